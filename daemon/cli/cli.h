@@ -1,0 +1,43 @@
+#pragma once
+
+#include "daemon/config/config.h"
+#include "lib/kernel/kernel.h"
+
+enum exit_status {
+	EXIT_FINE = 0,
+	EXIT_CANNOT = 1, /* it cannot be done here */
+	EXIT_USAGE = 2,	 /* bad usage or config */
+};
+
+/* The command line. A flag that was not given is NULL, 0 or empty. */
+struct options {
+	const char *config_file;
+	bool config_watch;
+	struct string_list listen;
+	const char *web_config_file;
+	const char *sysfs;
+	const char *procfs;
+
+	bool json;
+	bool strict;
+	const char *model;
+	const char *leaf_0a;
+	struct string_list event_dirs;
+
+	uint64_t duration; /* --for, in nanoseconds */
+	struct string_list events;
+	struct string_list presets;
+
+	/* What follows the subcommand: a pattern, events, or a command. NULL-terminated. */
+	struct string_list arguments;
+};
+
+/* Prints the error, and gives EXIT_USAGE for -EINVAL and EXIT_CANNOT for any other code. */
+enum exit_status cli_fail(int code, const struct error *error);
+
+enum exit_status command_serve(const struct options *options, struct kernel *kernel);
+enum exit_status command_check(const struct options *options, struct kernel *kernel);
+enum exit_status command_once(const struct options *options, struct kernel *kernel);
+enum exit_status command_list(const struct options *options, struct kernel *kernel);
+enum exit_status command_encode(const struct options *options, struct kernel *kernel);
+enum exit_status command_probe(const struct options *options, struct kernel *kernel);

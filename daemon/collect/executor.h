@@ -1,0 +1,33 @@
+#pragma once
+
+/* Work that may block, and what the loop does when it is over. Embed it in the job's own state. */
+struct job {
+	void (*work)(struct job *job); /* on a worker's thread */
+	void (*done)(struct job *job); /* then on the loop's; may free the job */
+	struct job *next;
+};
+
+/* Slow closes have their own lane, so that they do not hold up discovery or a reload. */
+enum lane {
+	LANE_OPEN,
+	LANE_CLOSE,
+};
+
+/*
+ * Runs the jobs of a lane one at a time, in order. Only the loop's thread submits, and that cannot
+ * fail. done() is never called from within submit().
+ */
+struct executor {
+	void (*submit)(struct executor *executor, enum lane lane, struct job *job);
+	/* Returns when every job is done, those that done() submits included. */
+	void (*drain)(struct executor *executor);
+};
+
+/* An executor with no threads, for `pmcd once`: jobs wait until it is drained. */
+struct deferred_executor {
+	struct executor executor;
+	struct job *first;
+	struct job *last;
+};
+
+void deferred_executor_init(struct deferred_executor *deferred);

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <stdatomic.h>
+
+#include "daemon/collect/series.h"
+#include "daemon/config/config.h"
+#include "lib/events/event.h"
+
+/*
+ * A target keeps one slot for each count of its group, and then one for each term of each
+ * formula. A feed says what a member of a kernel group adds to a slot.
+ */
+struct plan_feed {
+	uint32_t member;
+	uint32_t slot;
+	double weight;
+};
+
+/* What becomes one kernel group at each place. */
+struct plan_part {
+	enum event_class class;
+	const char *pmu;
+	const struct pmu *const *units; /* as in struct route */
+	size_t n_units;
+	bool per_package;
+
+	/*
+	 * On a hybrid CPU, consecutive parts count the same things on each kind of core. This is
+	 * the number of the first, and how many there are; otherwise its own number, and 1.
+	 */
+	size_t first_twin;
+	size_t n_twins;
+
+	const struct event_code *codes;
+	const char *const *names;
+	size_t n_members;
+	const struct plan_feed *feeds;
+	size_t n_feeds;
+};
+
+/* One event behind a count. */
+struct plan_use {
+	const char *spelling;
+	const struct encoding *encoding;
+	double weight;
+	size_t part;
+};
+
+struct plan_count {
+	const char *label; /* the user's spelling, or the `as` */
+	const char *stem;
+	struct family_spec family;
+	bool gives_ipc;
+	const struct plan_use *uses;
+	size_t n_uses;
+	enum reason reason;
+	const char *detail; /* with REASON_NONE, it may still name the cores that lack the event */
+};
+
+struct plan_metric {
+	const char *name;
+	const struct formula *formula;
+	size_t first_slot;
+	struct family_spec last;
+	struct family_spec average;
+	struct family_spec distribution; /* with no name if it was not asked for */
+	enum reason reason;
+	const char *detail;
+};
+
+struct plan_group {
+	const struct config_group *config;
+	const struct plan_count *counts;
+	size_t n_counts;
+	const struct plan_metric *metrics;
+	size_t n_metrics;
+	const struct plan_part *parts;
+	size_t n_parts;
+	size_t n_slots;
+	struct family_spec enabled;
+	struct family_spec running;
+	size_t series_per_target;
+	uint64_t digest; /* equal for groups that would open and export the same */
+};
+
+/* A config, resolved for one host. Nothing changes it once it is built. */
+struct plan {
+	struct config *config;
+	struct host *host;
+	const struct plan_group *groups; /* one for each of the config's */
+	size_t n_groups;
+	struct string_list warnings;
+	struct arena arena;
+	atomic_uint holders;
+};
+
+struct plan_options {
+	struct string_list event_dirs; /* before the config's own */
+	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
+	bool untried;                  /* open nothing, and trust the tables */
+};
+
+/*
+ * Resolves the events, asks the kernel which it takes, and fits them into parts. It may block, and
+ * may run on any thread. Takes over the config and the host, also when it fails.
+ *
+ * Returns 0, -ENOMEM, -EINVAL for a wrong config, or -ENODEV if a required group cannot count.
+ */
+int plan_build(struct config *config, struct host *host, const struct plan_options *options,
+	       struct plan **ret, struct error *error);
+struct plan *plan_hold(struct plan *plan);
+void plan_release(struct plan *plan);
+DEFINE_CLEANUP(struct plan *, plan_release)

@@ -1,0 +1,208 @@
+#pragma once
+
+#include <regex.h>
+#include <sys/socket.h>
+
+#include "daemon/formula/formula.h"
+#include "lib/base/cpuset.h"
+
+/* Where in a file something was written. With no line, `file` names a flag or a preset. */
+struct origin {
+	const char *file;
+	unsigned line;
+	unsigned column;
+};
+
+/* Stores "FILE:LINE:COL: cause" and returns -EINVAL. */
+int config_fail(struct error *error, const struct origin *origin, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+struct string_list {
+	const char *const *items;
+	size_t count;
+};
+
+enum scope {
+	SCOPE_CPU,
+	SCOPE_SYSTEM,
+	SCOPE_THREAD,
+	SCOPE_POOL,
+	SCOPE_PROCESS,
+	SCOPE_CGROUP,
+	SCOPE_UNCORE,
+};
+
+const char *scope_name(enum scope scope);
+
+/* One addend of a count: an event, or the stem of an entry of the group's `events`. */
+struct config_term {
+	double weight;
+	const char *spelling;  /* NULL if `stem` is set */
+	const char *modifiers; /* from keys such as cmask, as in struct event_request */
+	const char *stem;
+	struct origin origin;
+};
+
+/* One way to get a count. */
+struct config_variant {
+	struct string_list when; /* globs on the model; none means any */
+	const char *pmu;         /* only on this kind of core of a hybrid CPU; NULL means any */
+	const struct config_term *terms;
+	size_t n_terms;
+};
+
+/*
+ * An entry of `events` or `counters`. Both are "the first variant that this CPU can count": a
+ * plain event is one variant with one term of weight 1, and `event: [a, b]` is two.
+ */
+struct config_count {
+	const char *as; /* NULL: the event's own stem */
+	const char
+		*unit; /* NULL: the event's own. With one, the weights convert raw counts to it. */
+	const char *help; /* NULL: the event's description */
+	bool from_preset; /* its names need not be known here */
+	const struct config_variant *variants;
+	size_t n_variants;
+	struct origin origin;
+};
+
+/* An entry of `metrics`. The plan checks its terms, as stems depend on the host. */
+struct config_metric {
+	const char *name;
+	const char *help; /* may be NULL */
+	struct formula formula;
+	struct origin origin;
+};
+
+/* An entry of `histograms`. The plan checks that it names a formula or an IPC. */
+struct config_histogram {
+	const char *name;
+	const double *bounds; /* rising and finite */
+	size_t n_bounds;
+	struct origin origin;
+};
+
+/* An entry of `match`. Every key that is set must hold. */
+struct config_match {
+	const char *name;
+	pid_t pid;
+	const char *pidfile;
+	const char *comm; /* a glob */
+	const char *cmdline;
+	const regex_t *cmdline_regex;
+	const char *unit;   /* a glob */
+	const char *cgroup; /* a glob */
+	struct origin origin;
+};
+
+struct config_thread_name {
+	const char *pattern;
+	const regex_t *regex;
+	const char *as;
+};
+
+enum cgroup_backend {
+	BACKEND_AUTO,
+	BACKEND_BPF,
+	BACKEND_KERNEL,
+};
+
+struct config_sample {
+	enum {
+		SAMPLE_NONE,
+		SAMPLE_LOAD_LATENCY,
+		SAMPLE_BRANCHES,
+	} kind;
+	uint64_t period;
+	unsigned threshold;
+	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_* kinds, without the privilege bits */
+	bool user;
+	bool kernel;
+	struct origin origin;
+};
+
+struct config_group {
+	const char *name;
+	enum scope scope;
+	uint64_t interval;         /* nanoseconds; its own or the file's */
+	const struct cpuset *cpus; /* NULL: every online CPU that is not isolated */
+	struct string_list when;
+	bool required;
+	size_t max_targets;
+
+	const struct config_count *counts; /* `events`, then `counters` */
+	size_t n_counts;
+	const struct config_metric *metrics;
+	size_t n_metrics;
+	const struct config_histogram *histograms;
+	size_t n_histograms;
+	struct config_sample sample;
+
+	const struct config_match *matches;
+	size_t n_matches;
+	const struct config_thread_name *thread_names;
+	size_t n_thread_names;
+	/* Set by `pmcd once -- CMD`: matches[0].pid is counted from its exec, with its children. */
+	bool command;
+
+	struct string_list cgroups;
+	struct string_list exclude;
+	enum cgroup_backend backend;
+
+	uint64_t digest; /* equal for groups that say the same, wherever they stand */
+	struct origin origin;
+};
+
+struct listen_address {
+	const char *text;
+	struct sockaddr_storage address;
+	socklen_t length;
+	bool every_address; /* ":19185": IPv4 and, where the host has it, IPv6 */
+};
+
+/* Returns 0 or -EINVAL. The text is not copied. */
+int listen_address_parse(const char *text, struct listen_address *ret, struct error *error);
+
+/* A checked config. Nothing changes it once it is loaded. */
+struct config {
+	const char *path; /* NULL for the built-in default */
+	const struct listen_address *listen;
+	size_t n_listen;
+	uint64_t linger; /* nanoseconds */
+	size_t max_series;
+	struct string_list event_dirs; /* the default directory included */
+	const struct config_group *groups;
+	size_t n_groups;
+	uint64_t digest;
+	struct arena arena;
+};
+
+/*
+ * Loads a file and its includes. NULL means the system's file, or the built-in default if that is
+ * missing. Returns 0, -ENOMEM, or -EINVAL for a file that is wrong or cannot be read.
+ */
+int config_load(const char *path, struct config **ret, struct error *error);
+
+/* The same from memory. `name` appears in errors, and includes are relative to it. */
+int config_parse(const char *name, const char *text, size_t length, struct config **ret,
+		 struct error *error);
+
+/* What `pmcd once` was given in place of a file. */
+struct config_flags {
+	struct string_list events;  /* each -e: events with commas between them, as in perf */
+	struct string_list presets; /* each --preset */
+	pid_t command;              /* not 0: count this process and not the CPUs */
+	const char *command_name;
+};
+
+/* With neither events nor presets, gives the default config's events. */
+int config_from_flags(const struct config_flags *flags, struct config **ret, struct error *error);
+
+/*
+ * A digest of the bytes of the file and all that it includes now, valid or not, for
+ * --config.watch. Returns 0 or -ENOMEM.
+ */
+int config_digest_files(const char *path, uint64_t *ret);
+
+void config_free(struct config *config);
+DEFINE_CLEANUP(struct config *, config_free)

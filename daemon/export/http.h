@@ -1,0 +1,49 @@
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "daemon/collect/collector.h"
+
+/* Serves /metrics, the health routes and the page on any number of sockets. */
+struct http;
+
+/* TLS and passwords, from a --web.config.file. Immutable. */
+struct web_config;
+
+/* May run on any thread. Returns 0, -ENOMEM, or -EINVAL with "FILE:LINE:COL: cause". */
+int web_config_load(const char *path, struct web_config **ret, struct error *error);
+void web_config_free(struct web_config *web);
+
+struct http_backend {
+	struct store *store;
+	const struct collector *collector;
+	/*
+	 * Asks for a fresh reading. True: the store is fresh now. False: the scrape waits until the
+	 * service calls http_reading_done().
+	 */
+	bool (*refresh)(void *data);
+	void *data;
+};
+
+/* Serves nothing until the first commit. Returns 0 or -errno. */
+int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret);
+void http_free(struct http *http);
+
+void http_reading_done(struct http *http);
+
+/* What a reload changes: the listening sockets and the web config. */
+struct http_change;
+
+/*
+ * Prepares to serve exactly these listening sockets, which stay the caller's: they are duplicated,
+ * and never shut down. Takes over `web` (NULL for plain HTTP), also on failure. Nothing changes
+ * until the commit.
+ */
+int http_prepare(struct http *http, const int *sockets, size_t n_sockets, struct web_config *web,
+		 struct http_change **ret, struct error *error);
+
+/* Cannot fail. Requests under way are finished, also on a socket that is no longer served. */
+void http_commit(struct http *http, struct http_change *change);
+
+/* Takes NULL. */
+void http_discard(struct http_change *change);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "lib/count/scale.h"
+#include "lib/events/event.h"
+
+enum inherit {
+	INHERIT_NONE,
+	INHERIT_THREADS, /* threads made later; Linux 5.13 */
+	INHERIT_ALL,     /* threads and child processes made later */
+};
+
+/* Whose work a kernel group counts. */
+struct counter_place {
+	enum {
+		PLACE_CPU,    /* all that runs on `cpu` */
+		PLACE_TASK,   /* thread `tid`, on any CPU */
+		PLACE_CGROUP, /* the cgroup of directory `cgroup_fd`, on `cpu` */
+	} kind;
+	int cpu;
+	pid_t tid;
+	int cgroup_fd;
+	enum inherit inherit;
+	bool from_exec; /* a task is counted from its next exec */
+};
+
+/*
+ * Opens the codes as one kernel group, all or none, and starts it. fds[0] is the leader. On
+ * failure returns -errno, with the index of the refused member in *refused. Gives -EMFILE early
+ * enough to leave descriptors for HTTP and files.
+ */
+int counter_open(struct kernel *kernel, const struct event_code *codes, size_t n,
+		 const struct counter_place *place, int *fds, size_t *refused);
+
+/* Like counter_open(), but the group is never started. It tells whether the kernel takes it. */
+int counter_try(struct kernel *kernel, const struct event_code *codes, size_t n,
+		const struct counter_place *place, int *fds, size_t *refused);
+
+/*
+ * One read for the whole group. Returns 0; -ENODATA if the kernel has taken the group off the PMU,
+ * after asking for it back; -ESTALE if hotplug or an exit dissolved the group; or -errno.
+ */
+int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret);
+
+/* Closing the last user of a tracepoint blocks for some 50 ms. */
+void counter_close(struct kernel *kernel, const int *fds, size_t n);
+
+/* How many descriptors counter_open() leaves for everything else. */
+unsigned counter_descriptor_reserve(const struct kernel *kernel);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "lib/base/text.h"
+#include "lib/events/event.h"
+
+/* Every source of event names for one host. Each source is loaded when a name first needs it. */
+struct catalog;
+
+/* The host and the directories outlive the catalog. Returns 0 or -ENOMEM. */
+int catalog_new(const struct host *host, const char *const *event_dirs, size_t n_event_dirs,
+		struct catalog **ret);
+void catalog_free(struct catalog *catalog);
+DEFINE_CLEANUP(struct catalog *, catalog_free)
+
+/*
+ * Finds the ways to count an event, and opens none. An event that this host cannot count is no
+ * failure: the resolution says why. All that it points to lives in `arena`, in the host or in
+ * static data, so it outlives the catalog.
+ *
+ * Returns 0, -ENOMEM, or -EINVAL for what is wrong on every host: bad syntax, a value out of
+ * range, a modifier that is always refused, a broken event file.
+ */
+int catalog_resolve(struct catalog *catalog, const struct event_request *request,
+		    struct arena *arena, struct resolution *ret, struct error *error);
+
+/*
+ * For a name that resolved to REASON_UNKNOWN: 1 if no source here knows it for any CPU, with
+ * *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every source.
+ */
+int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest);

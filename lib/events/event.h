@@ -1,0 +1,122 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lib/host/host.h"
+
+/* Why something cannot be counted. */
+enum reason {
+	REASON_NONE,
+	REASON_NO_PMU,
+	REASON_PERMISSION,
+	REASON_UNSUPPORTED,
+	REASON_UNKNOWN,
+	REASON_STARVED,
+	REASON_LIMIT,
+};
+
+/* The route from a name to its code. */
+enum via {
+	VIA_FIXED,
+	VIA_ARCHITECTURAL,
+	VIA_MODEL,
+	VIA_FILE,
+	VIA_LIBPFM,
+	VIA_SYSFS,
+	VIA_GENERIC,
+	VIA_SOFTWARE,
+	VIA_TRACEPOINT,
+	VIA_RAW,
+};
+
+/* The words that users see; REASON_NONE is "". */
+const char *reason_name(enum reason reason);
+const char *via_name(enum via via);
+
+enum event_class {
+	EVENT_CORE,     /* takes a counter of a core PMU */
+	EVENT_SOFTWARE, /* software events and tracepoints */
+	EVENT_PER_CPU,  /* another PMU that works on every CPU, such as msr */
+	EVENT_UNCORE,   /* a PMU with a cpumask */
+};
+
+/* The fields of perf_event_attr that say what is counted. */
+struct event_code {
+	uint32_t type;
+	uint64_t config;
+	uint64_t config1;
+	uint64_t config2;
+	bool exclude_user;
+	bool exclude_kernel;
+	uint8_t precise_ip;
+};
+
+bool event_code_equal(const struct event_code *a, const struct event_code *b);
+
+/* Clears attr and fills in its size and the code. */
+void event_code_to_attr(const struct event_code *code, struct perf_event_attr *attr);
+
+/* What an event occupies while it counts. */
+struct counter_needs {
+	uint64_t general; /* the general counters that it may use, one bit each */
+	uint32_t fixed;   /* likewise; with neither, it takes no counter */
+	/* A register beside the counter: one of these, shared only by events with one value. */
+	uint32_t registers;
+	uint64_t register_value;
+};
+
+/* One way to count an event. */
+struct encoding {
+	struct event_code code;
+	enum via via;
+	struct counter_needs needs;
+	double scale; /* from the raw count to the resolution's unit; 1 for a plain count */
+	bool per_package;
+	bool snapshot; /* a level, not a running count */
+	/* An event that must be in the same kernel group: a Pentium 4 tagger, or `slots`. */
+	const struct encoding *companion;
+	bool leads; /* must be its kernel group's leader */
+};
+
+/* The ways to count an event on one kind of PMU, best first. With none, the reason says why. */
+struct route {
+	const char *pmu; /* the PMU's kind: "cpu", "cpu_atom", "software", "uncore_imc" */
+	/* For EVENT_UNCORE and EVENT_PER_CPU: the PMUs to open, each under its own type. */
+	const struct pmu *const *units;
+	size_t n_units;
+	const struct encoding *rungs;
+	size_t n_rungs;
+	enum reason reason;
+	const char *detail;
+};
+
+struct event_request {
+	/* As perf or libpfm4 spells it, modifiers included. */
+	const char *spelling;
+	/* More modifiers, from a config's keys: "cmask=1,inv=1,u=1". May be NULL. */
+	const char *modifiers;
+	/* Counted for a task or a cgroup, so it must not watch other people's work. */
+	bool confined;
+};
+
+struct resolution {
+	const char *stem; /* with _user or _kernel; set even when the event is unavailable */
+	const char *unit; /* "seconds", "bytes", "joules", or NULL for a plain count */
+	const char *description;
+	enum event_class class;
+	bool user_only;
+	bool kernel_only;
+	bool raw;       /* a bare code, whose meaning depends on the CPU model */
+	bool pmu_named; /* the spelling picks one PMU, as in cpu_atom/cycles/ */
+	bool precise;   /* can be sampled precisely */
+
+	/* A core event has a route for each core PMU (or the named one); any other has one. */
+	const struct route *routes;
+	size_t n_routes;
+
+	/* REASON_NONE if any route has a rung. The detail is a sentence with the remedy. */
+	enum reason reason;
+	const char *detail;
+};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "lib/events/event.h"
+
+/* The counters of one PMU. */
+struct pmu_capacity {
+	uint64_t general;
+	uint32_t fixed;
+	/* What the NMI watchdog takes before any group runs; all 0 when it is off. */
+	struct counter_needs watchdog;
+};
+
+/* `pmu` is a route's. A PMU whose size is not known gets a generous one: the kernel has a say too.
+ */
+void fit_capacity(const struct host *host, const char *pmu, struct pmu_capacity *ret);
+
+/* Whether the events can all count at once. Finds an assignment whenever one exists. */
+bool fit_possible(const struct pmu_capacity *capacity, const struct counter_needs *needs, size_t n);

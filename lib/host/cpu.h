@@ -1,0 +1,50 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/base/error.h"
+#include "lib/kernel/kernel.h"
+
+enum cpu_vendor {
+	VENDOR_OTHER,
+	VENDOR_INTEL,
+	VENDOR_AMD,
+	VENDOR_ARM,
+};
+
+/* The counters of one kind of core. */
+struct cpu_counters {
+	unsigned version; /* of Intel's architectural PMU; 0 for any other */
+	unsigned general;
+	unsigned general_width;
+	unsigned fixed;
+	unsigned fixed_width;
+	uint32_t architectural; /* bit n: the architectural event with EBX bit n exists */
+};
+
+struct cpu_identity {
+	enum cpu_vendor vendor;
+	char vendor_name[16]; /* "GenuineIntel", "AuthenticAMD", "ARM" */
+	unsigned family;
+	unsigned model;
+	unsigned stepping;
+	uint64_t midr; /* Arm only */
+	/* perf's form: "GenuineIntel-6-55-4", "AuthenticAMD-25-1-1", "0x00000000410fd0c0" */
+	char name[48];
+	char hypervisor[16]; /* empty on bare metal */
+	struct cpu_counters counters;
+};
+
+/* Identifies the running CPU. What cannot be learnt stays 0. */
+void cpu_identify(struct kernel *kernel, struct cpu_identity *ret);
+
+/*
+ * Describes another CPU from `--model` and `--leaf-0a`. A NULL model keeps the one in *identity;
+ * a NULL leaf means what that model reports. Returns 0 or -EINVAL.
+ */
+int cpu_describe(const char *model, const char *leaf_0a, struct cpu_identity *identity,
+		 struct error *error);
+
+/* Whether a `when` glob matches the CPU's name, with or without its stepping, in any case. */
+bool cpu_matches(const struct cpu_identity *identity, const char *glob);

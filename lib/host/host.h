@@ -1,0 +1,42 @@
+#pragma once
+
+#include "lib/base/arena.h"
+#include "lib/base/cpuset.h"
+#include "lib/host/cpu.h"
+
+/* One directory of /sys/bus/event_source/devices. */
+struct pmu {
+	const char *name; /* "uncore_imc_0" */
+	const char *kind; /* the name without a unit's number: "uncore_imc" */
+	uint32_t type;
+	bool core;        /* counts what a CPU core does: cpu, cpu_core, cpu_atom, armv8_pmuv3 */
+	bool has_cpumask; /* counts for a package, so it is opened on those CPUs only */
+};
+
+/* What a machine has, as of one moment. */
+struct host {
+	struct kernel *kernel;
+	struct cpu_identity cpu;
+	/* Described by `--model`: its PMUs are assumed, and nothing may be opened for it. */
+	bool described;
+	bool hybrid; /* more than one core PMU */
+	bool smt;
+	bool nmi_watchdog;
+	const struct pmu *pmus; /* in version order of their names, so cpu_atom before cpu_core */
+	size_t n_pmus;
+	struct arena arena;
+};
+
+/* model and leaf_0a are as in cpu_describe(), or NULL. Returns 0, -EINVAL or -ENOMEM. */
+int host_new(struct kernel *kernel, const char *model, const char *leaf_0a, struct host **ret,
+	     struct error *error);
+void host_free(struct host *host);
+DEFINE_CLEANUP(struct host *, host_free)
+
+const struct pmu *host_find_pmu(const struct host *host, const char *name);
+
+/*
+ * Reads the CPUs that a PMU is opened on now: its `cpumask` or `cpus` file, which follow hotplug.
+ * Returns 0, -ENOENT for a PMU that has neither and so works on every CPU, or -errno.
+ */
+int pmu_read_cpus(const struct kernel *kernel, const char *pmu_name, struct cpuset *ret);

@@ -1,0 +1,119 @@
+#include "lib/kernel/kernel.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
+
+#include "lib/base/macros.h"
+
+static int linux_event_open(UNUSED struct kernel *kernel, const struct perf_event_attr *attr,
+			    pid_t pid, int cpu, int leader_fd, unsigned long flags)
+{
+	/* The kernel writes its own size back when it refuses ours. */
+	struct perf_event_attr copy = *attr;
+	const long fd = syscall(SYS_perf_event_open, &copy, pid, cpu, leader_fd,
+				flags | PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : (int)fd;
+}
+
+static ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
+{
+	const ssize_t got = read(fd, into, size);
+
+	return got < 0 ? -errno : got;
+}
+
+static int linux_event_ioctl(UNUSED struct kernel *kernel, int fd, unsigned long request,
+			     unsigned long argument)
+{
+	return ioctl(fd, request, argument) < 0 ? -errno : 0;
+}
+
+static void linux_event_close(UNUSED struct kernel *kernel, int fd)
+{
+	close(fd);
+}
+
+static int linux_event_map(UNUSED struct kernel *kernel, int fd, size_t size, void **ret)
+{
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (address == MAP_FAILED)
+		return -errno;
+	*ret = address;
+	return 0;
+}
+
+static void linux_event_unmap(UNUSED struct kernel *kernel, void *address, size_t size)
+{
+	munmap(address, size);
+}
+
+static bool linux_cpuid(UNUSED struct kernel *kernel, UNUSED uint32_t leaf, UNUSED uint32_t subleaf,
+			UNUSED struct cpuid_leaf *ret)
+{
+#if defined(__x86_64__) || defined(__i386__)
+	__cpuid_count(leaf, subleaf, ret->eax, ret->ebx, ret->ecx, ret->edx);
+	return true;
+#else
+	return false;
+#endif
+}
+
+static uint64_t linux_capabilities(UNUSED struct kernel *kernel)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return 0;
+	return (uint64_t)sets[1].effective << 32 | sets[0].effective;
+}
+
+static uint64_t linux_now(UNUSED struct kernel *kernel)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
+}
+
+static unsigned raise_descriptor_limit(void)
+{
+	struct rlimit limit = {0};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+	if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
+		limit = raised;
+	return (unsigned)MIN(limit.rlim_cur, (rlim_t)INT_MAX);
+}
+
+void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *procfs)
+{
+	*kernel = (struct kernel){
+		.sysfs = sysfs ? sysfs : "/sys",
+		.procfs = procfs ? procfs : "/proc",
+		.descriptor_limit = raise_descriptor_limit(),
+		.event_open = linux_event_open,
+		.event_read = linux_event_read,
+		.event_ioctl = linux_event_ioctl,
+		.event_close = linux_event_close,
+		.event_map = linux_event_map,
+		.event_unmap = linux_event_unmap,
+		.cpuid = linux_cpuid,
+		.capabilities = linux_capabilities,
+		.now = linux_now,
+	};
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "daemon/collect/collector.h"
+#include "tests/unit/support/sim.h"
+
+/* The daemon without its loop and HTTP, on a simulated kernel. */
+struct rig {
+	struct sim *sim;
+	struct store store;
+	struct deferred_executor jobs;
+	struct collector *collector;
+	struct error error; /* of the last load */
+};
+
+/* Takes over the sim. A NULL config loads nothing; any other must load. */
+struct rig *rig_new(struct sim *sim, const char *yaml);
+
+/* Also asserts that no descriptor and no series is left. */
+void rig_free(struct rig *rig);
+
+/* Starts or reloads. Returns as config_parse(), plan_build() and collector_stage(). */
+int rig_load(struct rig *rig, const char *yaml);
+
+/* Lets time pass, with the samples and scans that fall due. */
+void rig_run(struct rig *rig, double seconds);
+
+/* Takes a reading, as a scrape does. */
+void rig_scrape(struct rig *rig);
+
+/* The value of a series written as in a scrape, `pmcd_cpu_ipc{cpu="0"}`; NAN if it is absent. */
+double rig_value(struct rig *rig, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* How many series of a metric are present. */
+size_t rig_count(struct rig *rig, const char *metric);
