@@ -37,6 +37,9 @@ struct sim {
 	struct cpuset online;
 	unsigned group_limit; /* hardware events that one kernel group may hold; default 64 */
 
+	bool has_pmu;     /* set by sim_add_pmu(); without it hardware events give ENOENT */
+	size_t map_limit; /* bytes of rings, past which a map gives EPERM */
+
 	/* Hooks, each optional. */
 	void *data;
 	/* Not 0: the open fails with this negative errno. */
@@ -59,7 +62,14 @@ struct sim {
 	size_t n_events;
 
 	size_t lowest_free;
-	struct sim_leaf *leaves;
+	size_t mapped;
+	struct sim_event *storage;
+	char sysfs[80];
+	char procfs[80];
+	struct {
+		uint32_t leaf;
+		struct cpuid_leaf value;
+	} leaves[16];
 	size_t n_leaves;
 	pthread_mutex_t lock;
 };
@@ -69,8 +79,11 @@ struct sim *sim_new(const char *online);
 void sim_free(struct sim *sim);
 
 /* Writes a file such as "sys/devices/system/cpu/isolated", making its directories. */
-void sim_write(struct sim *sim, const char *text, const char *path_format, ...) PRINTF_LIKE(3, 4);
-void sim_remove(struct sim *sim, const char *path_format, ...) PRINTF_LIKE(2, 3);
+void sim_write(struct sim *sim, const char *text, const char *format, ...) PRINTF_LIKE(3, 4);
+void sim_remove(struct sim *sim, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Every CPU starts on socket 0. */
+void sim_place_cpu(struct sim *sim, int cpu, int socket);
 
 void sim_set_cpuid(struct sim *sim, uint32_t leaf, struct cpuid_leaf value);
 
@@ -92,6 +105,8 @@ struct sim *sim_new_hybrid(void);
 
 /* 1e9 cycles, 2e9 instructions, 1e9 clock nanoseconds, and 1,000 of anything else. */
 double sim_default_rate(const struct sim_event *event);
+bool sim_is_cycles(const struct sim_event *event);
+bool sim_is_instructions(const struct sim_event *event);
 
 void sim_advance(struct sim *sim, uint64_t nanoseconds);
 
@@ -103,3 +118,8 @@ void sim_exit_task(struct sim *sim, pid_t tid);
 
 /* The first open event with this config on this CPU (-1 for a task's), or NULL. */
 struct sim_event *sim_find(struct sim *sim, uint32_t type, uint64_t config, int cpu);
+
+/* Between the two halves of the simulation. */
+void sim_start_events(struct sim *sim);
+void sim_stop_events(struct sim *sim);
+void sim_write_online(struct sim *sim);

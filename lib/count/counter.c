@@ -1,0 +1,111 @@
+#include "lib/count/counter.h"
+
+#include <errno.h>
+
+enum {
+	/* HTTP's 256 connections, and the files that a scan or a reload reads. */
+	DESCRIPTOR_RESERVE = 320,
+	/* A group read that races with a thread's start gives ECHILD. */
+	READ_ATTEMPTS = 4,
+};
+
+unsigned counter_descriptor_reserve(const struct kernel *kernel)
+{
+	return MIN((unsigned)DESCRIPTOR_RESERVE, kernel->descriptor_limit / 3);
+}
+
+static int open_member(struct kernel *kernel, const struct event_code *code,
+		       const struct counter_place *place, int leader_fd, bool trial)
+{
+	struct perf_event_attr attr;
+	pid_t pid = -1;
+
+	event_code_to_attr(code, &attr);
+	attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.disabled = leader_fd < 0;
+	/*
+	 * Arm's driver leaves a disabled leader out when it checks that a group fits, unless an
+	 * exec would enable it. A trial is closed before any exec.
+	 */
+	attr.enable_on_exec = leader_fd < 0 && (place->from_exec || trial);
+	attr.inherit = place->inherit != INHERIT_NONE;
+	attr.inherit_thread = place->inherit == INHERIT_THREADS;
+
+	if (place->kind == PLACE_TASK)
+		pid = place->tid;
+	else if (place->kind == PLACE_CGROUP)
+		pid = place->cgroup_fd;
+
+	const int fd = kernel->event_open(kernel, &attr, pid,
+					  place->kind == PLACE_TASK ? -1 : place->cpu, leader_fd,
+					  place->kind == PLACE_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
+
+	/* The kernel gives the lowest free number, so the highest ones are the reserve. */
+	if (fd >= 0 &&
+	    (unsigned)fd >= kernel->descriptor_limit - counter_descriptor_reserve(kernel)) {
+		kernel->event_close(kernel, fd);
+		return -EMFILE;
+	}
+	return fd;
+}
+
+static int open_members(struct kernel *kernel, const struct event_code *codes, size_t n,
+			const struct counter_place *place, bool trial, int *fds, size_t *refused)
+{
+	for (size_t i = 0; i < n; i++) {
+		const int fd = open_member(kernel, &codes[i], place, i > 0 ? fds[0] : -1, trial);
+
+		if (fd < 0) {
+			counter_close(kernel, fds, i);
+			*refused = i;
+			return fd;
+		}
+		fds[i] = fd;
+	}
+	return 0;
+}
+
+int counter_try(struct kernel *kernel, const struct event_code *codes, size_t n,
+		const struct counter_place *place, int *fds, size_t *refused)
+{
+	return open_members(kernel, codes, n, place, true, fds, refused);
+}
+
+int counter_open(struct kernel *kernel, const struct event_code *codes, size_t n,
+		 const struct counter_place *place, int *fds, size_t *refused)
+{
+	int r = n > 0 ? open_members(kernel, codes, n, place, false, fds, refused) : -EINVAL;
+
+	if (r < 0 || place->from_exec)
+		return r;
+	r = kernel->event_ioctl(kernel, fds[0], PERF_EVENT_IOC_ENABLE, 0);
+	if (r < 0) {
+		counter_close(kernel, fds, n);
+		*refused = 0;
+	}
+	return r;
+}
+
+/* Values come in the order of the opens, so the count alone shows whether they still line up. */
+int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret)
+{
+	ssize_t got = -ECHILD;
+
+	for (int attempt = 0; attempt < READ_ATTEMPTS && got == -ECHILD; attempt++)
+		got = kernel->event_read(kernel, leader_fd, ret, reading_size(n));
+	if (got < 0)
+		return (int)got;
+	if (got == 0) {
+		kernel->event_ioctl(kernel, leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+		return -ENODATA;
+	}
+	return (size_t)got == reading_size(n) && ret->n_values == n ? 0 : -ESTALE;
+}
+
+void counter_close(struct kernel *kernel, const int *fds, size_t n)
+{
+	/* The leader goes last, or the kernel would schedule each orphan as a group of its own. */
+	while (n > 0)
+		kernel->event_close(kernel, fds[--n]);
+}

@@ -1,0 +1,115 @@
+#include "lib/host/topology.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+
+#define CPU_DIRECTORY "%s/devices/system/cpu"
+
+enum {
+	/* Every other one of CPUSET_MAX CPUs still fits. */
+	LIST_SIZE = 20 * 1024,
+};
+
+static int read_list(const struct kernel *kernel, const char *name, struct cpuset *ret)
+{
+	char text[LIST_SIZE];
+	const int r = file_read_line(text, sizeof(text), CPU_DIRECTORY "/%s", kernel->sysfs, name);
+
+	if (r < 0)
+		return r;
+	/* nohz_full reads "(null)" on a kernel that was booted without it. */
+	return cpuset_parse(strstr(text, "(null)") ? "" : text, ret);
+}
+
+int topology_online(const struct kernel *kernel, struct cpuset *ret)
+{
+	return read_list(kernel, "online", ret);
+}
+
+int topology_isolated(const struct kernel *kernel, struct cpuset *ret)
+{
+	static const char *const files[] = {"isolated", "nohz_full"};
+
+	*ret = (struct cpuset){0};
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		struct cpuset listed;
+		const int r = read_list(kernel, files[i], &listed);
+
+		if (r == -ENOENT)
+			continue;
+		if (r < 0)
+			return r;
+		CPUSET_FOREACH (cpu, &listed)
+			cpuset_add(ret, cpu);
+	}
+	return 0;
+}
+
+int topology_select(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *ret)
+{
+	struct cpuset isolated;
+	int r = topology_online(kernel, ret);
+
+	if (r < 0)
+		return r;
+	if (wanted) {
+		cpuset_intersect(ret, wanted);
+		return 0;
+	}
+	r = topology_isolated(kernel, &isolated);
+	if (r < 0)
+		return r;
+	cpuset_subtract(ret, &isolated);
+	return 0;
+}
+
+/* A file that is missing or makes no sense gives -1; only a passing shortage is a failure. */
+static int read_id(const char *directory, const char *file, long *ret)
+{
+	const int r = file_read_long(ret, "%s/%s", directory, file);
+
+	if (r < 0)
+		*ret = -1;
+	return r == -ENOMEM || r == -EMFILE || r == -ENFILE ? r : 0;
+}
+
+static int read_node(const char *directory, long *ret)
+{
+	DIR *listing = opendir(directory);
+
+	*ret = -1;
+	if (!listing)
+		return errno == ENOENT ? 0 : -errno;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *number = text_after(entry->d_name, "node");
+		uint64_t node;
+
+		if (number && text_to_u64(number, &node) == 0)
+			*ret = (long)node;
+	}
+	closedir(listing);
+	return 0;
+}
+
+int topology_position(const struct kernel *kernel, int cpu, struct cpu_position *ret)
+{
+	char directory[PATH_MAX];
+	long level = -1;
+	int r = path_format(directory, CPU_DIRECTORY "/cpu%d", kernel->sysfs, cpu);
+
+	ret->l3 = -1;
+	if (r == 0)
+		r = read_id(directory, "topology/core_id", &ret->core);
+	if (r == 0)
+		r = read_id(directory, "topology/physical_package_id", &ret->socket);
+	if (r == 0)
+		r = read_id(directory, "cache/index3/level", &level);
+	if (r == 0 && level == 3)
+		r = read_id(directory, "cache/index3/id", &ret->l3);
+	return r < 0 ? r : read_node(directory, &ret->node);
+}
