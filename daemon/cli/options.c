@@ -1,0 +1,231 @@
+#include "daemon/cli/options.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "daemon/cli/options-table.h"
+#include "lib/base/text.h"
+
+int duration_parse(const char *text, uint64_t *ret);
+
+struct parser {
+	char *const *rest; /* the words not yet read, NULL-terminated */
+	size_t n_words;
+	bool has_command;
+	bool flags_ended;
+	uint32_t given; /* the flags seen, one bit each */
+	struct invocation *result;
+	struct error *error;
+};
+
+/* A list gets room for every word at once, which also leaves it NULL-terminated. */
+static int append(struct parser *parser, struct string_list *list, const char *item)
+{
+	const char **items = (const char **)list->items;
+
+	if (!items)
+		items = ARENA_NEW(&parser->result->arena, const char *, parser->n_words + 1);
+	if (!items)
+		return error_no_memory(parser->error);
+	items[list->count] = item;
+	list->count += item != NULL;
+	list->items = items;
+	return 0;
+}
+
+static int check_directory(const struct flag_spec *flag, const char *path, struct error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return error_set(error, -EINVAL, "--%s: %s: %m", flag->name, path);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(error, -EINVAL, "--%s: %s is not a directory", flag->name, path);
+	return 0;
+}
+
+static int store_flag(struct parser *parser, const struct flag_spec *flag, const char *value)
+{
+	void *field = (char *)parser->result + flag->offset;
+
+	switch (flag->kind) {
+	case FLAG_SWITCH:
+		*(bool *)field = true;
+		return 0;
+	case FLAG_LIST:
+		return append(parser, field, value);
+	case FLAG_DURATION:
+		if (duration_parse(value, field) < 0 || *(uint64_t *)field == 0)
+			return error_set(parser->error, -EINVAL,
+					 "--%s takes a duration such as 500ms or 10s, not \"%s\"",
+					 flag->name, value);
+		return 0;
+	case FLAG_DIRECTORY:
+		*(const char **)field = value;
+		return check_directory(flag, value, parser->error);
+	default:
+		*(const char **)field = value;
+		return 0;
+	}
+}
+
+static int unknown_flag(const char *word, struct error *error)
+{
+	char name[sizeof(((struct nearest *)NULL)->name)];
+	const char *bare = word + strspn(word, "-");
+	struct nearest nearest = {.wanted = name};
+	const char *hint = NULL;
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(bare, "="), bare);
+	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
+		nearest_offer(&nearest, flag->name);
+		if (!hint && strlen(name) > 2 && strstr(flag->name, name))
+			hint = flag->name;
+	}
+	if (nearest.name[0])
+		hint = nearest.name;
+
+	const int length = (int)strcspn(word, "=");
+	if (hint)
+		return error_set(error, -EINVAL, "unknown flag %.*s; did you mean --%s?", length,
+				 word, hint);
+	return error_set(error, -EINVAL, "unknown flag %.*s; see `pmcd --help`", length, word);
+}
+
+/* Sets *value to what the word itself holds, as in --flag=value and -cFILE, or to NULL. */
+static const struct flag_spec *find_flag(const char *word, const char **value)
+{
+	const char *name = word + (word[1] == '-' ? 2 : 1);
+
+	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
+		const char *rest = text_after(name, flag->name);
+
+		if (!rest || (*rest && *rest != '='))
+			continue;
+		*value = *rest ? rest + 1 : NULL;
+		/* -config.file is a slip, not -c with the file "onfig.file". */
+		return word[1] == '-' ? flag : NULL;
+	}
+	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
+		if (word[1] == flag->letter) {
+			*value = word[2] ? word + 2 + (word[2] == '=') : NULL;
+			return flag;
+		}
+	}
+	return NULL;
+}
+
+static int parse_flag(struct parser *parser, const char *word)
+{
+	const char *value = NULL;
+	const struct flag_spec *flag = find_flag(word, &value);
+
+	if (!flag)
+		return unknown_flag(word, parser->error);
+	if (flag->kind == FLAG_SWITCH) {
+		if (value)
+			return error_set(parser->error, -EINVAL, "--%s takes no value", flag->name);
+	} else {
+		if (!value && *parser->rest && !text_after(*parser->rest, "--"))
+			value = *parser->rest++;
+		if (!value || !*value)
+			return error_set(parser->error, -EINVAL, "--%s needs a value: %s",
+					 flag->name, flag->value);
+	}
+	parser->given |= UINT32_C(1) << (flag - flag_specs);
+	return store_flag(parser, flag, value);
+}
+
+static int parse_command(struct parser *parser, const char *word)
+{
+	struct nearest nearest = {.wanted = word};
+
+	if (strcmp(word, "help") == 0) {
+		parser->result->help = true;
+		return 0;
+	}
+	for (enum command command = COMMAND_SERVE + 1; command < N_COMMANDS; command++) {
+		if (strcmp(word, command_specs[command].name) == 0) {
+			parser->result->command = command;
+			parser->has_command = true;
+			return 0;
+		}
+		nearest_offer(&nearest, command_specs[command].name);
+	}
+	if (nearest.name[0])
+		return error_set(parser->error, -EINVAL,
+				 "unknown command \"%s\"; did you mean \"%s\"?", word,
+				 nearest.name);
+	return error_set(parser->error, -EINVAL, "unknown command \"%s\"; see `pmcd --help`", word);
+}
+
+static int parse_word(struct parser *parser, const char *word)
+{
+	if (!parser->flags_ended && strcmp(word, "--") == 0) {
+		parser->flags_ended = true;
+		return 0;
+	}
+	if (!parser->flags_ended && word[0] == '-' && word[1])
+		return parse_flag(parser, word);
+	if (!parser->has_command)
+		return parse_command(parser, word);
+	/* The flags after the name of a command to count are that command's own. */
+	if (parser->result->command == COMMAND_ONCE)
+		parser->flags_ended = true;
+	return append(parser, &parser->result->options.arguments, word);
+}
+
+static int misplaced_flag(const struct flag_spec *flag, enum command command, struct error *error)
+{
+	char owners[128] = "";
+	size_t used = 0;
+
+	for (enum command owner = COMMAND_SERVE; owner < N_COMMANDS; owner++)
+		if (flag_applies(flag, owner))
+			used += (size_t)snprintf(owners + used, sizeof(owners) - used, "%s%s",
+						 used ? ", " : "",
+						 owner ? command_specs[owner].name : "serving");
+	return error_set(error, -EINVAL, "--%s does not apply to %s; it is for %s", flag->name,
+			 command ? command_specs[command].name : "serving", owners);
+}
+
+static int check_usage(const struct parser *parser)
+{
+	const enum command command = parser->result->command;
+	const struct command_spec *spec = &command_specs[command];
+	const struct string_list *operands = &parser->result->options.arguments;
+
+	for (const struct flag_spec *flag = flag_specs; flag->name; flag++)
+		if (parser->given >> (flag - flag_specs) & 1 && !flag_applies(flag, command))
+			return misplaced_flag(flag, command, parser->error);
+	if (operands->count < spec->min_operands)
+		return error_set(parser->error, -EINVAL, "missing argument; usage: pmcd %s%s",
+				 spec->name, spec->operands);
+	if (operands->count > spec->max_operands)
+		return error_set(parser->error, -EINVAL,
+				 "unexpected argument \"%s\"; see `pmcd %s --help`",
+				 operands->items[spec->max_operands], spec->name);
+	return 0;
+}
+
+int options_parse(int argc, char *const *argv, struct invocation *ret, struct error *error)
+{
+	struct parser parser = {
+		.rest = argv + (argc > 0),
+		.n_words = (size_t)argc,
+		.result = ret,
+		.error = error,
+	};
+
+	*ret = (struct invocation){0};
+
+	int r = append(&parser, &ret->options.arguments, NULL);
+	while (r == 0 && *parser.rest)
+		r = parse_word(&parser, *parser.rest++);
+	return r < 0 || ret->help || ret->version ? r : check_usage(&parser);
+}
+
+void invocation_release(struct invocation *invocation)
+{
+	arena_release(&invocation->arena);
+}
