@@ -1,0 +1,69 @@
+"""Cgroups of a test's own, in the hierarchy that perf events use."""
+
+import errno
+import os
+import unittest
+import uuid
+from pathlib import Path
+from typing import Optional
+
+from .process import wait_until
+from .skips import Test, needs_perf
+
+
+def hierarchy() -> Optional[Path]:
+    """The v1 perf_event mount if there is one, else the v2 mount."""
+    mounts = [line.split() for line in Path("/proc/mounts").read_text("utf-8").splitlines()]
+    found = [m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3].split(",")]
+    found += [m[1] for m in mounts if m[2] == "cgroup2"]
+    return Path(found[0]) if found else None
+
+
+def needs_cgroups(test: Test) -> Test:
+    root = hierarchy()
+    writable = root is not None and os.access(root, os.W_OK)
+    return unittest.skipUnless(writable, "needs root and a writable cgroup tree")(needs_perf(test))
+
+
+class Cgroup:
+    """A new top-level cgroup. After a `with` block it goes, with all that is below it.
+
+    `path` is what a config and the `cgroup` label call it.
+    """
+
+    def __init__(self, path: Optional[str] = None) -> None:
+        root = hierarchy()
+        if root is None:
+            raise unittest.SkipTest("no cgroup hierarchy is mounted")
+        self.root = root
+        self.path = path or f"/pmcd-test-{uuid.uuid4().hex[:12]}"
+        self.directory = root / self.path.lstrip("/")
+        self.directory.mkdir()
+
+    def __enter__(self) -> "Cgroup":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
+
+    def child(self, name: str) -> "Cgroup":
+        return Cgroup(f"{self.path}/{name}")
+
+    def add(self, pid: int) -> None:
+        (self.directory / "cgroup.procs").write_text(str(pid), encoding="ascii")
+
+    def remove(self) -> None:
+        """Processes that are still inside move to the root."""
+        for directory, _, _ in os.walk(self.directory, topdown=False):
+            wait_until(lambda: self._try_removing(Path(directory)), f"{directory!r} to empty")
+
+    def _try_removing(self, directory: Path) -> bool:
+        try:
+            for pid in (directory / "cgroup.procs").read_text(encoding="ascii").split():
+                (self.root / "cgroup.procs").write_text(pid, encoding="ascii")
+            directory.rmdir()
+        except OSError as error:
+            if error.errno not in (errno.EBUSY, errno.ESRCH):
+                raise
+            return False
+        return True

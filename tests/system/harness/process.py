@@ -1,0 +1,119 @@
+"""Waiting, and processes that run beside a test."""
+
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Callable, Optional, Sequence, TypeVar, Union
+
+DEADLINE = 60.0  # Seconds. It only ends a hang; no test measures speed.
+
+Argument = Union[str, Path]
+Value = TypeVar("Value")
+Self = TypeVar("Self", bound="Background")
+
+
+def wait_until(
+    condition: Callable[[], Optional[Value]], what: str = "a condition", timeout: float = DEADLINE
+) -> Value:
+    """Polls until the condition gives a true value, and returns that."""
+    deadline = time.monotonic() + timeout
+    pause = 0.005
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+    return value
+
+
+def free_port() -> int:
+    """For a listener that cannot be given port 0."""
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return int(listener.getsockname()[1])
+
+
+class Background:
+    """A process with a scratch directory and a log, which runs for a `with` block."""
+
+    process: "subprocess.Popen[bytes]"
+
+    def __init__(self, command: Sequence[Argument] = (), **popen: Any) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="pmcd-test-")
+        self._popen = popen
+        self.directory = Path(self._scratch.name)
+        self.directory.chmod(0o755)
+        self.command = list(command)
+
+    def __enter__(self: Self) -> Self:
+        with open(self.directory / "log", "ab") as log:
+            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self.command, **{**streams, **self._popen})
+        try:
+            self.wait_ready()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, failure: Optional[type[BaseException]], *_: object) -> None:
+        try:
+            if failure:
+                print("".join(f"# log: {line}\n" for line in self.log.splitlines()[-40:]), end="")
+            else:
+                self.finish()
+        finally:
+            self.close()
+
+    def wait_ready(self) -> None:
+        """Subclasses return when the process can be used."""
+
+    def finish(self) -> None:
+        """Subclasses judge how the process ends after a block that did not fail."""
+
+    def close(self) -> None:
+        with self.process:
+            self.process.kill()
+        self._scratch.cleanup()
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid
+
+    @property
+    def log(self) -> str:
+        return (self.directory / "log").read_text(encoding="utf-8", errors="replace")
+
+    def wait(self, condition: Callable[[], Optional[Value]], what: str) -> Value:
+        """Like wait_until(), but fails at once if the process ends."""
+
+        def checked() -> Optional[Value]:
+            status = self.process.poll()
+            value = condition()
+            if not value and status is not None:
+                raise AssertionError(f"exit status {status} before {what}:\n{self.log}")
+            return value
+
+        return wait_until(checked, what)
+
+    def wait_log(self, text: str, since: int = 0) -> None:
+        self.wait(lambda: text in self.log[since:], f"{text!r} in the log")
+
+    def descriptors(self) -> dict[int, str]:
+        """What each open descriptor refers to."""
+        found = {}
+        for link in Path(f"/proc/{self.pid}/fd").iterdir():
+            try:
+                found[int(link.name)] = os.readlink(link)
+            except FileNotFoundError:
+                continue
+        return found
+
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
+        """Returns the exit status."""
+        self.process.send_signal(how)
+        return self.process.wait(DEADLINE)
