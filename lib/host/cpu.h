@@ -21,6 +21,8 @@ struct cpu_counters {
 	unsigned fixed;
 	unsigned fixed_width;
 	uint32_t architectural; /* bit n: the architectural event with EBX bit n exists */
+	uint32_t fixed_extra;   /* fixed counters beyond the first `fixed`, one bit each */
+	bool any_deprecated;    /* a counter cannot watch the sibling thread */
 };
 
 struct cpu_identity {
@@ -48,3 +50,9 @@ int cpu_describe(const char *model, const char *leaf_0a, struct cpu_identity *id
 
 /* Whether a `when` glob matches the CPU's name, with or without its stepping, in any case. */
 bool cpu_matches(const struct cpu_identity *identity, const char *glob);
+
+/* Whether the model has two kinds of core, and so the PMUs cpu_core and cpu_atom. */
+bool cpu_is_hybrid(const struct cpu_identity *identity);
+
+/* Whether the model has the uncore PMU of Nehalem, which Linux calls `uncore`. */
+bool cpu_has_nehalem_uncore(const struct cpu_identity *identity);
