@@ -31,6 +31,18 @@ void http_free(struct http *http);
 
 void http_reading_done(struct http *http);
 
+/* What clients may take. Times are in microseconds. */
+struct http_limits {
+	size_t connections;
+	uint64_t request_time; /* from a request's first byte to the last of its reply */
+	uint64_t idle_time;    /* between the requests of a connection */
+	size_t reply_bytes;    /* past this much in unsent replies, new ones wait */
+	uint64_t reply_grace;  /* how long a slow reader may make them wait */
+};
+
+/* The limits in force, which may be lowered before the first commit. */
+struct http_limits *http_limits(struct http *http);
+
 /* What a reload changes: the listening sockets and the web config. */
 struct http_change;
 

@@ -1,0 +1,151 @@
+#include <string.h>
+
+#include "daemon/export/accept.h"
+#include "daemon/export/server.h"
+
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+struct header {
+	const char *name;
+	const char *value;
+};
+
+struct reply {
+	unsigned status;
+	const char *type;
+	const void *bytes; /* must last until the request ends */
+	size_t length;
+	struct header header; /* one more, if it has a name */
+};
+
+static bool add_header(struct MHD_Response *response, const char *name, const char *value)
+{
+	return MHD_add_response_header(response, name, value) == MHD_YES;
+}
+
+static enum MHD_Result send_reply(struct client *client, const struct reply *reply)
+{
+	struct MHD_Response *response = MHD_create_response_from_buffer(
+		reply->length, (void *)reply->bytes, MHD_RESPMEM_PERSISTENT);
+
+	if (!response)
+		return MHD_NO;
+
+	const bool complete =
+		add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type) &&
+		(!reply->header.name ||
+		 add_header(response, reply->header.name, reply->header.value)) &&
+		(!client->retired || add_header(response, MHD_HTTP_HEADER_CONNECTION, "close"));
+	const enum MHD_Result result =
+		complete ? MHD_queue_response(client->connection, reply->status, response) : MHD_NO;
+
+	MHD_destroy_response(response);
+	client->state = CLIENT_RECEIVING;
+	client->request.answered_at = client->http->now;
+	return result;
+}
+
+static enum MHD_Result send_text_with(struct client *client, unsigned status, const char *text,
+				      struct header header)
+{
+	return send_reply(client, &(struct reply){status, PLAIN_TEXT, text, strlen(text), header});
+}
+
+static enum MHD_Result send_text(struct client *client, unsigned status, const char *text)
+{
+	return send_text_with(client, status, text, (struct header){0});
+}
+
+/* Takes over the body; NULL means that memory ran out. */
+static enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
+				 struct header header)
+{
+	if (!body) {
+		http_warn(client->http, &client->http->memory_log, "out of memory for a reply");
+		return send_text(client, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
+	}
+	client->request.body = body;
+	return send_reply(client, &(struct reply){MHD_HTTP_OK, type, body->bytes.data,
+						  body->bytes.length, header});
+}
+
+static enum MHD_Result wait_for(struct client *client, enum client_state state)
+{
+	client_suspend(client, state);
+	return MHD_YES;
+}
+
+static const char *request_header(const struct client *client, const char *name)
+{
+	return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result serve_metrics(struct client *client)
+{
+	struct http *http = client->http;
+	const enum exposition_format format =
+		accept_format(request_header(client, MHD_HTTP_HEADER_ACCEPT));
+	const bool gzip = accept_gzip(request_header(client, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+	struct body **shared = &http->shared[format][gzip];
+
+	if (!*shared) {
+		if (!clients_have_room(http)) {
+			client->request.fresh = false;
+			return wait_for(client, CLIENT_AWAITS_ROOM);
+		}
+		if (!client->request.fresh && !http->backend.refresh(http->backend.data))
+			return wait_for(client, CLIENT_AWAITS_READING);
+		*shared = body_of_metrics(&http->bodies, http->backend.store, format, gzip);
+	}
+	return send_body(client, *shared ? body_hold(*shared) : NULL,
+			 exposition_content_type(format),
+			 (struct header){gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"});
+}
+
+static enum MHD_Result serve_path(struct client *client, const char *path)
+{
+	if (strcmp(path, "/metrics") == 0)
+		return serve_metrics(client);
+	if (strcmp(path, "/-/healthy") == 0)
+		return send_text(client, MHD_HTTP_OK, "pmcd is healthy.\n");
+	/* Nothing is served before the first config is in force. */
+	if (strcmp(path, "/-/ready") == 0)
+		return send_text(client, MHD_HTTP_OK, "pmcd is ready.\n");
+	if (strcmp(path, "/") == 0)
+		return send_text(client, MHD_HTTP_OK, "pmcd serves its metrics at /metrics.\n");
+	return send_text(client, MHD_HTTP_NOT_FOUND, "Not found. The metrics are at /metrics.\n");
+}
+
+/* A reply to the first call closes the connection, which suits only a request that is refused. */
+static enum MHD_Result check_headers(struct client *client, const char *method)
+{
+	const union MHD_ConnectionInfo *info = MHD_get_connection_info(
+		client->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+
+	client->request.headers_seen = true;
+	if (info && info->header_size > MAX_HEADER_BYTES)
+		return send_text(client, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+				 "The headers are over 16 KiB.\n");
+	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+		return send_text_with(client, MHD_HTTP_METHOD_NOT_ALLOWED,
+				      "Only GET and HEAD are served.\n",
+				      (struct header){MHD_HTTP_HEADER_ALLOW, "GET, HEAD"});
+	return MHD_YES;
+}
+
+enum MHD_Result route_request(UNUSED void *data, UNUSED struct MHD_Connection *connection,
+			      const char *path, const char *method, UNUSED const char *version,
+			      UNUSED const char *upload, size_t *upload_size, void **context)
+{
+	struct client *client = *context;
+
+	if (!client || client->state == CLIENT_DROPPED)
+		return MHD_NO;
+	if (!client->request.headers_seen)
+		return check_headers(client, method);
+	if (*upload_size > 0) {
+		*upload_size = 0;
+		return MHD_YES;
+	}
+	return serve_path(client, path);
+}

@@ -1,0 +1,149 @@
+#pragma once
+
+/* What the files behind http.h share. */
+
+#include <microhttpd.h>
+
+#include "daemon/export/body.h"
+#include "daemon/export/http.h"
+
+#define USEC_PER_MSEC UINT64_C(1000)
+#define USEC_PER_SEC UINT64_C(1000000)
+#define NEVER UINT64_MAX
+
+enum {
+	MAX_HEADER_BYTES = 16 * 1024,
+};
+
+enum client_state {
+	CLIENT_IDLE, /* between requests */
+	CLIENT_ASKING,
+	CLIENT_AWAITS_PASSWORD_CHECK,
+	CLIENT_AWAITS_READING,
+	CLIENT_AWAITS_ROOM,
+	CLIENT_RESUMED,
+	CLIENT_RECEIVING,
+	CLIENT_DROPPED,
+};
+
+/* One connection. */
+struct client {
+	struct http *http;
+	struct MHD_Connection *connection;
+	int fd;
+	ino_t listener;
+	struct web_config *web; /* held while its TLS session uses it; NULL for plain HTTP */
+	enum client_state state;
+	uint64_t since; /* when its request or its idleness began */
+	uint64_t deadline;
+	bool retired; /* its socket or TLS settings are no longer served */
+
+	struct request {
+		bool headers_seen;
+		bool admitted;
+		bool fresh; /* the reading that it asked for is complete */
+		struct body *body;
+		uint64_t answered_at;
+	} request;
+
+	TAILQ_ENTRY(client) link;
+};
+
+struct listener {
+	struct http *http;
+	sd_event_source *source; /* owns the descriptor */
+	ino_t inode;
+};
+
+/* libmicrohttpd speaks either plain HTTP or TLS, so there may be one of each. */
+struct engine {
+	struct MHD_Daemon *daemon;
+	sd_event_source *source;
+};
+
+/* Lets a kind of message through once a minute. */
+struct log_gate {
+	uint64_t next;
+	unsigned long held_back;
+};
+
+struct http {
+	sd_event *loop;
+	struct http_backend backend;
+	struct http_limits limits;
+	struct web_config *web;
+	uint64_t now; /* of the current pass */
+
+	struct engine plain;
+	struct engine secure;
+	sd_event_source *again;
+	sd_event_source *timer;
+	uint64_t timer_due;
+
+	struct listener *listeners;
+	size_t n_listeners;
+	ino_t accepting; /* the listener of the connection that is being added */
+	uint64_t paused_until;
+	int spare_fd; /* given up to let a scrape in when descriptors run out */
+
+	TAILQ_HEAD(, client) clients;
+	size_t n_clients; /* without the dropped */
+	bool request_seen;
+	uint64_t probe_due;
+
+	struct body_pool bodies;
+	/* The scrapes of one pass share a body, so that a crowd costs no more than one. */
+	struct body *shared[N_FORMATS][2];
+
+	struct log_gate accept_log;
+	struct log_gate drop_log;
+	struct log_gate memory_log;
+};
+
+/* http.c */
+
+/* Runs libmicrohttpd and then looks after the deadlines. Never from within its callbacks. */
+void http_pass(struct http *http);
+void http_pass_soon(struct http *http);
+void http_tick(struct http *http);
+struct MHD_Daemon *http_current_daemon(const struct http *http);
+void http_warn(struct http *http, struct log_gate *gate, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* listener.c */
+
+/* It accepts nothing until listeners_enable(). Returns 0 or -errno. */
+int listener_open(struct listener *listener, struct http *http, int socket);
+void listeners_free(struct listener *listeners, size_t count);
+void listeners_enable(struct http *http, bool enabled);
+void listener_accept(struct listener *listener, size_t at_most);
+
+/* Ends a pause that is over. Returns when to call again. */
+uint64_t listeners_tend(struct http *http);
+
+/* client.c */
+
+void client_on_connection(void *data, struct MHD_Connection *connection, void **context,
+			  enum MHD_ConnectionNotificationCode code);
+void *client_on_request_line(void *data, const char *uri, struct MHD_Connection *connection);
+void client_on_request_end(void *data, struct MHD_Connection *connection, void **context,
+			   enum MHD_RequestTerminationCode code);
+
+void client_suspend(struct client *client, enum client_state state);
+void client_resume(struct client *client);
+void client_drop(struct client *client);
+
+/* Lets it finish the request under way, or make one more at once. */
+void client_retire(struct client *client);
+
+/* Drops the client that has least to lose, if it has been there for `min_age`. */
+bool clients_evict(struct http *http, uint64_t min_age);
+bool clients_have_room(const struct http *http);
+
+/* Drops those past their deadline and wakes those that have room. Returns when to call again. */
+uint64_t clients_tend(struct http *http);
+
+/* routes.c */
+
+enum MHD_Result route_request(void *data, struct MHD_Connection *connection, const char *path,
+			      const char *method, const char *version, const char *upload,
+			      size_t *upload_size, void **context);
