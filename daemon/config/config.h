@@ -3,24 +3,9 @@
 #include <regex.h>
 #include <sys/socket.h>
 
+#include "daemon/config/origin.h"
 #include "daemon/formula/formula.h"
 #include "lib/base/cpuset.h"
-
-/* Where in a file something was written. With no line, `file` names a flag or a preset. */
-struct origin {
-	const char *file;
-	unsigned line;
-	unsigned column;
-};
-
-/* Stores "FILE:LINE:COL: cause" and returns -EINVAL. */
-int config_fail(struct error *error, const struct origin *origin, const char *format, ...)
-	PRINTF_LIKE(3, 4);
-
-struct string_list {
-	const char *const *items;
-	size_t count;
-};
 
 enum scope {
 	SCOPE_CPU,
@@ -57,8 +42,8 @@ struct config_variant {
  */
 struct config_count {
 	const char *as; /* NULL: the event's own stem */
-	const char
-		*unit; /* NULL: the event's own. With one, the weights convert raw counts to it. */
+	/* NULL: the event's own. With one, the weights convert raw counts to it. */
+	const char *unit;
 	const char *help; /* NULL: the event's description */
 	bool from_preset; /* its names need not be known here */
 	const struct config_variant *variants;
@@ -174,6 +159,7 @@ struct config {
 	const struct config_group *groups;
 	size_t n_groups;
 	uint64_t digest;
+	struct pattern *patterns; /* the compiled expressions, which the arena cannot free */
 	struct arena arena;
 };
 

@@ -1,0 +1,2 @@
+# Instructions per cycle
+events: [cycles, instructions]

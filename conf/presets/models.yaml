@@ -1,0 +1,1 @@
+# Lists of CPU models that the presets share.

@@ -1,0 +1,208 @@
+/* A group's `counters`: weighted sums, in variants for different CPUs. */
+
+#include <string.h>
+
+#include "daemon/config/loader.h"
+
+enum {
+	MAX_VARIANTS = 32,
+};
+
+enum {
+	KEY_SUM,
+	KEY_EVENT,
+	KEY_WHEN,
+	KEY_PMU,
+	KEY_UNIT,
+	KEY_HELP,
+	KEY_VARIANTS,
+	N_KEYS,
+};
+
+static const char *const keys[N_KEYS] = {
+	[KEY_SUM] = "sum",   [KEY_EVENT] = "event", [KEY_WHEN] = "when",         [KEY_PMU] = "pmu",
+	[KEY_UNIT] = "unit", [KEY_HELP] = "help",   [KEY_VARIANTS] = "variants",
+};
+
+static int read_sum_of_stems(struct loader *loader, const struct yaml_field *field,
+			     struct config_variant *variant)
+{
+	double weights[FORMULA_MAX_TERMS];
+	struct formula formula;
+	struct error cause;
+
+	const int r = read_formula(loader, field, &formula);
+	if (r < 0)
+		return r;
+	if (formula_weights(&formula, weights, &cause) < 0)
+		return config_fail(
+			loader->error, &field->value->origin,
+			"a counter is a weighted sum, such as 2 * a + b, but %s; a ratio "
+			"belongs under metrics",
+			cause.text);
+
+	struct config_term *terms = LOADER_NEW(loader, struct config_term, formula.n_terms);
+	if (!terms)
+		return -ENOMEM;
+	for (size_t i = 0; i < formula.n_terms; i++)
+		terms[i] = (struct config_term){
+			.weight = weights[i],
+			.stem = formula.terms[i],
+			.origin = loader_origin(loader, field->value),
+		};
+	variant->terms = terms;
+	variant->n_terms = formula.n_terms;
+	return 0;
+}
+
+static int read_sum_of_events(struct loader *loader, const struct yaml_pair *pairs, size_t count,
+			      struct config_variant *variant)
+{
+	struct config_term *terms = LOADER_NEW(loader, struct config_term, count);
+	int r = terms ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < count && r == 0; i++) {
+		const struct yaml_field event = {"an event", pairs[i].key, pairs[i].key};
+		const struct yaml_field weight = {"a weight", pairs[i].key, pairs[i].value};
+
+		terms[i].weight = 1;
+		terms[i].origin = loader_origin(loader, pairs[i].key);
+		r = read_spelling(loader, &event, &terms[i].spelling)
+			    ?: yaml_number(&weight, &terms[i].weight, loader->error);
+	}
+	variant->terms = terms;
+	variant->n_terms = count;
+	return r;
+}
+
+static int check_weights(struct loader *loader, const struct config_variant *variant,
+			 const struct origin *origin)
+{
+	bool rises = false;
+
+	for (size_t i = 0; i < variant->n_terms; i++) {
+		const struct config_term *term = &variant->terms[i];
+
+		if (term->weight == 0)
+			return config_fail(loader->error, origin,
+					   "the weight of %s is 0: leave it out",
+					   term->stem ? term->stem : term->spelling);
+		rises |= term->weight > 0;
+	}
+	if (!rises)
+		return config_fail(loader->error, origin,
+				   "a counter never falls, so its sum needs a positive weight");
+	return 0;
+}
+
+static int read_sum(struct loader *loader, const struct yaml_field *field,
+		    struct config_variant *variant)
+{
+	const struct yaml_node *node = field->value;
+
+	if (node->kind == NODE_MAPPING && node->count > FORMULA_MAX_TERMS)
+		return config_fail(loader->error, &node->origin, "a sum has at most %d terms",
+				   FORMULA_MAX_TERMS);
+
+	const int r = node->kind == NODE_MAPPING
+			      ? read_sum_of_events(loader, node->pairs, node->count, variant)
+			      : read_sum_of_stems(loader, field, variant);
+	return r ?: check_weights(loader, variant, &node->origin);
+}
+
+/* `unit` and `help` describe the counter, whichever variant they are written in. */
+static int read_description(struct loader *loader, const struct yaml_field *fields,
+			    struct config_count *count)
+{
+	const char *unit = count->unit;
+	const int r = read_name(loader, &fields[KEY_UNIT], &count->unit)
+			      ?: read_help(loader, &fields[KEY_HELP], &count->help);
+
+	if (r == 0 && unit && strcmp(unit, count->unit) != 0)
+		return config_fail(loader->error, &fields[KEY_UNIT].value->origin,
+				   "a counter has one unit, and this one's is already %s", unit);
+	return r;
+}
+
+static int read_variant(struct loader *loader, const struct yaml_field *field,
+			struct config_count *count, struct config_variant *variant)
+{
+	const struct yaml_node *node = field->value;
+	struct yaml_field fields[N_KEYS];
+
+	if (node->kind != NODE_MAPPING)
+		return read_sum(loader, field, variant);
+
+	const int r = yaml_fields(node, "a variant", YAML_WORDS("key", keys), fields, loader->error)
+		?: read_description(loader, fields, count)
+		?: read_when(loader, &fields[KEY_WHEN], &variant->when)
+		?: read_name(loader, &fields[KEY_PMU], &variant->pmu);
+	if (r < 0)
+		return r;
+	if (fields[KEY_VARIANTS].value || !fields[KEY_SUM].value == !fields[KEY_EVENT].value)
+		return config_fail(loader->error, &node->origin,
+				   "a variant takes either sum or event");
+	if (fields[KEY_SUM].value)
+		return read_sum(loader, &fields[KEY_SUM], variant);
+	return read_sum_of_events(loader, &(struct yaml_pair){fields[KEY_EVENT].value, NULL}, 1,
+				  variant);
+}
+
+/* Steps from {unit, help, variants} to the variants. Any other form is left as it is. */
+static int unwrap_variants(struct loader *loader, struct yaml_field *field,
+			   struct config_count *count)
+{
+	struct yaml_field fields[N_KEYS];
+
+	if (field->value->kind != NODE_MAPPING)
+		return 0;
+
+	const int r = yaml_fields(field->value, "a counter", YAML_WORDS("key", keys), fields,
+				  loader->error);
+	if (r < 0 || !fields[KEY_VARIANTS].value)
+		return r;
+	for (size_t key = 0; key < KEY_UNIT; key++)
+		if (fields[key].value)
+			return config_fail(loader->error, &fields[key].key->origin,
+					   "%s belongs inside each of the variants", keys[key]);
+	*field = fields[KEY_VARIANTS];
+	return read_description(loader, fields, count);
+}
+
+static int read_counter(struct loader *loader, const struct yaml_pair *pair,
+			struct count_list *list)
+{
+	struct config_count count = {.origin = loader_origin(loader, pair->key)};
+	struct yaml_field field = {pair->key->text, pair->key, pair->value};
+	struct yaml_list entries = {0};
+
+	int r = read_name(loader, &(struct yaml_field){"a name", pair->key, pair->key}, &count.as)
+		?: unwrap_variants(loader, &field, &count)
+		?: yaml_list(&field, &loader->scratch, &entries, loader->error);
+	if (r < 0)
+		return r;
+	if (entries.count == 0 || entries.count > MAX_VARIANTS)
+		return config_fail(loader->error, &pair->key->origin,
+				   "the counter %s needs a sum, or from 1 to %d variants", count.as,
+				   MAX_VARIANTS);
+
+	struct config_variant *variants = LOADER_NEW(loader, struct config_variant, entries.count);
+	if (!variants)
+		return -ENOMEM;
+	for (size_t i = 0; i < entries.count && r == 0; i++)
+		r = read_variant(loader, &entries.items[i], &count, &variants[i]);
+	count.variants = variants;
+	count.n_variants = entries.count;
+	return r ?: count_list_add(loader, list, &count);
+}
+
+int read_counters(struct loader *loader, const struct yaml_field *field, struct count_list *list)
+{
+	const struct yaml_pair *pairs = NULL;
+	size_t count = 0;
+	int r = yaml_pairs(field, &pairs, &count, loader->error);
+
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = read_counter(loader, &pairs[i], list);
+	return r;
+}

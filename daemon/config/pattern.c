@@ -1,0 +1,205 @@
+#include "daemon/config/pattern.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+	MAX_NESTING = 16,
+	MAX_LOOSE_ANCHORS = 4,
+};
+
+/* What regcomp() will make of a part of an expression. */
+struct shape {
+	size_t size;
+	unsigned loose_anchors; /* those in brackets that can match nothing, as in (^|$) */
+	unsigned anchors;
+	bool matches_nothing;
+};
+
+struct scan {
+	const char *at;
+	unsigned depth;
+	const char *fault;
+};
+
+static struct shape scan_alternatives(struct scan *scan);
+
+static void skip_bracket(struct scan *scan)
+{
+	const char *at = scan->at;
+
+	at += *at == '^';
+	at += *at == ']';
+	while (*at && *at != ']') {
+		const bool class = at[0] == '[' && at[1] && strchr(":.=", at[1]);
+		const char *end = class ? strstr(at + 2, (char[]){at[1], ']', '\0'}) : NULL;
+
+		at = end ? end + 2 : at + 1;
+	}
+	scan->at = at + (*at == ']');
+}
+
+static void scan_escape(struct scan *scan)
+{
+	const char c = *scan->at;
+
+	if (!c)
+		return;
+	scan->at++;
+	if (isdigit((unsigned char)c))
+		scan->fault = "back-references are not supported";
+	else if (c == 'd' || c == 'D')
+		scan->fault = "POSIX has no \\d: write [0-9]";
+	else if ((isalpha((unsigned char)c) && !strchr("wWsS", c)) || strchr("<>`'", c))
+		scan->fault =
+			"of the escapes with a meaning, only \\w, \\W, \\s and \\S are supported";
+}
+
+static struct shape scan_brackets(struct scan *scan)
+{
+	if (*scan->at == '?')
+		scan->fault = "POSIX has no (?...): write plain brackets";
+	if (++scan->depth > MAX_NESTING)
+		scan->fault = "its brackets are nested more than 16 deep";
+
+	struct shape shape = scan_alternatives(scan);
+	scan->depth--;
+	scan->at += *scan->at == ')';
+	shape.size += 2;
+	if (shape.matches_nothing)
+		shape.loose_anchors = shape.anchors;
+	return shape;
+}
+
+static struct shape scan_atom(struct scan *scan)
+{
+	const char c = *scan->at++;
+
+	if (c == '(')
+		return scan_brackets(scan);
+	if (c == '^' || c == '$')
+		return (struct shape){.size = 1, .anchors = 1, .matches_nothing = true};
+	if (c == '[')
+		skip_bracket(scan);
+	if (c == '\\')
+		scan_escape(scan);
+	return (struct shape){.size = 1};
+}
+
+static size_t scan_count(struct scan *scan)
+{
+	size_t count = 0;
+
+	for (; isdigit((unsigned char)*scan->at); scan->at++)
+		count = MIN(count * 10 + (size_t)(*scan->at - '0'), PATTERN_MAX_SIZE + 1);
+	return count;
+}
+
+/* regcomp() copies what is repeated: twice for +, and n times for {n}. */
+static void scan_repeat(struct scan *scan, struct shape *shape)
+{
+	const char c = *scan->at++;
+	size_t least = c == '+';
+	size_t copies = 1 + least;
+
+	if (c == '{') {
+		least = copies = scan_count(scan);
+		if (*scan->at == ',') {
+			scan->at++;
+			copies = *scan->at == '}' ? least + 1 : scan_count(scan);
+		}
+		if (*scan->at == '}')
+			scan->at++;
+		else
+			scan->fault =
+				"a repeat is written {N}, {N,} or {N,M}, and a plain brace \\{";
+	}
+	if (shape->matches_nothing && c != '?')
+		scan->fault = "it repeats something that can match no text, as (a*)* does";
+	copies = MAX(copies, 1);
+	shape->size = (shape->size + (least != copies)) * copies;
+	shape->anchors *= (unsigned)copies;
+	shape->loose_anchors *= (unsigned)copies;
+	shape->matches_nothing |= least == 0;
+	if (shape->matches_nothing)
+		shape->loose_anchors = shape->anchors;
+}
+
+static void check_cost(struct scan *scan, const struct shape *shape)
+{
+	if (shape->size > PATTERN_MAX_SIZE)
+		scan->fault = "it is longer than 512 characters, with each repeat written out";
+	else if (shape->loose_anchors > MAX_LOOSE_ANCHORS)
+		scan->fault = "it has more than 4 of ^ and $ in parts that can match no text";
+}
+
+static struct shape scan_alternatives(struct scan *scan)
+{
+	struct shape whole = {0};
+	bool branch_matches_nothing = true;
+
+	while (!scan->fault && *scan->at && (*scan->at != ')' || scan->depth == 0)) {
+		struct shape piece = {.size = 1, .matches_nothing = true};
+
+		if (*scan->at == '|') {
+			scan->at++;
+			whole.matches_nothing |= branch_matches_nothing;
+			branch_matches_nothing = true;
+		} else {
+			piece = scan_atom(scan);
+		}
+		while (!scan->fault && *scan->at && strchr("*+?{", *scan->at)) {
+			scan_repeat(scan, &piece);
+			check_cost(scan, &piece);
+		}
+		branch_matches_nothing &= piece.matches_nothing;
+		whole.size += piece.size;
+		whole.anchors += piece.anchors;
+		whole.loose_anchors += piece.loose_anchors;
+		check_cost(scan, &whole);
+	}
+	whole.matches_nothing |= branch_matches_nothing;
+	return whole;
+}
+
+int pattern_add(struct pattern **list, const char *text, struct error *error)
+{
+	struct scan scan = {.at = text};
+	const size_t total = scan_alternatives(&scan).size + (*list ? (*list)->total_size : 0);
+
+	if (scan.fault)
+		return error_set(error, -EINVAL, "%s", scan.fault);
+	if (total > PATTERN_MAX_TOTAL)
+		return error_set(
+			error, -EINVAL,
+			"the config's regular expressions are longer than %d characters in "
+			"all, with each repeat written out",
+			PATTERN_MAX_TOTAL);
+
+	CLEANUP(freep) struct pattern *pattern = calloc(1, sizeof(*pattern));
+	const int r = pattern ? regcomp(&pattern->regex, text, REG_EXTENDED) : REG_ESPACE;
+	if (r == REG_ESPACE)
+		return error_no_memory(error);
+	if (r != 0) {
+		char cause[128];
+
+		regerror(r, &pattern->regex, cause, sizeof(cause));
+		return error_set(error, -EINVAL, "%s", cause);
+	}
+	pattern->next = *list;
+	pattern->total_size = total;
+	*list = STEAL(pattern);
+	return 0;
+}
+
+void pattern_free_all(struct pattern *list)
+{
+	while (list) {
+		struct pattern *next = list->next;
+
+		regfree(&list->regex);
+		free(list);
+		list = next;
+	}
+}
