@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 
 #include "daemon/cli/options-table.h"
+#include "daemon/config/duration.h"
 #include "lib/base/text.h"
-
-int duration_parse(const char *text, uint64_t *ret);
 
 struct parser {
 	char *const *rest; /* the words not yet read, NULL-terminated */
@@ -55,7 +54,7 @@ static int store_flag(struct parser *parser, const struct flag_spec *flag, const
 	case FLAG_LIST:
 		return append(parser, field, value);
 	case FLAG_DURATION:
-		if (duration_parse(value, field) < 0 || *(uint64_t *)field == 0)
+		if (duration_parse(value, field, NULL) < 0 || *(uint64_t *)field == 0)
 			return error_set(parser->error, -EINVAL,
 					 "--%s takes a duration such as 500ms or 10s, not \"%s\"",
 					 flag->name, value);
