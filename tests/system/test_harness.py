@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from harness import Cgroup, Workload, needs_cgroups, parse
+from harness import SRCDIR, Cgroup, Workload, needs_cgroups, parse
 
 HEAD = "# HELP a_total Text.\n# TYPE a_total counter\n"
 
@@ -44,6 +44,30 @@ class Tap(unittest.TestCase):
 
     def test_file_without_tests_fails(self):
         self.assertEqual(self.report("pass"), (1, ["Bail out! no test ran"]))
+
+
+class Totals(unittest.TestCase):
+    def tally(self, command, makefile=""):
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory, "build-aux").symlink_to(SRCDIR / "build-aux")
+            Path(directory, "Makefile").write_text(makefile)
+            script = f'. "$0/verdicts.sh"; {{ echo "PASS: first"; {command}; }} | "$0/tally"'
+            result = subprocess.run(
+                ["bash", "-c", script, SRCDIR / "tests"], cwd=directory, capture_output=True
+            )
+        return result.returncode, result.stdout.decode().splitlines()[-1]
+
+    def test_skips_are_counted_apart(self):
+        totals = self.tally("tap_verdicts t printf '1..2\\nok 1\\nok 2 # SKIP why\\n'")
+        self.assertEqual(totals, (0, "2 passed, 0 failed, 1 skipped"))
+
+    def test_crash_is_one_failure(self):
+        totals = self.tally("tap_verdicts t sh -c 'echo 1..2; echo ok 1; kill -KILL $$'")
+        self.assertEqual(totals, (1, "2 passed, 1 failed, 0 skipped"))
+
+    def test_failed_build_is_a_failure(self):
+        totals = self.tally("make_verdicts .", "check: ; false")
+        self.assertEqual(totals, (1, "1 passed, 1 failed, 0 skipped"))
 
 
 class Parser(unittest.TestCase):
