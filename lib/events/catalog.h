@@ -28,3 +28,25 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
  * *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every source.
  */
 int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest);
+
+/* One line of `pmcd list`. The strings last until the visitor returns. */
+struct catalog_entry {
+	const char *name;       /* as it is written in a config */
+	const char *source;     /* "generic", "software", "file", or a built-in table's name */
+	const char *pmu;        /* the PMU's kind; NULL for every core PMU */
+	const char *aliases;    /* comma-separated; NULL or "" for none */
+	const char *qualifiers; /* likewise: words that may follow the name */
+	const char *description;
+	enum event_class class;
+	struct counter_needs needs;
+	uint32_t period; /* a suggested sample period, or 0 */
+	bool precise;
+};
+
+typedef int catalog_visitor(const struct catalog_entry *entry, void *data);
+
+/*
+ * Visits this CPU's events in lookup order, also where the host has no PMU to count them on. Stops
+ * at the first result that is not 0 and returns it, or fails as catalog_resolve().
+ */
+int catalog_each(struct catalog *catalog, catalog_visitor *visit, void *data, struct error *error);

@@ -7,10 +7,12 @@
 /* One directory of /sys/bus/event_source/devices. */
 struct pmu {
 	const char *name; /* "uncore_imc_0" */
-	const char *kind; /* the name without a unit's number: "uncore_imc" */
+	const char *kind; /* the name without a unit's number: "uncore_imc"; a core PMU's name */
 	uint32_t type;
 	bool core;        /* counts what a CPU core does: cpu, cpu_core, cpu_atom, armv8_pmuv3 */
 	bool has_cpumask; /* counts for a package, so it is opened on those CPUs only */
+	/* For a PMU that `--model` assumes: its files, a line each as "path text". Else NULL. */
+	const char *assumed;
 };
 
 /* What a machine has, as of one moment. */
@@ -27,7 +29,7 @@ struct host {
 	struct arena arena;
 };
 
-/* model and leaf_0a are as in cpu_describe(), or NULL. Returns 0, -EINVAL or -ENOMEM. */
+/* model and leaf_0a are as in cpu_describe(), or NULL. Returns 0, -EINVAL, -ENOMEM or -errno. */
 int host_new(struct kernel *kernel, const char *model, const char *leaf_0a, struct host **ret,
 	     struct error *error);
 void host_free(struct host *host);

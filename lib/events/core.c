@@ -1,0 +1,176 @@
+/* The sources that need no file: raw codes, generic events and the built-in tables. */
+#include <string.h>
+
+#include "lib/events/builtin.h"
+#include "lib/events/generic.h"
+#include "lib/events/source.h"
+
+int find_raw(const struct lookup *lookup, const struct pmu *pmu, const char *name,
+	     struct finding *ret)
+{
+	uint64_t config;
+	const int r = pmu->core || lookup->spelling->pmu ? spelling_raw_code(name, &config) : 0;
+
+	if (r < 0)
+		return error_set(lookup->error, -EINVAL, "a raw code has at most 64 bits");
+	if (r > 0) {
+		finding_add(ret, VIA_RAW, pmu->type, config);
+		ret->raw = true;
+	}
+	return 0;
+}
+
+static struct builtin_query query_of(const struct lookup *lookup, const struct pmu *pmu,
+				     const struct modifiers *modifiers)
+{
+	return (struct builtin_query){lookup->host, pmu->kind, *modifiers, lookup->confined};
+}
+
+static int add_rung(const struct lookup *lookup, const struct pmu *pmu, struct encoding rung,
+		    struct finding *finding)
+{
+	rung.code.type = pmu->type;
+	if (rung.companion) {
+		struct encoding *own = arena_copy(lookup->arena, rung.companion, 1, sizeof(*own));
+
+		if (!own)
+			return error_no_memory(lookup->error);
+		own->code.type = pmu->type;
+		rung.companion = own;
+	}
+	finding->rungs[finding->n_rungs++] = rung;
+	return 0;
+}
+
+/* The kernel's own event is the last rung. */
+static int add_generic_rung(const struct lookup *lookup, const struct pmu *pmu, uint32_t type,
+			    uint64_t config, struct finding *finding)
+{
+	const struct builtin_query query = query_of(lookup, pmu, &finding->modifiers);
+	struct error why;
+
+	struct encoding *rung = finding_add(finding, VIA_GENERIC, type, config);
+	const int r = builtin_apply(&query, rung, &why);
+	if (r == 0 && lookup->host->hybrid)
+		rung->code.config |= (uint64_t)pmu->type << 32;
+	if (r != -EOPNOTSUPP)
+		return r < 0 ? error_set(lookup->error, r, "%s", why.text) : 0;
+	if (--finding->n_rungs > 0 || finding->reason != REASON_NONE)
+		return 0;
+	return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s", why.text);
+}
+
+static int take_ladder(const struct lookup *lookup, const struct pmu *pmu,
+		       const struct builtin_event *event, struct finding *finding)
+{
+	int r = 0;
+
+	finding->known = finding->finished = true;
+	finding->precise = event->precise;
+	finding->reason = event->reason;
+	finding->detail = event->detail;
+	for (size_t i = 0; i < MIN(event->n_rungs, MAX_RUNGS - 1) && r == 0; i++)
+		r = add_rung(lookup, pmu, event->rungs[i], finding);
+	if (r < 0 || event->generic == BUILTIN_NO_GENERIC)
+		return r;
+	return add_generic_rung(lookup, pmu, PERF_TYPE_HARDWARE, (uint64_t)event->generic, finding);
+}
+
+static int describe_generic(const struct lookup *lookup, const struct generic_event *generic,
+			    struct finding *finding)
+{
+	finding->stem = arena_strdup(lookup->arena, generic->name);
+	finding->description = arena_strdup(lookup->arena, generic->description);
+	return finding->stem && finding->description ? 0 : error_no_memory(lookup->error);
+}
+
+int find_generic(const struct lookup *lookup, const struct pmu *pmu, const char *name,
+		 struct finding *ret)
+{
+	const struct builtin_query query = query_of(lookup, pmu, &lookup->spelling->modifiers);
+	struct generic_event generic;
+	struct builtin_event ladder;
+
+	if (!pmu->core || !generic_find(name, &generic) || generic.type == PERF_TYPE_SOFTWARE)
+		return 0;
+	ret->modifiers = query.modifiers;
+	ret->finished = true;
+
+	int r = describe_generic(lookup, &generic, ret);
+	if (r < 0)
+		return r;
+	if (generic.type == PERF_TYPE_HW_CACHE)
+		return add_generic_rung(lookup, pmu, generic.type, generic.config, ret);
+	r = builtin_ladder(&query, (int)generic.config, lookup->arena, &ladder, lookup->error);
+	return r < 0 ? r : take_ladder(lookup, pmu, &ladder, ret);
+}
+
+int find_builtin(const struct lookup *lookup, const struct pmu *pmu, const char *name,
+		 struct finding *ret)
+{
+	/* The tables tell their own qualifiers from modifiers, so they get the whole text. */
+	const struct spelling *spelling = lookup->spelling;
+	const struct builtin_query query =
+		query_of(lookup, pmu, spelling->pmu ? &spelling->modifiers : &spelling->keys);
+	struct builtin_event event;
+
+	if (!pmu->core && strcmp(pmu->kind, BUILTIN_UNCORE_PMU) != 0)
+		return 0;
+
+	const int r = builtin_lookup(&query, spelling->pmu ? name : spelling->text, lookup->arena,
+				     &event, lookup->error);
+	if (r <= 0 || pmu->core != (event.class == EVENT_CORE))
+		return MIN(r, 0);
+	ret->stem = event.stem;
+	ret->description = event.description;
+	ret->by_alias = event.by_alias;
+	ret->modifiers = event.modifiers;
+	return take_ladder(lookup, pmu, &event, ret);
+}
+
+static int check_software_modifiers(const struct lookup *lookup, const struct generic_event *event)
+{
+	const struct modifiers *modifiers = &lookup->spelling->modifiers;
+	const bool user = modifiers_user_only(modifiers);
+
+	switch (event->config) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		if (!user && !modifiers_kernel_only(modifiers))
+			return 0;
+		return error_set(lookup->error, -EINVAL,
+				 ":%c is refused on %s: Linux ignores it and counts all the time",
+				 user ? 'u' : 'k', event->name);
+	case PERF_COUNT_SW_PAGE_FAULTS:
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+	case PERF_COUNT_SW_ALIGNMENT_FAULTS:
+	case PERF_COUNT_SW_EMULATION_FAULTS:
+		return 0;
+	default:
+		if (!user)
+			return 0;
+		return error_set(lookup->error, -EINVAL,
+				 ":u is refused on %s: they happen in the kernel, so the count "
+				 "would always be zero",
+				 event->name);
+	}
+}
+
+int find_software(const struct lookup *lookup, struct finding *ret)
+{
+	struct generic_event event;
+
+	if (!generic_find(lookup->spelling->name, &event) || event.type != PERF_TYPE_SOFTWARE)
+		return 0;
+
+	int r = check_software_modifiers(lookup, &event);
+	if (r == 0)
+		r = describe_generic(lookup, &event, ret);
+	if (r < 0)
+		return r;
+	finding_add(ret, VIA_SOFTWARE, event.type, event.config);
+	if (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK)
+		return finding_scale(lookup, ret, 1, "ns");
+	return 0;
+}

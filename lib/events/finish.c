@@ -1,0 +1,213 @@
+/* From what a source found to what may be opened: modifiers, checks and counter needs. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "lib/events/builtin.h"
+#include "lib/events/capacity.h"
+#include "lib/events/source.h"
+#include "lib/host/pmu-arm.h"
+
+enum {
+	SLOTS_CONFIG = 0x0400,
+	TOPDOWN_METRIC_CONFIG = 0x8000, /* and the metric's number in bits 8 to 10 */
+	UNCORE_CLOCK_CONFIG = 0xff,
+	NEHALEM_OCCUPANCY_RESET = 1 << 17,
+};
+
+static int has_sysfs_event(const struct lookup *lookup, const struct pmu *pmu, const char *name,
+			   struct error *why)
+{
+	char text[PMU_TEXT_SIZE];
+	const int r = pmu_read_file(lookup->host, pmu, "events", name, "", text);
+
+	if (r < 0 && r != -ENOENT)
+		return read_failure(why, r, pmu->name);
+	return r == 0;
+}
+
+/* An Arm core opens a common event that it lacks, and reads zero. */
+static int check_arm_event(const struct lookup *lookup, const struct pmu *pmu, uint64_t config,
+			   struct error *why)
+{
+	int listed = 0;
+
+	if ((config & ~UINT64_C(0x403f)) != 0)
+		return 0;
+	for (size_t i = 0; i < n_arm_events; i++) {
+		if (arm_events[i].number == config)
+			listed = has_sysfs_event(lookup, pmu, arm_events[i].name, why);
+	}
+	if (listed != 0)
+		return MIN(listed, 0);
+	return error_set(why, -EOPNOTSUPP,
+			 "%s does not list the common event 0x%" PRIx64 ", so it would read zero",
+			 pmu->name, config);
+}
+
+/* Linux reads the top-down metrics only in a group that `slots` leads. */
+static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, struct encoding *rung,
+			struct error *why)
+{
+	const uint64_t select = rung->code.config & 0xffff;
+
+	if (select != SLOTS_CONFIG && (select & ~UINT64_C(0x0700)) != TOPDOWN_METRIC_CONFIG)
+		return 0;
+
+	const int listed = has_sysfs_event(lookup, pmu, "slots", why);
+	if (listed < 0)
+		return listed;
+	if (!listed)
+		return error_set(why, -EOPNOTSUPP, "%s has no slots counter here", pmu->name);
+	if (rung->code.config != select)
+		return error_set(why, -EOPNOTSUPP,
+				 "the top-down counters take no cmask, inv, edge or any");
+	rung->leads = select == SLOTS_CONFIG;
+	if (rung->leads)
+		return 0;
+
+	struct encoding *slots = ARENA_NEW(lookup->arena, struct encoding, 1);
+	if (!slots)
+		return error_no_memory(why);
+	*slots = (struct encoding){.code = rung->code, .via = VIA_SYSFS, .scale = 1, .leads = true};
+	slots->code.config = SLOTS_CONFIG;
+	builtin_needs(lookup->host, pmu->kind, &slots->code, &slots->needs);
+	rung->companion = slots;
+	return 0;
+}
+
+static int finish_core_rung(const struct lookup *lookup, const struct pmu *pmu,
+			    const struct finding *finding, struct encoding *rung, struct error *why)
+{
+	const struct builtin_query query = {lookup->host, pmu->kind, finding->modifiers,
+					    lookup->confined};
+	const struct cpu_identity *cpu = &lookup->host->cpu;
+
+	if (rung->via == VIA_GENERIC)
+		return 0;
+	if (!finding->finished) {
+		rung->code.type = PERF_TYPE_RAW;
+
+		const int r = builtin_apply(&query, rung, why);
+		if (r < 0)
+			return r;
+		rung->code.type = pmu->type;
+	}
+	if (cpu->vendor == VENDOR_ARM || text_after(pmu->name, "armv"))
+		return check_arm_event(lookup, pmu, rung->code.config, why);
+	if (cpu->vendor == VENDOR_INTEL && cpu->family != 15)
+		return attach_slots(lookup, pmu, rung, why);
+	return 0;
+}
+
+static bool has_code(const struct finding *finding, size_t n, const struct event_code *code)
+{
+	for (size_t i = 0; i < n; i++) {
+		if (event_code_equal(&finding->rungs[i].code, code))
+			return true;
+	}
+	return false;
+}
+
+static int finish_core(const struct lookup *lookup, const struct pmu *pmu, struct finding *finding)
+{
+	struct error why = {""};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < finding->n_rungs; i++) {
+		struct encoding rung = finding->rungs[i];
+		const int r = finish_core_rung(lookup, pmu, finding, &rung, &why);
+
+		if (r < 0 && r != -EOPNOTSUPP)
+			return error_set(lookup->error, r, "%s", why.text);
+		if (r == 0 && !has_code(finding, kept, &rung.code))
+			finding->rungs[kept++] = rung;
+	}
+	finding->n_rungs = kept;
+	return kept ? 0 : finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s", why.text);
+}
+
+static int finish_software(const struct lookup *lookup, struct finding *finding)
+{
+	const struct modifiers *modifiers = &finding->modifiers;
+
+	for (enum modifier m = 0; m < N_MODIFIERS; m++) {
+		if (modifiers->value[m] && m != MODIFIER_USER && m != MODIFIER_KERNEL)
+			return error_set(lookup->error, -EINVAL,
+					 "%s is refused: only a hardware event takes it",
+					 modifier_name(m));
+	}
+	for (size_t i = 0; i < finding->n_rungs; i++) {
+		finding->rungs[i].code.exclude_kernel = modifiers_user_only(modifiers);
+		finding->rungs[i].code.exclude_user = modifiers_kernel_only(modifiers);
+	}
+	return 0;
+}
+
+static int set_modifier_field(const struct lookup *lookup, const struct pmu *pmu,
+			      enum modifier modifier, struct finding *finding)
+{
+	const uint64_t value = finding->modifiers.value[modifier];
+	const char *name = modifier_name(modifier);
+	int r = finding_set_field(lookup, pmu, name, value, finding);
+
+	if (r == 0 && (modifier == MODIFIER_CMASK || modifier == MODIFIER_THRESHOLD))
+		r = finding_set_field(lookup, pmu, "thresh", value, finding);
+	if (r == -ERANGE || (r == 0 && value != 0))
+		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
+				      "%s cannot take %s=%" PRIu64, pmu->kind, name, value);
+	return MIN(r, 0);
+}
+
+static void set_uncore_needs(const struct lookup *lookup, const struct pmu *pmu,
+			     struct encoding *rung)
+{
+	struct pmu_capacity capacity;
+
+	/* Energy counters, and those that Linux selects with event 0xff, are always running. */
+	if (!text_after(pmu->kind, "uncore") && !text_after(pmu->kind, "amd_"))
+		return;
+	fit_capacity(lookup->host, pmu->kind, &capacity);
+	if (text_after(pmu->kind, "uncore") && (rung->code.config & 0xff) == UNCORE_CLOCK_CONFIG)
+		rung->needs = (struct counter_needs){
+			.fixed = rung->code.config == UNCORE_CLOCK_CONFIG ? capacity.fixed : 0};
+	else if (!rung->needs.general)
+		rung->needs.general = capacity.general;
+}
+
+static int finish_other(const struct lookup *lookup, const struct pmu *pmu, struct finding *finding)
+{
+	const struct modifiers *modifiers = &finding->modifiers;
+
+	if (modifiers_user_only(modifiers) || modifiers_kernel_only(modifiers) ||
+	    modifiers->value[MODIFIER_PRECISE])
+		return error_set(lookup->error, -EINVAL,
+				 ":u, :k and :p are refused on %s: only a core's PMU takes them",
+				 pmu->kind);
+	for (enum modifier m = 0; m < N_MODIFIERS && !finding->finished; m++) {
+		const int r =
+			modifiers_have(modifiers, m) && m != MODIFIER_USER && m != MODIFIER_KERNEL
+				? set_modifier_field(lookup, pmu, m, finding)
+				: 0;
+		if (r < 0)
+			return r;
+	}
+	for (size_t i = 0; i < finding->n_rungs; i++) {
+		if (strcmp(pmu->kind, BUILTIN_UNCORE_PMU) == 0 &&
+		    (finding->rungs[i].code.config & NEHALEM_OCCUPANCY_RESET))
+			return error_set(lookup->error, -EINVAL,
+					 "bit 17 is refused: Linux masks off the occupancy reset");
+		set_uncore_needs(lookup, pmu, &finding->rungs[i]);
+	}
+	return 0;
+}
+
+int finding_finish(const struct lookup *lookup, const struct pmu *pmu, struct finding *finding)
+{
+	if (!finding->finished)
+		finding->modifiers = lookup->spelling->modifiers;
+	if (!pmu)
+		return finish_software(lookup, finding);
+	if (!pmu->core)
+		return finish_other(lookup, pmu, finding);
+	return finding->n_rungs ? finish_core(lookup, pmu, finding) : 0;
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "lib/host/cpu.h"
+
+/* libpfm4's names for the tables of a CPU. Its own detection guesses at models that it lacks. */
+struct libpfm_model {
+	char core[24];
+	char uncore[24]; /* what the names of its uncore tables start with, or "" */
+};
+
+/* NULL for a model that libpfm4 4.13 does not have. */
+const struct libpfm_model *libpfm_model_of(const struct cpu_identity *cpu);
+
+/* Linux's kind of PMU for one of the model's uncore tables, such as skx_unc_imc3; or NULL. */
+const char *libpfm_kind_of(const struct libpfm_model *model, const char *table);

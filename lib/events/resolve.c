@@ -1,0 +1,186 @@
+/* From the sources' answer to a resolution, with a reason for whatever cannot be counted. */
+#include <string.h>
+
+#include "lib/events/files.h"
+#include "lib/events/libpfm.h"
+#include "lib/events/search.h"
+
+static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
+{
+	if (lookup->host->described)
+		return finding_refuse(lookup, finding, REASON_NO_PMU,
+				      "the described CPU reports no performance counters");
+	if (lookup->host->cpu.hypervisor[0])
+		return finding_refuse(
+			lookup, finding, REASON_NO_PMU,
+			"this virtual machine has no hardware PMU; enable PMU "
+			"pass-through in the hypervisor (KVM: -cpu host,pmu=on) or use "
+			"an instance type that has it");
+	return finding_refuse(lookup, finding, REASON_NO_PMU,
+			      "the kernel offers no hardware PMU in %s/" PMU_DEVICES "; in a "
+			      "virtual machine enable PMU pass-through, else see what `dmesg` says "
+			      "of performance events",
+			      lookup->host->kernel->sysfs);
+}
+
+static int explain_unknown(const struct lookup *lookup, const struct answer_part *part,
+			   struct finding *finding)
+{
+	CLEANUP(buffer_release) struct buffer text = {0};
+	const int covered = libpfm_covers(lookup->host);
+
+	if (lookup->spelling->pmu)
+		buffer_printf(&text, "%s has no such event here", part->kind);
+	else
+		buffer_printf(&text, "no event of this name is known for %s",
+			      lookup->host->cpu.name);
+	buffer_puts(&text, "; `pmcd list` shows the names");
+
+	int r = covered < 0 ? error_no_memory(lookup->error) : 0;
+	if (r == 0 && !covered && (part->pmu->core || text_after(part->kind, "uncore")))
+		r = event_files_advise(lookup->catalog->files, &text, lookup->error);
+	if (r < 0)
+		return r;
+	if (!buffer_text(&text))
+		return error_no_memory(lookup->error);
+	return finding_refuse(lookup, finding, REASON_UNKNOWN, "%s", text.data);
+}
+
+static int settle(const struct lookup *lookup, struct answer_part *part, bool known_elsewhere)
+{
+	struct finding *finding = &part->finding;
+
+	if (!finding->known) {
+		finding->modifiers = lookup->spelling->modifiers;
+		if (!known_elsewhere)
+			return explain_unknown(lookup, part, finding);
+		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
+				      "the cores of %s do not have this event", part->kind);
+	}
+	if (!part->pmu && finding->reason == REASON_NO_PMU) {
+		finding->modifiers = lookup->spelling->modifiers;
+		return 0;
+	}
+
+	const int r = finding_finish(lookup, part->pmu, finding);
+	if (r == 0 && part->pmu && part->pmu->core && lookup->catalog->no_core_pmu)
+		return explain_no_pmu(lookup, finding);
+	return r;
+}
+
+/* A sum over units that count different things, or over some of them, would be a wrong number. */
+static int check_units_agree(const struct lookup *lookup, struct answer *answer)
+{
+	struct finding *first = &answer->parts[0].finding;
+
+	if (first->n_rungs == 0 || first->rungs[0].via != VIA_SYSFS)
+		return 0;
+	for (size_t i = 1; i < answer->n_units; i++) {
+		const struct pmu *unit = answer->units[i];
+		struct finding other = {0};
+		const int r = lookup->spelling->pmu
+				      ? find_terms(lookup, unit, &other)
+				      : find_in_sysfs(lookup, unit, lookup->spelling->name, &other);
+
+		if (r < 0)
+			return r;
+		other.rungs[0].code.type = first->rungs[0].code.type;
+		if (other.n_rungs == 0 || other.rungs[0].scale != first->rungs[0].scale ||
+		    !event_code_equal(&other.rungs[0].code, &first->rungs[0].code))
+			return finding_refuse(
+				lookup, first, REASON_UNSUPPORTED,
+				"%s does not have this event as %s has; name one unit", unit->name,
+				answer->units[0]->name);
+	}
+	return 0;
+}
+
+static int make_route(const struct lookup *lookup, const struct answer *answer,
+		      const struct answer_part *part, struct route *ret)
+{
+	const struct finding *finding = &part->finding;
+	const bool counts = finding->n_rungs > 0;
+
+	*ret = (struct route){
+		.pmu = arena_strdup(lookup->arena, part->kind),
+		.units = answer->units,
+		.n_units = answer->n_units,
+		.rungs = arena_copy(lookup->arena, finding->rungs, finding->n_rungs,
+				    sizeof(*finding->rungs)),
+		.n_rungs = finding->n_rungs,
+		.reason = counts ? REASON_NONE : finding->reason,
+		.detail = counts ? NULL : finding->detail,
+	};
+	return ret->pmu && ret->rungs ? 0 : error_no_memory(lookup->error);
+}
+
+/* The finding that speaks for the event: one that can count, else one that knew the name. */
+static const struct finding *best_finding(const struct answer *answer, const struct finding *known)
+{
+	for (size_t i = answer->n_parts; i-- > 0;) {
+		if (answer->parts[i].finding.n_rungs > 0)
+			return &answer->parts[i].finding;
+	}
+	return known ? known : &answer->parts[0].finding;
+}
+
+static int summarise(const struct lookup *lookup, const struct answer *answer,
+		     const struct finding *best, struct resolution *ret)
+{
+	struct route *routes = ARENA_NEW(lookup->arena, struct route, answer->n_parts);
+	const char *stem =
+		spelling_stem(lookup->spelling, best->stem, &best->modifiers, lookup->arena);
+
+	if (!routes || !stem)
+		return error_no_memory(lookup->error);
+	if (!*stem)
+		return error_set(lookup->error, -EINVAL, "name= needs a letter or a digit");
+	for (size_t i = 0; i < answer->n_parts; i++) {
+		const int r = make_route(lookup, answer, &answer->parts[i], &routes[i]);
+
+		if (r < 0)
+			return r;
+	}
+	*ret = (struct resolution){
+		.stem = stem,
+		.unit = best->unit,
+		.description = best->description,
+		.class = answer->class,
+		.user_only = modifiers_user_only(&best->modifiers),
+		.kernel_only = modifiers_kernel_only(&best->modifiers),
+		.raw = best->raw,
+		.pmu_named = answer->pmu_named,
+		.precise = best->precise,
+		.routes = routes,
+		.n_routes = answer->n_parts,
+		.reason = best->n_rungs ? REASON_NONE : best->reason,
+		.detail = best->n_rungs ? NULL : best->detail,
+	};
+	return 0;
+}
+
+int catalog_resolve(struct catalog *catalog, const struct event_request *request,
+		    struct arena *arena, struct resolution *ret, struct error *error)
+{
+	CLEANUP(arena_release) struct arena scratch = {0};
+	struct spelling spelling;
+	const struct lookup lookup = {catalog,           catalog->host, &spelling,
+				      request->confined, arena,         error};
+	const struct finding *known = NULL;
+	struct answer answer;
+
+	int r = spelling_parse(request->spelling, request->modifiers, &scratch, &spelling, error);
+	if (r == 0)
+		r = search(&lookup, &scratch, &answer);
+	if (r == 0)
+		r = check_units_agree(&lookup, &answer);
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < answer.n_parts; i++) {
+		if (answer.parts[i].finding.known)
+			known = &answer.parts[i].finding;
+	}
+	for (size_t i = 0; i < answer.n_parts && r == 0; i++)
+		r = settle(&lookup, &answer.parts[i], known);
+	return r < 0 ? r : summarise(&lookup, &answer, best_finding(&answer, known), ret);
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "lib/events/source.h"
+
+/* What the sources said of a spelling: a finding for each PMU that it concerns. */
+struct answer {
+	enum event_class class;
+	struct answer_part {
+		const char *kind;
+		const struct pmu *pmu; /* NULL for software, and for a PMU that the host lacks */
+		struct finding finding;
+	} * parts;
+	size_t n_parts;
+	const struct pmu **units; /* of a PMU that is not a core's */
+	size_t n_units;
+	bool pmu_named;
+};
+
+/* Asks the sources in order. The findings are not yet finished. Fails as catalog_resolve(). */
+int search(const struct lookup *lookup, struct arena *scratch, struct answer *ret);

@@ -1,0 +1,109 @@
+#pragma once
+
+/* What the sources of names have in common. Private to lib/events. */
+
+#include "lib/events/catalog.h"
+#include "lib/events/spelling.h"
+#include "lib/host/pmu.h"
+
+enum {
+	MAX_RUNGS = 6,
+};
+
+struct catalog {
+	const struct host *host;
+	/* The host's core PMUs; without any, one as this CPU would have, so names are still
+	 * checked. */
+	const struct pmu **cores;
+	size_t n_cores;
+	bool no_core_pmu;
+	/* The first unit of each other kind of PMU that has events. */
+	const struct pmu **others;
+	size_t n_others;
+
+	struct event_files *files;
+	int tracefs; /* its events directory or a negative errno, once `tracefs_tried` */
+	bool tracefs_tried;
+	struct arena arena;
+};
+
+/* One call of catalog_resolve(). */
+struct lookup {
+	struct catalog *catalog;
+	const struct host *host;
+	const struct spelling *spelling;
+	bool confined;
+	struct arena *arena;
+	struct error *error;
+};
+
+/* What a source says of a name on one PMU. Start from {0}. */
+struct finding {
+	bool known;
+	bool by_alias;
+	bool finished; /* the rungs already hold the modifiers */
+	bool precise;
+	bool raw;
+	const char *stem; /* that aliases share, or NULL */
+	const char *unit;
+	const char *description;
+	struct modifiers modifiers; /* those in effect */
+	struct encoding rungs[MAX_RUNGS];
+	size_t n_rungs;
+	enum reason reason; /* why there is no rung */
+	const char *detail;
+};
+
+/* Fills in a finding if it knows the name on this PMU. Returns 0, or fails as catalog_resolve(). */
+typedef int event_source(const struct lookup *lookup, const struct pmu *pmu, const char *name,
+			 struct finding *ret);
+
+event_source find_raw;
+event_source find_generic;
+event_source find_builtin;
+event_source find_in_files;
+event_source find_in_sysfs;
+event_source find_in_libpfm;
+
+/* Tries every source in turn. */
+event_source find_anywhere;
+
+/* Adds a plain count, and marks the name as known. */
+struct encoding *finding_add(struct finding *finding, enum via via, uint32_t type, uint64_t config);
+
+/* Marks the name as known but not countable. Returns 0 or -ENOMEM. */
+int finding_refuse(const struct lookup *lookup, struct finding *finding, enum reason reason,
+		   const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* Applies the modifiers, drops the rungs that this PMU cannot count, and sets the needs. */
+int finding_finish(const struct lookup *lookup, const struct pmu *pmu, struct finding *finding);
+
+/* Gives the rungs a scale, and turns a unit such as MiB into a base one. Returns 0 or -ENOMEM. */
+int finding_scale(const struct lookup *lookup, struct finding *finding, double scale,
+		  const char *unit);
+
+/* Reads a number in the C locale. Returns what follows it, or NULL unless it is above 0. */
+const char *scale_parse(const char *text, double *ret);
+
+/* Reads the terms between the slashes of the spelling. */
+int find_terms(const struct lookup *lookup, const struct pmu *pmu, struct finding *ret);
+
+/* Puts a source's own terms into a finding's rungs, or refuses it if the PMU cannot take them. */
+int finding_set_terms(const struct lookup *lookup, const struct pmu *pmu, const char *terms,
+		      struct finding *finding);
+
+/* The same for one term. Returns 1, 0 if the PMU lacks it, -ERANGE, or another error. */
+int finding_set_field(const struct lookup *lookup, const struct pmu *pmu, const char *term,
+		      uint64_t value, struct finding *finding);
+
+/* Software events and tracepoints, which belong to no PMU of the CPU. */
+int find_software(const struct lookup *lookup, struct finding *ret);
+
+/* Answers only for what is certainly a tracepoint, or with `last_resort`, may be one. */
+int find_tracepoint(const struct lookup *lookup, bool last_resort, struct finding *ret);
+
+/* tracefs's events directory, which the catalog owns, or a negative errno. */
+int catalog_tracefs(struct catalog *catalog);
+
+/* Returns code, with a sentence about what could not be read. */
+int read_failure(struct error *error, int code, const char *what);
