@@ -1,0 +1,93 @@
+#include "daemon/service/deployment.h"
+
+int candidate_load(struct candidate *candidate, const struct deployment *deployment,
+		   struct error *error)
+{
+	const struct service_settings *settings = deployment->settings;
+	const struct plan_options options = {.event_dirs = settings->event_dirs};
+	CLEANUP(config_freep) struct config *config = NULL;
+	struct host *host = NULL;
+
+	int r = config_load(settings->config_file, &config, error);
+	if (r >= 0 && settings->web_config_file)
+		r = web_config_load(settings->web_config_file, &candidate->web, error);
+	if (r >= 0)
+		r = host_new(deployment->kernel, NULL, NULL, &host, error);
+	if (r >= 0)
+		r = plan_build(STEAL(config), host, &options, &candidate->plan, error);
+	if (r >= 0)
+		r = collector_stage(deployment->collector, candidate->plan, &candidate->stage,
+				    error);
+	return r;
+}
+
+static int bind_listeners(const struct deployment *deployment, const struct config *config,
+			  struct listeners *ret, struct error *error)
+{
+	const struct service_settings *settings = deployment->settings;
+
+	if (settings->n_listen > 0)
+		return listeners_bind(&deployment->listeners, settings->listen, settings->n_listen,
+				      ret, error);
+	return listeners_bind(&deployment->listeners, config->listen, config->n_listen, ret, error);
+}
+
+/* The collector's commit is the last step that can fail; all before it can be undone. */
+static int switch_over(struct candidate *candidate, struct deployment *deployment,
+		       const struct listeners *sockets, struct error *error)
+{
+	struct http_change *change = NULL;
+	struct series *info =
+		health_prepare_config(&deployment->store, candidate->plan->config->digest);
+
+	if (!info)
+		return error_no_memory(error);
+
+	int r = http_prepare(deployment->http, sockets->fds, sockets->count, STEAL(candidate->web),
+			     &change, error);
+	if (r >= 0)
+		r = collector_commit(deployment->collector, STEAL(candidate->stage), error);
+	if (r < 0) {
+		http_discard(change);
+		series_release(info);
+		return r;
+	}
+	health_config_applied(&deployment->health, info);
+	http_commit(deployment->http, change);
+	return 0;
+}
+
+int candidate_apply(struct candidate *candidate, struct deployment *deployment, struct error *error)
+{
+	const bool tls = false; /* until http.h can tell */
+	const bool new_urls = !collector_plan(deployment->collector) || tls != deployment->tls;
+	struct listeners *current = &deployment->listeners;
+	struct listeners bound = {0};
+	const struct listeners *next = deployment->activated ? current : &bound;
+	int r = 0;
+
+	if (!deployment->activated)
+		r = bind_listeners(deployment, candidate->plan->config, &bound, error);
+	if (r >= 0)
+		r = switch_over(candidate, deployment, next, error);
+	if (r < 0) {
+		listeners_release(&bound, current);
+		return r;
+	}
+	deployment->tls = tls;
+	listeners_announce(next, new_urls ? NULL : current, tls);
+	if (!deployment->activated) {
+		listeners_release(current, &bound);
+		*current = bound;
+	}
+	return 0;
+}
+
+void candidate_release(struct candidate *candidate, const struct deployment *deployment)
+{
+	collector_discard(deployment->collector, candidate->stage);
+	plan_releasep(&candidate->plan);
+	if (candidate->web)
+		web_config_free(candidate->web);
+	*candidate = (struct candidate){0};
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "daemon/export/http.h"
+#include "daemon/service/health.h"
+#include "daemon/service/listeners.h"
+#include "daemon/service/service.h"
+
+/* All that a config puts in force. The start and each reload change it whole, or not at all. */
+struct deployment {
+	const struct service_settings *settings;
+	struct kernel *kernel;
+	struct store store;
+	struct collector *collector;
+	struct http *http;
+	struct health health;
+	struct listeners listeners;
+	bool activated; /* the listeners are systemd's, and never change */
+	bool tls;
+};
+
+/* The next config, on its way in. Start from {0}. */
+struct candidate {
+	struct plan *plan;
+	struct stage *stage;
+	struct web_config *web;
+};
+
+/*
+ * Reads the files and opens the new counters. It blocks, so once the loop runs it belongs in a job
+ * of LANE_OPEN. Returns 0, -EINVAL for a wrong file, or another -errno.
+ */
+int candidate_load(struct candidate *candidate, const struct deployment *deployment,
+		   struct error *error);
+
+/* On the loop. Returns 0, or -errno with nothing changed. */
+int candidate_apply(struct candidate *candidate, struct deployment *deployment,
+		    struct error *error);
+
+/* On the loop, after either of the above, whatever they returned. */
+void candidate_release(struct candidate *candidate, const struct deployment *deployment);

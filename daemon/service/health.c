@@ -1,0 +1,65 @@
+#include "daemon/service/health.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct family_spec build_family = {
+	.name = "pmcd_build",
+	.help = "The version of pmcd.",
+	.type = FAMILY_INFO,
+	.steady = true,
+};
+
+static const struct family_spec config_family = {
+	.name = "pmcd_config",
+	.help = "A hash of the config in force.",
+	.type = FAMILY_INFO,
+	.steady = true,
+};
+
+static const struct family_spec last_reload_family = {
+	.name = "pmcd_config_last_reload_successful",
+	.help = "0 if the last reload failed, so that an older config is in force; else 1.",
+	.type = FAMILY_GAUGE,
+	.steady = true,
+};
+
+int health_init(struct health *health, struct store *store)
+{
+	health->build = series_hold(store, &build_family, "version=\"" PACKAGE_VERSION "\"");
+	health->last_reload = series_hold(store, &last_reload_family, "");
+	if (!health->build || !health->last_reload)
+		return -ENOMEM;
+	series_set(health->build, 1);
+	return 0;
+}
+
+void health_release(struct health *health)
+{
+	series_release(health->build);
+	series_release(health->config);
+	series_release(health->last_reload);
+	*health = (struct health){0};
+}
+
+struct series *health_prepare_config(struct store *store, uint64_t digest)
+{
+	char labels[sizeof("hash=\"0123456789abcdef\"")];
+
+	snprintf(labels, sizeof(labels), "hash=\"%016" PRIx64 "\"", digest);
+	return series_hold(store, &config_family, labels);
+}
+
+void health_config_applied(struct health *health, struct series *config)
+{
+	series_release(health->config);
+	health->config = config;
+	series_set(health->config, 1);
+	series_set(health->last_reload, 1);
+}
+
+void health_config_refused(struct health *health)
+{
+	series_set(health->last_reload, 0);
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "daemon/collect/series.h"
+
+enum process_metric {
+	PROCESS_CPU,
+	PROCESS_RESIDENT,
+	PROCESS_VIRTUAL,
+	PROCESS_OPEN_FDS,
+	PROCESS_MAX_FDS,
+	PROCESS_START_TIME,
+	N_PROCESS_METRICS,
+};
+
+/* The process_* series that Prometheus's client libraries export. */
+struct process_metrics {
+	struct series *series[N_PROCESS_METRICS];
+	unsigned descriptor_limit;
+	/* Kept open, so that a gathering looks up no path and needs no free descriptor. */
+	int statm_fd;
+	int table_fd;
+	uint64_t next_gathering;
+};
+
+/* NULL when out of memory. */
+struct process_metrics *process_metrics_new(struct store *store, unsigned descriptor_limit);
+void process_metrics_free(struct process_metrics *metrics);
+
+/* Gathers the values, unless that was done within the last 5 seconds. */
+void process_metrics_refresh(struct process_metrics *metrics, uint64_t now);
+
+/* Counts the open descriptors among the first `n_slots`, at most the soft limit. Or -errno. */
+long process_count_descriptors(unsigned n_slots);

@@ -1,0 +1,133 @@
+#include "daemon/service/reload.h"
+
+#include <malloc.h>
+#include <string.h>
+
+#include "daemon/log/log.h"
+#include "daemon/service/notify.h"
+
+int reloader_digest_files(const struct service_settings *settings, uint64_t *ret)
+{
+	uint64_t digests[2] = {0};
+
+	int r = config_digest_files(settings->config_file, &digests[0]);
+	if (r >= 0)
+		*ret = hash_bytes(0, digests, sizeof(digests));
+	return r;
+}
+
+/* A load needs far more memory than counting does, and malloc would keep it all. */
+static void return_free_memory(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+static void load(struct job *job)
+{
+	struct reloader *reloader = CONTAINER_OF(job, struct reloader, job);
+	const struct deployment *deployment = reloader->deployment;
+
+	reloader->outcome.began = deployment->kernel->now(deployment->kernel);
+	/* The digest comes first: a change during the load then brings another reload. */
+	if (deployment->settings->watch)
+		reloader_digest_files(deployment->settings, &reloader->files_digest);
+	reloader->result =
+		candidate_load(&reloader->candidate, deployment, &reloader->outcome.error);
+	return_free_memory();
+}
+
+static int apply(struct reloader *reloader)
+{
+	int r = reloader->result;
+
+	if (r >= 0 && !reloader->cancelled)
+		r = candidate_apply(&reloader->candidate, reloader->deployment,
+				    &reloader->outcome.error);
+	candidate_release(&reloader->candidate, reloader->deployment);
+	reloader->outcome.failed = r < 0;
+	return r;
+}
+
+static void publish_outcome(const struct reloader *reloader)
+{
+	const struct outcome *outcome = &reloader->outcome;
+	const int r = outcome_write(outcome);
+
+	if (r < 0)
+		log_warning(
+			"cannot write to RUNTIME_DIRECTORY, so `pmcd reload` gets no answer: %s",
+			strerror(-r));
+	if (!reloader->again)
+		notify_ready(collector_plan(reloader->deployment->collector)->n_groups,
+			     outcome->failed ? &outcome->error : NULL);
+}
+
+static const char *config_name(const struct reloader *reloader)
+{
+	const char *path = collector_plan(reloader->deployment->collector)->config->path;
+
+	return path ? path : "the built-in config";
+}
+
+static void submit(struct reloader *reloader)
+{
+	reloader->running = true;
+	reloader->again = false;
+	reloader->executor->submit(reloader->executor, LANE_OPEN, &reloader->job);
+}
+
+static void finish_reload(struct job *job)
+{
+	struct reloader *reloader = CONTAINER_OF(job, struct reloader, job);
+	const int r = apply(reloader);
+
+	reloader->running = false;
+	if (reloader->cancelled)
+		return;
+	if (r < 0) {
+		health_config_refused(&reloader->deployment->health);
+		log_error("reload failed, the old config stays: %s", reloader->outcome.error.text);
+	} else {
+		log_info("reloaded %s", config_name(reloader));
+	}
+	publish_outcome(reloader);
+	if (reloader->again)
+		submit(reloader);
+}
+
+int reloader_start(struct reloader *reloader, struct deployment *deployment,
+		   struct executor *executor, struct error *error)
+{
+	*reloader = (struct reloader){
+		.deployment = deployment,
+		.executor = executor,
+		.job = {.work = load, .done = finish_reload},
+		.outcome = {.pid = getpid()},
+	};
+	load(&reloader->job);
+
+	const int r = apply(reloader);
+	if (r < 0)
+		return error_set(error, r, "%s", reloader->outcome.error.text);
+	log_info("%s is running with %s", PACKAGE_STRING, config_name(reloader));
+	publish_outcome(reloader);
+	return 0;
+}
+
+void reloader_request(struct reloader *reloader)
+{
+	struct kernel *kernel = reloader->deployment->kernel;
+
+	notify_reloading(kernel->now(kernel));
+	if (reloader->running)
+		reloader->again = true;
+	else
+		submit(reloader);
+}
+
+void reloader_cancel(struct reloader *reloader)
+{
+	reloader->cancelled = true;
+}

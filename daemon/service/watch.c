@@ -1,0 +1,71 @@
+#include "daemon/service/watch.h"
+
+#include "daemon/log/log.h"
+
+enum {
+	PERIOD_USEC = 2000000,
+	/* A change must hold this long, so that a file is not loaded half written. */
+	SETTLE_USEC = 200000,
+};
+
+static void look(struct job *job)
+{
+	struct watch *watch = CONTAINER_OF(job, struct watch, job);
+
+	watch->earlier_digest = watch->digest;
+	watch->result =
+		reloader_digest_files(watch->reloader->deployment->settings, &watch->digest);
+}
+
+static void look_again_in(struct watch *watch, uint64_t microseconds)
+{
+	uint64_t now = 0;
+
+	sd_event_now(sd_event_source_get_event(watch->timer), CLOCK_MONOTONIC, &now);
+	sd_event_source_set_time(watch->timer, now + microseconds);
+	sd_event_source_set_enabled(watch->timer, SD_EVENT_ONESHOT);
+}
+
+static void judge(struct job *job)
+{
+	struct watch *watch = CONTAINER_OF(job, struct watch, job);
+	struct reloader *reloader = watch->reloader;
+
+	if (!watch->timer)
+		return;
+
+	const bool changed =
+		watch->result >= 0 && !reloader->running && watch->digest != reloader->files_digest;
+	const bool settled = watch->digest == watch->earlier_digest;
+
+	if (changed && settled) {
+		log_info("the config's files have changed");
+		reloader_request(reloader);
+	}
+	look_again_in(watch, changed && !settled ? SETTLE_USEC : PERIOD_USEC);
+}
+
+static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *data)
+{
+	struct watch *watch = data;
+	struct executor *executor = watch->reloader->executor;
+
+	executor->submit(executor, LANE_OPEN, &watch->job);
+	return 0;
+}
+
+int watch_start(struct watch *watch, sd_event *loop, struct reloader *reloader)
+{
+	*watch = (struct watch){.reloader = reloader, .job = {.work = look, .done = judge}};
+
+	const int r =
+		sd_event_add_time(loop, &watch->timer, CLOCK_MONOTONIC, 0, 0, on_timer, watch);
+	if (r >= 0)
+		look_again_in(watch, PERIOD_USEC);
+	return r;
+}
+
+void watch_stop(struct watch *watch)
+{
+	watch->timer = sd_event_source_unref(watch->timer);
+}
