@@ -1,0 +1,152 @@
+#include "lib/count/bpf-ledger.h"
+
+#include <string.h>
+
+#include "lib/count/scale.h"
+
+/* The words of one part. */
+enum {
+	ENABLED,
+	RUNNING,
+	VALUES,
+};
+
+void ledger_init(struct ledger *ledger, const struct meter_spec *spec)
+{
+	*ledger = (struct ledger){
+		.parts = spec->parts,
+		.n_parts = spec->n_parts,
+		.n_cpus = spec->n_cpus,
+	};
+	for (size_t p = 0; p < spec->n_parts; p++)
+		ledger->n_words += VALUES + spec->parts[p].n_members;
+}
+
+int account_init(const struct ledger *ledger, struct account *account)
+{
+	const size_t n_values = ledger->n_words - VALUES * ledger->n_parts;
+	/* In one piece, as a reading touches all three for every cgroup. */
+	uint64_t *sum = calloc(1, ledger->n_words * sizeof(uint64_t) + n_values * sizeof(double) +
+					  ledger->n_parts * sizeof(struct tally));
+
+	if (!sum)
+		return -ENOMEM;
+
+	double *values = (double *)(void *)(sum + ledger->n_words);
+	*account = (struct account){.sum = sum, .tallies = (void *)(values + n_values)};
+	for (size_t p = 0; p < ledger->n_parts; p++) {
+		account->tallies[p].values = values;
+		values += ledger->parts[p].n_members;
+	}
+	return 0;
+}
+
+void account_release(struct account *account)
+{
+	free(account->sum);
+	free(account->carries);
+}
+
+static bool any_set(const uint64_t *words, size_t n)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < n; i++)
+		bits |= words[i];
+	return bits != 0;
+}
+
+static void add_words(uint64_t *to, const uint64_t *from, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		to[i] += from[i];
+}
+
+static void move_words(uint64_t *to, uint64_t *from, size_t n)
+{
+	add_words(to, from, n);
+	memset(from, 0, n * sizeof(*from));
+}
+
+static void commit(struct tally *tally, const uint64_t *words, size_t n_members)
+{
+	const double factor = scale_factor(words[ENABLED], words[RUNNING]);
+
+	tally->enabled += words[ENABLED];
+	tally->running += words[RUNNING];
+	for (size_t i = 0; i < n_members; i++)
+		tally->values[i] += (double)words[VALUES + i] * factor;
+}
+
+static uint64_t *make_carry(const struct ledger *ledger, struct account *account, int cpu)
+{
+	if (!account->carries)
+		account->carries = calloc(ledger->n_cpus * ledger->n_words, sizeof(uint64_t));
+	return account->carries ? account->carries + (size_t)cpu * ledger->n_words : NULL;
+}
+
+/* Deals with the part that starts at word `first` of the account's sum. */
+static void judge(const struct ledger *ledger, struct account *account, int cpu, size_t part,
+		  size_t first)
+{
+	const size_t n_members = ledger->parts[part].n_members;
+	struct tally *tally = &account->tallies[part];
+	uint64_t *words = account->sum + first;
+	const bool ran = words[ENABLED] > 0;
+
+	if (account->carries)
+		move_words(words, make_carry(ledger, account, cpu) + first, VALUES + n_members);
+
+	const enum verdict verdict = scale_judge(words[ENABLED], words[RUNNING], account->closing);
+	uint64_t *carry = verdict == VERDICT_WAIT ? make_carry(ledger, account, cpu) : NULL;
+
+	if (verdict == VERDICT_COMMIT) {
+		commit(tally, words, n_members);
+	} else if (carry) {
+		add_words(carry + first, words, VALUES + n_members);
+		tally->waiting |= ran;
+		tally->still_starved |= ran && words[RUNNING] == 0 && cpu == tally->starved_cpu;
+	} else {
+		tally->enabled += words[ENABLED];
+		tally->starved = tally->still_starved = true;
+		tally->starved_cpu = cpu;
+	}
+}
+
+void ledger_collect(const struct ledger *ledger, struct account *first, int cpu, size_t offset)
+{
+	const size_t n_words = ledger->n_words;
+
+	for (struct account *account = first; account; account = account->next) {
+		uint64_t *row = account->row + offset;
+
+		if (any_set(row, n_words))
+			move_words(account->sum, row, n_words);
+		else if (!account->has_sum && !account->closing)
+			continue;
+		if (account->parent) {
+			add_words(account->parent->sum, account->sum, n_words);
+			account->parent->has_sum = true;
+		}
+		for (size_t p = 0, word = 0; p < ledger->n_parts; p++) {
+			judge(ledger, account, cpu, p, word);
+			word += VALUES + ledger->parts[p].n_members;
+		}
+		memset(account->sum, 0, n_words * sizeof(uint64_t));
+		account->has_sum = false;
+	}
+}
+
+bool tally_is_starved(struct tally *tally)
+{
+	if (tally->running > 0 && !tally->still_starved)
+		tally->starved = false;
+	return tally->starved;
+}
+
+void tally_clear(struct tally *tally, size_t n_members)
+{
+	memset(tally->values, 0, n_members * sizeof(double));
+	tally->enabled = tally->running = 0;
+	tally->waiting = tally->still_starved = false;
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/base/error.h"
+#include "lib/count/bpf-layout.h"
+
+/*
+ * The BPF program, loaded and attached, and the few calls on it. Only this file knows libbpf, which
+ * is loaded on first use. Calls return a negative errno on failure.
+ */
+struct loaded_program {
+	int counters; /* the maps */
+	int watched;
+	int blocks;
+
+	struct bpf_object *object;
+	int flush;
+	int hooks[3];
+	size_t n_hooks;
+	unsigned row_size;
+	unsigned n_cpus;
+};
+
+struct program_sizes {
+	unsigned n_cpus; /* the highest CPU's number, plus 1 */
+	unsigned n_blocks;
+	unsigned row_size; /* in bytes */
+};
+
+/* Gives -ENOSYS if this build or this host has no libbpf. On failure there is nothing to unload. */
+int program_load(const struct meter_settings *settings, const struct program_sizes *sizes,
+		 struct loaded_program *ret, struct error *error);
+void program_unload(struct loaded_program *program);
+
+/* Runs the flush on a CPU. Returns the half that it credited, or -ENXIO if the CPU is offline. */
+int program_flush(const struct loaded_program *program, int cpu, enum meter_order order);
+
+/* Returns the descriptor of a new map that fits into `blocks` and can be mapped. */
+int program_new_block(const struct loaded_program *program);
+
+int program_map_set(int map, uint32_t key, uint32_t value);
+int program_map_delete(int map, uint32_t key);

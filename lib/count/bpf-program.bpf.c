@@ -1,0 +1,307 @@
+/*
+ * Runs in the kernel. Each CPU has one set of counters, and whenever the running cgroup changes,
+ * what they moved by is added to one row: that of the innermost watched cgroup. The daemon adds up
+ * the ancestors.
+ *
+ * The program never adds an entry to a map, so no map can fill up under it, and a cgroup that is
+ * not watched leaves nothing behind.
+ */
+#include "lib/count/bpf-layout.h"
+
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+#define SECTION(name) __attribute__((section(name), used))
+#define INLINE static inline __attribute__((always_inline))
+#define RELOCATED __attribute__((preserve_access_index))
+
+/* The kernel lends its counter helpers only to programs under a GPL-compatible licence. */
+char licence[] SECTION("license") = "Dual MIT/GPL";
+
+/* Kernel types, with only the members in use. libbpf finds their real offsets. */
+struct kernfs_node {
+	u64 id;
+} RELOCATED;
+
+struct cgroup {
+	int level;
+	struct kernfs_node *kn;
+	struct cgroup *ancestors[];
+} RELOCATED;
+
+struct cgroup___before_6_1 {
+	u64 ancestor_ids[1];
+} RELOCATED;
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+} RELOCATED;
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
+} RELOCATED;
+
+struct task_struct {
+	struct css_set *cgroups;
+} RELOCATED;
+
+enum cgroup_subsys_id {
+	perf_event_cgrp_id,
+};
+
+#define FIELD_OFFSET(field) __builtin_preserve_field_info(field, 0)
+#define FIELD_SIZE(field) __builtin_preserve_field_info(field, 1)
+#define FIELD_EXISTS(field) __builtin_preserve_field_info(field, 2)
+#define PERF_CONTROLLER \
+	__builtin_preserve_enum_value(*(enum cgroup_subsys_id *)perf_event_cgrp_id, 1)
+
+struct counter_value {
+	u64 count;
+	u64 enabled;
+	u64 running;
+};
+
+/* Helpers and map types, by their numbers in the kernel's ABI. */
+static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
+static u32 (*const current_cpu)(void) = (void *)8;
+static struct task_struct *(*const current_task)(void) = (void *)35;
+static long (*const read_counter)(void *map, u64 index, struct counter_value *value,
+				  u32 size) = (void *)55;
+static long (*const read_kernel)(void *into, u32 size, const void *from) = (void *)113;
+
+enum {
+	MAP_HASH = 1,
+	MAP_PERF_EVENT_ARRAY = 4,
+	MAP_PERCPU_ARRAY = 6,
+	MAP_ARRAY_OF_MAPS = 12,
+};
+
+enum {
+	MEMO_BITS = 8,
+	NO_ROW = -1,
+};
+
+/* Saves the search for the row of a leaf. It holds until the next flush. */
+struct memo {
+	u32 cgroup;
+	int row;
+	u64 flush;
+};
+
+struct cpu_state {
+	u64 css_set; /* of the running task; compared, never followed */
+	u64 flushes;
+	int row;
+	u32 half;
+	u32 started;
+	volatile u32 flushing;
+	u64 baseline[METER_MAX_WORDS];
+	struct memo memos[1 << MEMO_BITS];
+};
+
+#define MAP(name, map_type, size_of_value)        \
+	struct {                                  \
+		int (*type)[map_type];            \
+		int (*max_entries)[1];            \
+		int (*key_size)[sizeof(u32)];     \
+		int (*value_size)[size_of_value]; \
+	} name SECTION(".maps")
+
+MAP(pmcd_states, MAP_PERCPU_ARRAY, sizeof(struct cpu_state));
+MAP(pmcd_counters, MAP_PERF_EVENT_ARRAY, sizeof(u32)); /* by CPU, then event */
+MAP(pmcd_watched, MAP_HASH, sizeof(int));              /* from a cgroup's id to its row */
+MAP(pmcd_blocks, MAP_ARRAY_OF_MAPS, sizeof(u32));
+
+/* Constant once loaded, so the verifier checks every index and drops the branches not taken. */
+const volatile struct meter_settings settings = {0};
+
+/* Reads through a pointer whose type the verifier does not know. */
+#define PEEK(pointer)                                          \
+	({                                                     \
+		__typeof__(*(pointer)) value_;                 \
+		read_kernel(&value_, sizeof(value_), pointer); \
+		value_;                                        \
+	})
+
+INLINE struct cpu_state *this_cpu(void)
+{
+	const u32 key = 0;
+
+	return map_lookup(&pmcd_states, &key);
+}
+
+/* The low half of an id is unique among the cgroups that exist, and is so in the inode number. */
+INLINE u32 cgroup_id(struct cgroup *cgroup)
+{
+	struct kernfs_node *node = PEEK(&cgroup->kn);
+
+	return (u32)PEEK(&node->id);
+}
+
+INLINE u32 ancestor_id(struct cgroup *cgroup, u64 level)
+{
+	struct cgroup___before_6_1 *old = (void *)cgroup;
+	char *slot = (char *)cgroup + level * sizeof(u64);
+
+	if (FIELD_EXISTS(old->ancestor_ids))
+		return (u32)PEEK((u64 *)(slot + FIELD_OFFSET(old->ancestor_ids)));
+	return cgroup_id(PEEK((struct cgroup **)(slot + FIELD_OFFSET(cgroup->ancestors))));
+}
+
+INLINE int search_row(struct cgroup *leaf, u32 id)
+{
+	const int *row = map_lookup(&pmcd_watched, &id);
+
+	if (row)
+		return *row;
+
+	const int depth = PEEK(&leaf->level);
+	const int first = depth > METER_MAX_LEVEL ? METER_MAX_LEVEL : depth - 1;
+
+	for (int step = 0; step <= METER_MAX_LEVEL && step <= first; step++) {
+		id = ancestor_id(leaf, first - step);
+		row = map_lookup(&pmcd_watched, &id);
+		if (row)
+			return *row;
+	}
+	return NO_ROW;
+}
+
+INLINE int find_row(struct cpu_state *state, struct cgroup *leaf, u32 id)
+{
+	struct memo *memo = &state->memos[(id * 2654435761u) >> (32 - MEMO_BITS)];
+
+	if (memo->cgroup != id || memo->flush != state->flushes)
+		*memo = (struct memo){id, search_row(leaf, id), state->flushes};
+	return memo->row;
+}
+
+INLINE u64 *row_words(const struct cpu_state *state, u32 cpu)
+{
+	const u32 number = (u32)state->row / METER_BLOCK_ROWS;
+	const u32 index =
+		(cpu * 2 + state->half) * METER_BLOCK_ROWS + (u32)state->row % METER_BLOCK_ROWS;
+	void *block = map_lookup(&pmcd_blocks, &number);
+
+	return block ? map_lookup(block, &index) : 0;
+}
+
+INLINE void advance(struct cpu_state *state, u64 *words, u32 word, u64 value)
+{
+	const long long delta = (long long)(value - state->baseline[word]);
+
+	/* The counters of a CPU that went offline stand still, and the daemon may be reading. */
+	if (words && delta > 0)
+		words[word] += delta;
+	if (delta > 0 || !state->started)
+		state->baseline[word] = value;
+}
+
+/* With `switching`, a switch that the kernel is about to count goes to the cgroup that leaves. */
+static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switching)
+{
+	const u32 cpu = current_cpu();
+	u64 *words = row_words(state, cpu);
+
+	for (u32 i = 0; i < settings.n_events; i++) {
+		const volatile struct meter_event *event = &settings.events[i];
+		const u32 word = event->word;
+		struct counter_value value;
+
+		/* A counter that this CPU lacks reads as zeros. */
+		read_counter(&pmcd_counters, cpu * settings.n_events + i, &value, sizeof(value));
+		advance(state, words, word, value.count + (switching & event->lagged));
+		if (event->leads) {
+			advance(state, words, word - 2, value.enabled);
+			advance(state, words, word - 1, value.running);
+		}
+	}
+}
+
+INLINE int row_of_css_set(struct cpu_state *state, struct css_set *set)
+{
+	struct cgroup *leaf;
+
+	if (settings.version == 1) {
+		struct cgroup_subsys_state *css = PEEK(&set->subsys[0] + PERF_CONTROLLER);
+
+		leaf = PEEK(&css->cgroup);
+	} else {
+		leaf = PEEK(&set->dfl_cgrp);
+	}
+	return find_row(state, leaf, cgroup_id(leaf));
+}
+
+INLINE void enter(struct cpu_state *state, struct css_set *set, int row, u32 switching)
+{
+	state->css_set = (u64)set;
+	if (row != state->row) {
+		credit(state, switching);
+		state->row = row;
+	}
+}
+
+SECTION("tp_btf/sched_switch") int pmcd_switch(u64 *arguments)
+{
+	struct task_struct *next = (void *)arguments[2];
+	struct css_set *set = next->cgroups;
+	struct cpu_state *state = this_cpu();
+
+	if (!state || !state->started || state->css_set == (u64)set)
+		return 0;
+	if (settings.version == 1) {
+		enter(state, set, row_of_css_set(state, set), 1);
+		return 0;
+	}
+
+	struct cgroup *leaf = set->dfl_cgrp;
+	enter(state, set, find_row(state, leaf, (u32)leaf->kn->id), 1);
+	return 0;
+}
+
+/* A task may be moved to another cgroup while it runs, with no switch. */
+SECTION("raw_tp") int pmcd_move(void *arguments)
+{
+	struct cpu_state *state = this_cpu();
+
+	if (!state || !state->started || state->flushing)
+		return 0;
+
+	struct task_struct *task = current_task();
+	struct css_set *set = PEEK(&task->cgroups);
+
+	if (state->css_set != (u64)set)
+		enter(state, set, row_of_css_set(state, set), 0);
+	return 0;
+}
+
+/* The daemon runs this on each CPU. On its own CPU, unlike the hooks, it can be interrupted. */
+SECTION("raw_tp") int pmcd_flush(u64 *arguments)
+{
+	const u64 order = arguments[0];
+	struct cpu_state *state = this_cpu();
+	struct task_struct *task = current_task();
+
+	if (FIELD_SIZE(task->cgroups) != sizeof(u64))
+		return METER_NARROW;
+	if (!state || state->flushing)
+		return METER_BUSY;
+	state->flushing = 1;
+
+	const u32 half = state->half;
+	struct css_set *set = PEEK(&task->cgroups);
+
+	if (!state->started)
+		state->row = NO_ROW;
+	credit(state, 0);
+	state->flushes++;
+	state->css_set = (u64)set;
+	state->row = row_of_css_set(state, set);
+	if (order == METER_TURN)
+		state->half = half ^ 1;
+	else if (order != METER_REFRESH)
+		state->started = order == METER_START;
+	state->flushing = 0;
+	return (int)half;
+}

@@ -1,0 +1,215 @@
+#include "lib/host/cgroup-tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+#include "lib/host/cgroup-glob.h"
+
+/* The new nodes of one directory. */
+struct finds {
+	struct cgroup_node **nodes;
+	size_t count;
+	size_t capacity;
+};
+
+DEFINE_CLEANUP(DIR *, closedir)
+
+void cgroup_tree_init(struct cgroup_tree *tree, const struct cgroup_mount *mount,
+		      const struct cgroup_filter *filter)
+{
+	*tree = (struct cgroup_tree){.mount = mount, .filter = *filter};
+	TAILQ_INIT(&tree->nodes);
+	TAILQ_INIT(&tree->gone);
+}
+
+static void free_nodes(struct cgroup_nodes *nodes)
+{
+	for (struct cgroup_node *node = TAILQ_FIRST(nodes), *next; node; node = next) {
+		next = TAILQ_NEXT(node, link);
+		free(node);
+	}
+	TAILQ_INIT(nodes);
+}
+
+void cgroup_tree_release(struct cgroup_tree *tree)
+{
+	free_nodes(&tree->nodes);
+	free_nodes(&tree->gone);
+	map_release(&tree->by_path);
+}
+
+static void apply_filter(const struct cgroup_filter *filter, struct cgroup_node *node)
+{
+	for (size_t i = 0; i < filter->n_globs; i++) {
+		node->selected = node->selected || cgroup_glob_match(filter->globs[i], node->path);
+		node->searched =
+			node->searched || cgroup_glob_reaches_below(filter->globs[i], node->path);
+	}
+	for (size_t i = 0; i < filter->n_excludes && (node->selected || node->searched); i++) {
+		if (!cgroup_glob_match(filter->excludes[i], node->path))
+			continue;
+		node->selected = false;
+		if (text_ends_with(filter->excludes[i], "/**"))
+			node->searched = false;
+	}
+}
+
+/*
+ * Marks the cgroup as seen. One that is new goes to *ret, for the caller to link. Cgroups that the
+ * filter rejects get a node too, so that the globs are tried only once on each.
+ */
+static int see(struct cgroup_tree *tree, struct cgroup_node *parent, const char *path,
+	       uint64_t inode, struct cgroup_node **ret)
+{
+	const size_t length = strlen(path);
+	struct cgroup_node *known = map_get(&tree->by_path, path, length);
+
+	*ret = NULL;
+	if (known && known->inode == inode && known->parent == parent) {
+		known->walk = tree->walks;
+		return 0;
+	}
+
+	struct cgroup_node *node = calloc(1, sizeof(*node) + length + 1);
+	if (!node)
+		return -ENOMEM;
+	node->parent = parent;
+	node->inode = inode;
+	node->depth = parent ? parent->depth + 1 : 0;
+	node->walk = tree->walks;
+	memcpy(node->path, path, length + 1);
+	apply_filter(&tree->filter, node);
+	if (map_put(&tree->by_path, node->path, length, node) < 0) {
+		free(node);
+		return -ENOMEM;
+	}
+	if (known)
+		known->gone = true;
+	*ret = node;
+	return 0;
+}
+
+static int see_entries(struct cgroup_tree *tree, struct cgroup_node *parent, DIR *directory,
+		       struct finds *finds)
+{
+	char path[PATH_MAX + NAME_MAX + 2];
+	char *name = stpcpy(path, strcmp(parent->path, "/") == 0 ? "" : parent->path);
+
+	*name++ = '/';
+	for (;;) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(directory);
+		if (!entry)
+			return -errno;
+		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
+		    strcmp(entry->d_name, "..") == 0)
+			continue;
+		/* One that is too long to open still counts in its ancestors. */
+		if (stpcpy(name, entry->d_name) - path >= PATH_MAX)
+			continue;
+		if (ARRAY_RESERVE(finds->nodes, finds->capacity, finds->count + 1) < 0 ||
+		    see(tree, parent, path, entry->d_ino, &finds->nodes[finds->count]) < 0)
+			return -ENOMEM;
+		finds->count += finds->nodes[finds->count] != NULL;
+	}
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp((*(struct cgroup_node *const *)a)->path,
+		      (*(struct cgroup_node *const *)b)->path);
+}
+
+static int search(struct cgroup_tree *tree, struct cgroup_node *node)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (cgroup_directory(tree->mount, node->path, path) < 0)
+		return 0;
+	/* Two links mean no children, which saves listing some fifty control files. */
+	if (stat(path, &status) == 0 && status.st_nlink == 2)
+		return 0;
+
+	CLEANUP(closedirp) DIR *directory = opendir(path);
+	if (!directory)
+		return errno == ENOENT || errno == ENODEV || errno == EACCES ? 0 : -errno;
+
+	struct finds finds = {0};
+	const int r = see_entries(tree, node, directory, &finds);
+
+	/* The kernel lists by hash. In name order, a limit keeps the same ones at every start. */
+	if (finds.count > 1)
+		qsort(finds.nodes, finds.count, sizeof(struct cgroup_node *), compare_paths);
+	for (size_t i = 0; i < finds.count; i++)
+		TAILQ_INSERT_TAIL(&tree->nodes, finds.nodes[i], link);
+	free(finds.nodes);
+	return r == -ENOENT ? 0 : r;
+}
+
+static int search_all(struct cgroup_tree *tree)
+{
+	struct cgroup_node *node;
+	struct stat status;
+
+	if (stat(tree->mount->point, &status) < 0)
+		return -errno;
+
+	int r = see(tree, NULL, tree->mount->root, status.st_ino, &node);
+	if (node)
+		TAILQ_INSERT_TAIL(&tree->nodes, node, link);
+	for (node = TAILQ_FIRST(&tree->nodes); node && r == 0; node = TAILQ_NEXT(node, link))
+		if (node->searched && node->walk == tree->walks)
+			r = search(tree, node);
+	return r;
+}
+
+static void sweep(struct cgroup_tree *tree, bool complete)
+{
+	for (struct cgroup_node *node = TAILQ_FIRST(&tree->nodes), *next; node; node = next) {
+		next = TAILQ_NEXT(node, link);
+		if ((complete && node->walk != tree->walks) || (node->parent && node->parent->gone))
+			node->gone = true;
+		if (!node->gone)
+			continue;
+
+		const size_t length = strlen(node->path);
+		if (map_get(&tree->by_path, node->path, length) == node)
+			map_remove(&tree->by_path, node->path, length);
+		TAILQ_REMOVE(&tree->nodes, node, link);
+		TAILQ_INSERT_TAIL(&tree->gone, node, link);
+	}
+}
+
+int cgroup_tree_walk(struct cgroup_tree *tree)
+{
+	free_nodes(&tree->gone);
+	tree->walks++;
+
+	const int r = search_all(tree);
+	sweep(tree, r == 0);
+	return r;
+}
+
+int cgroup_tree_open(const struct cgroup_tree *tree, const struct cgroup_node *node)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (cgroup_directory(tree->mount, node->path, path) < 0)
+		return -ESRCH;
+
+	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT || errno == ENODEV ? -ESRCH : -errno;
+
+	const int r = fstat(fd, &status) < 0 ? -errno : status.st_ino != node->inode ? -ESRCH : fd;
+	if (r < 0)
+		close(fd);
+	return r;
+}
