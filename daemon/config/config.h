@@ -6,6 +6,7 @@
 #include "daemon/config/origin.h"
 #include "daemon/formula/formula.h"
 #include "lib/base/cpuset.h"
+#include "lib/host/host.h"
 
 enum scope {
 	SCOPE_CPU,
@@ -31,10 +32,19 @@ struct config_term {
 /* One way to get a count. */
 struct config_variant {
 	struct string_list when; /* globs on the model; none means any */
-	const char *pmu;         /* only on this kind of core of a hybrid CPU; NULL means any */
+	struct string_list pmus; /* kinds of core, such as cpu_atom; none means any */
+	enum {
+		SMT_EITHER,
+		SMT_OFF,
+		SMT_ON,
+	} smt;
 	const struct config_term *terms;
 	size_t n_terms;
 };
+
+/* Whether the variant's conditions hold on a kind of core; with a NULL pmu, on any kind. */
+bool config_variant_applies(const struct config_variant *variant, const struct host *host,
+			    const char *pmu);
 
 /*
  * An entry of `events` or `counters`. Both are "the first variant that this CPU can count": a
@@ -44,8 +54,9 @@ struct config_count {
 	const char *as; /* NULL: the event's own stem */
 	/* NULL: the event's own. With one, the weights convert raw counts to it. */
 	const char *unit;
-	const char *help; /* NULL: the event's description */
-	bool from_preset; /* its names need not be known here */
+	const char *help;      /* NULL: the event's description */
+	const char *otherwise; /* why no variant applies, and what to do; may be NULL */
+	bool from_preset;      /* its names need not be known here */
 	const struct config_variant *variants;
 	size_t n_variants;
 	struct origin origin;

@@ -13,15 +13,26 @@ enum {
 	KEY_EVENT,
 	KEY_WHEN,
 	KEY_PMU,
+	KEY_SMT,
+	KEY_SCOPE,
 	KEY_UNIT,
 	KEY_HELP,
+	KEY_OTHERWISE,
 	KEY_VARIANTS,
 	N_KEYS,
 };
 
 static const char *const keys[N_KEYS] = {
-	[KEY_SUM] = "sum",   [KEY_EVENT] = "event", [KEY_WHEN] = "when",         [KEY_PMU] = "pmu",
-	[KEY_UNIT] = "unit", [KEY_HELP] = "help",   [KEY_VARIANTS] = "variants",
+	[KEY_SUM] = "sum",
+	[KEY_EVENT] = "event",
+	[KEY_WHEN] = "when",
+	[KEY_PMU] = "pmu",
+	[KEY_SMT] = "smt",
+	[KEY_SCOPE] = "scope",
+	[KEY_OTHERWISE] = "otherwise",
+	[KEY_UNIT] = "unit",
+	[KEY_HELP] = "help",
+	[KEY_VARIANTS] = "variants",
 };
 
 static int read_sum_of_stems(struct loader *loader, const struct yaml_field *field,
@@ -110,13 +121,13 @@ static int read_sum(struct loader *loader, const struct yaml_field *field,
 	return r ?: check_weights(loader, variant, &node->origin);
 }
 
-/* `unit` and `help` describe the counter, whichever variant they are written in. */
+/* These keys describe the counter, whichever variant they are written in. */
 static int read_description(struct loader *loader, const struct yaml_field *fields,
 			    struct config_count *count)
 {
 	const char *unit = count->unit;
 	const int r = read_name(loader, &fields[KEY_UNIT], &count->unit)
-			      ?: read_help(loader, &fields[KEY_HELP], &count->help);
+			      ?: read_help(loader, &fields[KEY_HELP], &count->help) ?: read_help(loader, &fields[KEY_OTHERWISE], &count->otherwise);
 
 	if (r == 0 && unit && strcmp(unit, count->unit) != 0)
 		return config_fail(loader->error, &fields[KEY_UNIT].value->origin,
@@ -124,8 +135,23 @@ static int read_description(struct loader *loader, const struct yaml_field *fiel
 	return r;
 }
 
+static int read_conditions(struct loader *loader, const struct yaml_field *fields,
+			   struct config_variant *variant, int *scope)
+{
+	bool smt = false;
+	const int r = read_when(loader, &fields[KEY_WHEN], &variant->when)
+		?: yaml_strings(&fields[KEY_PMU], loader->arena, &variant->pmus, loader->error)
+		?: yaml_bool(&fields[KEY_SMT], &smt, loader->error)
+		?: read_scope(loader, &fields[KEY_SCOPE], scope);
+
+	if (fields[KEY_SMT].value)
+		variant->smt = smt ? SMT_ON : SMT_OFF;
+	return r;
+}
+
+/* Sets *scope if the variant is for one scope only. */
 static int read_variant(struct loader *loader, const struct yaml_field *field,
-			struct config_count *count, struct config_variant *variant)
+			struct config_count *count, struct config_variant *variant, int *scope)
 {
 	const struct yaml_node *node = field->value;
 	struct yaml_field fields[N_KEYS];
@@ -135,8 +161,7 @@ static int read_variant(struct loader *loader, const struct yaml_field *field,
 
 	const int r = yaml_fields(node, "a variant", YAML_WORDS("key", keys), fields, loader->error)
 		?: read_description(loader, fields, count)
-		?: read_when(loader, &fields[KEY_WHEN], &variant->when)
-		?: read_name(loader, &fields[KEY_PMU], &variant->pmu);
+		?: read_conditions(loader, fields, variant, scope);
 	if (r < 0)
 		return r;
 	if (fields[KEY_VARIANTS].value || !fields[KEY_SUM].value == !fields[KEY_EVENT].value)
@@ -169,7 +194,7 @@ static int unwrap_variants(struct loader *loader, struct yaml_field *field,
 	return read_description(loader, fields, count);
 }
 
-static int read_counter(struct loader *loader, const struct yaml_pair *pair,
+static int read_counter(struct loader *loader, const struct yaml_pair *pair, enum scope scope,
 			struct count_list *list)
 {
 	struct config_count count = {.origin = loader_origin(loader, pair->key)};
@@ -189,20 +214,39 @@ static int read_counter(struct loader *loader, const struct yaml_pair *pair,
 	struct config_variant *variants = LOADER_NEW(loader, struct config_variant, entries.count);
 	if (!variants)
 		return -ENOMEM;
-	for (size_t i = 0; i < entries.count && r == 0; i++)
-		r = read_variant(loader, &entries.items[i], &count, &variants[i]);
+	for (size_t i = 0; i < entries.count && r == 0; i++) {
+		struct config_variant variant = {0};
+		int wanted = (int)scope;
+
+		r = read_variant(loader, &entries.items[i], &count, &variant, &wanted);
+		if (wanted == (int)scope)
+			variants[count.n_variants++] = variant;
+	}
 	count.variants = variants;
-	count.n_variants = entries.count;
 	return r ?: count_list_add(loader, list, &count);
 }
 
-int read_counters(struct loader *loader, const struct yaml_field *field, struct count_list *list)
+int read_counters(struct loader *loader, const struct yaml_field *field, enum scope scope,
+		  struct count_list *list)
 {
 	const struct yaml_pair *pairs = NULL;
 	size_t count = 0;
 	int r = yaml_pairs(field, &pairs, &count, loader->error);
 
 	for (size_t i = 0; i < count && r == 0; i++)
-		r = read_counter(loader, &pairs[i], list);
+		r = read_counter(loader, &pairs[i], scope, list);
 	return r;
+}
+
+bool config_variant_applies(const struct config_variant *variant, const struct host *host,
+			    const char *pmu)
+{
+	bool model = variant->when.count == 0;
+	bool core = !pmu || variant->pmus.count == 0;
+
+	for (size_t i = 0; i < variant->when.count && !model; i++)
+		model = cpu_matches(&host->cpu, variant->when.items[i]);
+	for (size_t i = 0; i < variant->pmus.count && !core; i++)
+		core = strcasecmp(variant->pmus.items[i], pmu) == 0;
+	return model && core && variant->smt != (host->smt ? SMT_OFF : SMT_ON);
 }

@@ -26,7 +26,8 @@ static void add_list(uint64_t *digest, const struct string_list *list)
 static void add_variant(uint64_t *digest, const struct config_variant *variant)
 {
 	add_list(digest, &variant->when);
-	add_text(digest, variant->pmu);
+	add_list(digest, &variant->pmus);
+	add_number(digest, variant->smt);
 	add_number(digest, variant->n_terms);
 	for (size_t i = 0; i < variant->n_terms; i++) {
 		const struct config_term *term = &variant->terms[i];
@@ -47,6 +48,7 @@ static void add_counts(uint64_t *digest, const struct config_group *group)
 		add_text(digest, count->as);
 		add_text(digest, count->unit);
 		add_text(digest, count->help);
+		add_text(digest, count->otherwise);
 		add_number(digest, count->n_variants);
 		for (size_t j = 0; j < count->n_variants; j++)
 			add_variant(digest, &count->variants[j]);

@@ -92,6 +92,11 @@ const char *scope_name(enum scope scope)
 	return scopes[scope];
 }
 
+int read_scope(struct loader *loader, const struct yaml_field *field, int *ret)
+{
+	return yaml_keyword(field, YAML_WORDS("scope", scopes), ret, loader->error);
+}
+
 static int apply_preset(struct loader *loader, struct group_fields *fields,
 			struct config_group *group)
 {
@@ -171,7 +176,7 @@ static int read_settings(struct loader *loader, const struct yaml_field *fields,
 	int backend = BACKEND_AUTO;
 
 	const int r = yaml_string(&fields[KEY_NAME], &group->name, error)
-		?: yaml_keyword(&fields[KEY_SCOPE], YAML_WORDS("scope", scopes), &scope, error)
+		?: read_scope(loader, &fields[KEY_SCOPE], &scope)
 		?: yaml_keyword(&fields[KEY_BACKEND], YAML_WORDS("backend", backends), &backend, error)
 		?: yaml_unsigned(&fields[KEY_MAX_TARGETS], 1, MAX_TARGETS, &max_targets, error)
 		?: yaml_bool(&fields[KEY_REQUIRED], &group->required, error)
@@ -215,7 +220,7 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 	const struct yaml_field *sample = &fields->at[KEY_SAMPLE];
 
 	const int r = read_events(loader, enter(loader, fields, KEY_EVENTS), &counts)
-		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), &counts)
+		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), group->scope, &counts)
 		?: count_list_finish(loader, &counts, group)
 		?: read_metrics(loader, enter(loader, fields, KEY_METRICS), group)
 		?: read_histograms(loader, enter(loader, fields, KEY_HISTOGRAMS), group)

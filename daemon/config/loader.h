@@ -63,6 +63,7 @@ int read_help(struct loader *loader, const struct yaml_field *field, const char 
 int add_default_groups(struct loader *loader);
 
 /* group.c */
+int read_scope(struct loader *loader, const struct yaml_field *field, int *ret);
 int read_groups(struct loader *loader, const struct yaml_field *field);
 
 /* events.c and counters.c add to a growing list, which group.c moves into the config. */
@@ -79,7 +80,8 @@ int count_list_finish(struct loader *loader, const struct count_list *list,
 		      struct config_group *group);
 int read_events(struct loader *loader, const struct yaml_field *field, struct count_list *list);
 int read_spelling(struct loader *loader, const struct yaml_field *field, const char **ret);
-int read_counters(struct loader *loader, const struct yaml_field *field, struct count_list *list);
+int read_counters(struct loader *loader, const struct yaml_field *field, enum scope scope,
+		  struct count_list *list);
 
 /* metrics.c */
 int read_formula(struct loader *loader, const struct yaml_field *field, struct formula *ret);

@@ -13,24 +13,17 @@ enum {
 
 static int add_cpus(struct loader *loader, const struct yaml_field *field, struct cpuset *cpus)
 {
-	char packed[YAML_MAX_STRING + 1];
 	const char *text = NULL;
-	size_t length = 0;
 	struct cpuset more;
 
 	int r = yaml_string(field, &text, loader->error);
 	if (r < 0)
 		return r;
-	for (size_t i = 0; text[i]; i++)
-		if (text[i] != ' ' || length == 0 || packed[length - 1] != ',')
-			packed[length++] = text[i];
-	packed[length] = '\0';
-
-	r = cpuset_parse(packed, &more);
+	r = cpuset_parse(text, &more);
 	if (r == -ERANGE)
 		return config_fail(loader->error, &field->value->origin,
 				   "cpus: Linux has no CPU above %d", CPUSET_MAX - 1);
-	if (r < 0)
+	if (r < 0 || cpuset_next(&more, -1) < 0)
 		return config_fail(loader->error, &field->value->origin,
 				   "cpus takes a list such as 0-3,8, not \"%.60s\"", text);
 	for (size_t i = 0; i < ARRAY_SIZE(more.words); i++)
