@@ -16,6 +16,17 @@ static void begin_request(struct client *client, uint64_t start)
 	client->deadline = start + client->http->limits.request_time;
 }
 
+/* Each session gets the certificate in force, so a renewal restarts nothing. */
+static void set_up_tls(struct client *client)
+{
+	const union MHD_ConnectionInfo *info =
+		MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+
+	client->web = web_config_hold(client->http->web);
+	if (!info || !tls_apply(client->web->tls, info->tls_session))
+		client_drop(client);
+}
+
 static struct client *client_new(struct http *http, struct MHD_Connection *connection)
 {
 	const int fd =
@@ -36,6 +47,8 @@ static struct client *client_new(struct http *http, struct MHD_Connection *conne
 	begin_request(client, http->now);
 	TAILQ_INSERT_TAIL(&http->clients, client, link);
 	http->n_clients++;
+	if (web_config_uses_tls(http->web))
+		set_up_tls(client);
 	return client;
 }
 
@@ -95,6 +108,11 @@ void client_on_request_end(void *data, UNUSED struct MHD_Connection *connection,
 	client->since = http->now;
 	client->deadline =
 		http->now + (client->retired ? RETIRED_IDLE_TIME : http->limits.idle_time);
+}
+
+const char *client_header(const struct client *client, const char *name)
+{
+	return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, name);
 }
 
 void client_suspend(struct client *client, enum client_state state)

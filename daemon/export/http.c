@@ -1,3 +1,4 @@
+#include <gnutls/abstract.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -84,12 +85,11 @@ void http_pass(struct http *http)
 		http_pass_soon(http);
 	if (engine_run(&http->secure))
 		http_pass_soon(http);
-	for (size_t format = 0; format < N_FORMATS; format++) {
-		body_release(STEAL(http->shared[format][false]));
-		body_release(STEAL(http->shared[format][true]));
-	}
+	for (size_t i = 0; i < N_SHARED; i++)
+		body_release(STEAL(http->shared[i]));
 	wake_by(http, clients_tend(http));
 	wake_by(http, listeners_tend(http));
+	auth_tend(http->auth);
 }
 
 static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
@@ -130,10 +130,21 @@ static void engine_stop(struct engine *engine)
 	*engine = (struct engine){0};
 }
 
-/* It has no listening socket: accepting is ours, so that a reload never restarts it. */
-static int engine_start(struct engine *engine, struct http *http)
+/* libmicrohttpd must be given a source of certificates, though tls_apply() replaces it. */
+static int no_certificate(UNUSED gnutls_session_t session, UNUSED const gnutls_datum_t *authorities,
+			  UNUSED int n_authorities, UNUSED const gnutls_pk_algorithm_t *algorithms,
+			  UNUSED int n_algorithms, UNUSED gnutls_pcert_st **chain,
+			  UNUSED unsigned *length, UNUSED gnutls_privkey_t *key)
 {
-	const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
+	return -1;
+}
+
+/* It has no listening socket: accepting is ours, so that a reload never restarts it. */
+static int engine_start(struct http *http, bool tls)
+{
+	struct engine *engine = tls ? &http->secure : &http->plain;
+	const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+			       (tls ? MHD_USE_TLS : 0);
 
 	if (engine->daemon)
 		return 0;
@@ -145,6 +156,7 @@ static int engine_start(struct engine *engine, struct http *http)
 		MHD_OPTION_NOTIFY_CONNECTION, client_on_connection, http,
 		MHD_OPTION_URI_LOG_CALLBACK, client_on_request_line, http,
 		MHD_OPTION_NOTIFY_COMPLETED, client_on_request_end, http,
+		tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, no_certificate,
 		MHD_OPTION_END);
 	/* clang-format on */
 	if (!engine->daemon)
@@ -159,7 +171,7 @@ static int engine_start(struct engine *engine, struct http *http)
 
 struct MHD_Daemon *http_current_daemon(const struct http *http)
 {
-	return http->plain.daemon;
+	return web_config_uses_tls(http->web) ? http->secure.daemon : http->plain.daemon;
 }
 
 int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret)
@@ -203,6 +215,7 @@ void http_free(struct http *http)
 		client_resume(client);
 	engine_stop(&http->plain);
 	engine_stop(&http->secure);
+	auth_free(http->auth);
 	body_pool_release(&http->bodies);
 	web_config_free(http->web);
 	closep(&http->spare_fd);
@@ -236,7 +249,9 @@ static int change_open(struct http_change *change, struct http *http, const int 
 	if (!change->listeners)
 		return -ENOMEM;
 
-	int r = engine_start(&http->plain, http);
+	int r = engine_start(http, web_config_uses_tls(change->web));
+	if (r >= 0 && web_config_has_users(change->web) && !http->auth)
+		r = auth_new(http, &http->auth);
 	while (r >= 0 && change->n_listeners < n_sockets) {
 		const size_t i = change->n_listeners++;
 
@@ -273,8 +288,19 @@ static bool change_serves(const struct http_change *change, ino_t listener)
 	return false;
 }
 
+/* A web config that was emptied by accident is a valid one. */
+static void warn_of_lost_protection(const struct web_config *old, const struct web_config *new)
+{
+	if (web_config_uses_tls(old) && !web_config_uses_tls(new))
+		log_warning("the web config no longer has tls_server_config: serving plain HTTP");
+	if (web_config_has_users(old) && !web_config_has_users(new))
+		log_warning("the web config no longer has basic_auth_users: no password is needed");
+}
+
 void http_commit(struct http *http, struct http_change *change)
 {
+	const bool same_tls =
+		tls_equal(http->web ? http->web->tls : NULL, change->web ? change->web->tls : NULL);
 	struct client *client;
 
 	http_tick(http);
@@ -282,9 +308,14 @@ void http_commit(struct http *http, struct http_change *change)
 	for (size_t i = 0; i < http->n_listeners; i++)
 		if (!change_serves(change, http->listeners[i].inode))
 			listener_accept(&http->listeners[i], http->limits.connections);
-	TAILQ_FOREACH (client, &http->clients, link)
-		if (!change_serves(change, client->listener))
+	TAILQ_FOREACH (client, &http->clients, link) {
+		if (!same_tls || !change_serves(change, client->listener))
 			client_retire(client);
+		/* It asks again, as the users may have changed. */
+		if (client->state == CLIENT_AWAITS_PASSWORD_CHECK)
+			client_resume(client);
+	}
+	warn_of_lost_protection(http->web, change->web);
 
 	listeners_free(http->listeners, http->n_listeners);
 	web_config_free(http->web);

@@ -12,7 +12,16 @@ struct web_config;
 
 /* May run on any thread. Returns 0, -ENOMEM, or -EINVAL with "FILE:LINE:COL: cause". */
 int web_config_load(const char *path, struct web_config **ret, struct error *error);
+
+/* These take NULL. */
 void web_config_free(struct web_config *web);
+bool web_config_uses_tls(const struct web_config *web);
+
+/*
+ * A digest of the bytes of the file and of the certificates and key that it names, valid or not,
+ * for --config.watch. May run on any thread. Returns 0 or -ENOMEM.
+ */
+int web_config_digest_files(const char *path, uint64_t *ret);
 
 struct http_backend {
 	struct store *store;

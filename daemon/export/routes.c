@@ -1,14 +1,11 @@
 #include <string.h>
 
 #include "daemon/export/accept.h"
+#include "daemon/export/page.h"
 #include "daemon/export/server.h"
+#include "daemon/export/status.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
-
-struct header {
-	const char *name;
-	const char *value;
-};
 
 struct reply {
 	unsigned status;
@@ -18,9 +15,25 @@ struct reply {
 	struct header header; /* one more, if it has a name */
 };
 
+static const struct header no_sniffing = {"X-Content-Type-Options", "nosniff"};
+
 static bool add_header(struct MHD_Response *response, const char *name, const char *value)
 {
 	return MHD_add_response_header(response, name, value) == MHD_YES;
+}
+
+static bool add_configured_headers(struct MHD_Response *response, const struct web_config *web,
+				   const struct header *own)
+{
+	for (size_t i = 0; web && i < web->n_headers; i++) {
+		const struct header *header = &web->headers[i];
+		const bool repeated = own->name && strcmp(own->name, header->name) == 0 &&
+				      strcmp(own->value, header->value) == 0;
+
+		if (!repeated && !add_header(response, header->name, header->value))
+			return false;
+	}
+	return true;
 }
 
 static enum MHD_Result send_reply(struct client *client, const struct reply *reply)
@@ -35,6 +48,7 @@ static enum MHD_Result send_reply(struct client *client, const struct reply *rep
 		add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type) &&
 		(!reply->header.name ||
 		 add_header(response, reply->header.name, reply->header.value)) &&
+		add_configured_headers(response, client->http->web, &reply->header) &&
 		(!client->retired || add_header(response, MHD_HTTP_HEADER_CONNECTION, "close"));
 	const enum MHD_Result result =
 		complete ? MHD_queue_response(client->connection, reply->status, response) : MHD_NO;
@@ -56,15 +70,15 @@ static enum MHD_Result send_text(struct client *client, unsigned status, const c
 	return send_text_with(client, status, text, (struct header){0});
 }
 
-/* Takes over the body; NULL means that memory ran out. */
+/* A NULL body means that memory ran out. */
 static enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
 				 struct header header)
 {
 	if (!body) {
-		http_warn(client->http, &client->http->memory_log, "out of memory for a reply");
+		http_warn(client->http, &client->http->failure_log, "out of memory for a reply");
 		return send_text(client, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 	}
-	client->request.body = body;
+	client->request.body = body_hold(body);
 	return send_reply(client, &(struct reply){MHD_HTTP_OK, type, body->bytes.data,
 						  body->bytes.length, header});
 }
@@ -75,18 +89,13 @@ static enum MHD_Result wait_for(struct client *client, enum client_state state)
 	return MHD_YES;
 }
 
-static const char *request_header(const struct client *client, const char *name)
-{
-	return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, name);
-}
-
 static enum MHD_Result serve_metrics(struct client *client)
 {
 	struct http *http = client->http;
 	const enum exposition_format format =
-		accept_format(request_header(client, MHD_HTTP_HEADER_ACCEPT));
-	const bool gzip = accept_gzip(request_header(client, MHD_HTTP_HEADER_ACCEPT_ENCODING));
-	struct body **shared = &http->shared[format][gzip];
+		accept_format(client_header(client, MHD_HTTP_HEADER_ACCEPT));
+	const bool gzip = accept_gzip(client_header(client, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+	struct body **shared = &http->shared[SHARED_METRICS + 2 * format + gzip];
 
 	if (!*shared) {
 		if (!clients_have_room(http)) {
@@ -97,13 +106,37 @@ static enum MHD_Result serve_metrics(struct client *client)
 			return wait_for(client, CLIENT_AWAITS_READING);
 		*shared = body_of_metrics(&http->bodies, http->backend.store, format, gzip);
 	}
-	return send_body(client, *shared ? body_hold(*shared) : NULL,
-			 exposition_content_type(format),
+	return send_body(client, *shared, exposition_content_type(format),
 			 (struct header){gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"});
+}
+
+/* The page, or the same facts as JSON. */
+static enum MHD_Result serve_status(struct client *client, bool html)
+{
+	struct http *http = client->http;
+	struct body **shared = &http->shared[html ? SHARED_PAGE : SHARED_STATUS];
+
+	if (!*shared) {
+		struct buffer text = {0};
+
+		if (!clients_have_room(http))
+			return wait_for(client, CLIENT_AWAITS_ROOM);
+		if (html)
+			page_append_html(&text, http->backend.collector);
+		else
+			status_append_json(&text, http->backend.collector);
+		*shared = body_of_text(&http->bodies, &text);
+	}
+	if (html)
+		return send_body(client, *shared, "text/html; charset=utf-8",
+				 (struct header){"Content-Security-Policy", PAGE_POLICY});
+	return send_body(client, *shared, "application/json", no_sniffing);
 }
 
 static enum MHD_Result serve_path(struct client *client, const char *path)
 {
+	struct asset asset;
+
 	if (strcmp(path, "/metrics") == 0)
 		return serve_metrics(client);
 	if (strcmp(path, "/-/healthy") == 0)
@@ -112,8 +145,41 @@ static enum MHD_Result serve_path(struct client *client, const char *path)
 	if (strcmp(path, "/-/ready") == 0)
 		return send_text(client, MHD_HTTP_OK, "pmcd is ready.\n");
 	if (strcmp(path, "/") == 0)
-		return send_text(client, MHD_HTTP_OK, "pmcd serves its metrics at /metrics.\n");
+		return serve_status(client, true);
+	if (strcmp(path, "/status.json") == 0)
+		return serve_status(client, false);
+	if (page_find_asset(path, &asset))
+		return send_reply(client, &(struct reply){MHD_HTTP_OK, asset.type, asset.bytes,
+							  asset.length, no_sniffing});
 	return send_text(client, MHD_HTTP_NOT_FOUND, "Not found. The metrics are at /metrics.\n");
+}
+
+static enum MHD_Result serve_if_admitted(struct client *client, const char *path)
+{
+	struct http *http = client->http;
+	enum admission *admission = &client->request.admission;
+
+	if (*admission == ADMISSION_PENDING)
+		*admission = web_config_has_users(http->web) ? auth_admit(http->auth, client)
+							     : ADMISSION_GRANTED;
+	switch (*admission) {
+	case ADMISSION_GRANTED:
+		return serve_path(client, path);
+	case ADMISSION_PENDING:
+		return wait_for(client, CLIENT_AWAITS_PASSWORD_CHECK);
+	case ADMISSION_DENIED:
+		return send_text_with(client, MHD_HTTP_UNAUTHORIZED,
+				      "A user name and password are needed.\n",
+				      (struct header){MHD_HTTP_HEADER_WWW_AUTHENTICATE,
+						      "Basic realm=\"pmcd\", charset=\"UTF-8\""});
+	case ADMISSION_BUSY:
+		return send_text_with(client, MHD_HTTP_TOO_MANY_REQUESTS,
+				      "Too many passwords are waiting to be checked.\n",
+				      (struct header){MHD_HTTP_HEADER_RETRY_AFTER, "1"});
+	default:
+		return send_text(client, MHD_HTTP_SERVICE_UNAVAILABLE,
+				 "The password cannot be checked now.\n");
+	}
 }
 
 /* A reply to the first call closes the connection, which suits only a request that is refused. */
@@ -147,5 +213,5 @@ enum MHD_Result route_request(UNUSED void *data, UNUSED struct MHD_Connection *c
 		*upload_size = 0;
 		return MHD_YES;
 	}
-	return serve_path(client, path);
+	return serve_if_admitted(client, path);
 }

@@ -5,7 +5,7 @@
 #include <microhttpd.h>
 
 #include "daemon/export/body.h"
-#include "daemon/export/http.h"
+#include "daemon/export/web-config.h"
 
 #define USEC_PER_MSEC UINT64_C(1000)
 #define USEC_PER_SEC UINT64_C(1000000)
@@ -13,6 +13,14 @@
 
 enum {
 	MAX_HEADER_BYTES = 16 * 1024,
+};
+
+/* The bodies that take work to make. The metrics have one for each format and encoding. */
+enum {
+	SHARED_PAGE,
+	SHARED_STATUS,
+	SHARED_METRICS,
+	N_SHARED = SHARED_METRICS + 2 * N_FORMATS,
 };
 
 enum client_state {
@@ -26,6 +34,24 @@ enum client_state {
 	CLIENT_DROPPED,
 };
 
+enum admission {
+	ADMISSION_PENDING,
+	ADMISSION_GRANTED,
+	ADMISSION_DENIED,
+	ADMISSION_BUSY,
+	ADMISSION_FAILED,
+};
+
+/* What is kept of the user name and password that a request gave. */
+struct login {
+	struct credentials_digest {
+		uint8_t bytes[32];
+	} digest;
+	size_t address_slot;
+	size_t user_slot;
+	bool known_user;
+};
+
 /* One connection. */
 struct client {
 	struct http *http;
@@ -37,10 +63,12 @@ struct client {
 	uint64_t since; /* when its request or its idleness began */
 	uint64_t deadline;
 	bool retired; /* its socket or TLS settings are no longer served */
+	unsigned wrong_passwords;
 
 	struct request {
 		bool headers_seen;
-		bool admitted;
+		enum admission admission;
+		struct login login;
 		bool fresh; /* the reading that it asked for is complete */
 		struct body *body;
 		uint64_t answered_at;
@@ -72,7 +100,8 @@ struct http {
 	struct http_backend backend;
 	struct http_limits limits;
 	struct web_config *web;
-	uint64_t now; /* of the current pass */
+	struct auth *auth; /* NULL until a config has users */
+	uint64_t now;      /* of the current pass */
 
 	struct engine plain;
 	struct engine secure;
@@ -93,11 +122,12 @@ struct http {
 
 	struct body_pool bodies;
 	/* The scrapes of one pass share a body, so that a crowd costs no more than one. */
-	struct body *shared[N_FORMATS][2];
+	struct body *shared[N_SHARED];
 
 	struct log_gate accept_log;
 	struct log_gate drop_log;
-	struct log_gate memory_log;
+	struct log_gate auth_log;
+	struct log_gate failure_log;
 };
 
 /* http.c */
@@ -128,6 +158,7 @@ void *client_on_request_line(void *data, const char *uri, struct MHD_Connection 
 void client_on_request_end(void *data, struct MHD_Connection *connection, void **context,
 			   enum MHD_RequestTerminationCode code);
 
+const char *client_header(const struct client *client, const char *name);
 void client_suspend(struct client *client, enum client_state state);
 void client_resume(struct client *client);
 void client_drop(struct client *client);
@@ -141,6 +172,18 @@ bool clients_have_room(const struct http *http);
 
 /* Drops those past their deadline and wakes those that have room. Returns when to call again. */
 uint64_t clients_tend(struct http *http);
+
+/* auth.c */
+
+/* Returns 0 or -errno. */
+int auth_new(struct http *http, struct auth **ret);
+void auth_free(struct auth *auth);
+
+/* After ADMISSION_PENDING the client must wait, and ask again when it is resumed. */
+enum admission auth_admit(struct auth *auth, struct client *client);
+
+/* Starts the next check, if none is under way. Takes NULL. */
+void auth_tend(struct auth *auth);
 
 /* routes.c */
 
