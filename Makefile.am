@@ -49,3 +49,5 @@ include mk/sample.am
 include mk/fleet.am
 include mk/bench.am
 include mk/faults.am
+
+AM_LDFLAGS += -Wl,--warn-unresolved-symbols

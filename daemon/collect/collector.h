@@ -49,6 +49,12 @@ void collector_request_sample(struct collector *collector);
  */
 bool collector_work(struct collector *collector);
 
+/* From now on a formula's value is that over the whole run, and it stays when its target ends. */
+void collector_measure_whole_run(struct collector *collector);
+
+/* Takes a last sample of everything, in which no delta waits. */
+void collector_finish(struct collector *collector);
+
 /* Whether the reading that was asked for is complete. */
 bool collector_is_fresh(const struct collector *collector);
 

@@ -6,6 +6,11 @@
 #include "daemon/config/config.h"
 #include "lib/events/event.h"
 
+enum {
+	/* Kinds of core in one machine; each is a *side* of a group. */
+	MAX_SIDES = 8,
+};
+
 /*
  * A target keeps one slot for each count of its group, and then one for each term of each
  * formula. A feed says what a member of a kernel group adds to a slot.
@@ -14,6 +19,7 @@ struct plan_feed {
 	uint32_t member;
 	uint32_t slot;
 	double weight;
+	bool level; /* the member's value is a level to be summed, not a count that rises */
 };
 
 /* What becomes one kernel group at each place. */
@@ -41,6 +47,7 @@ struct plan_part {
 /* One event behind a count. */
 struct plan_use {
 	const char *spelling;
+	const char *pmu;
 	const struct encoding *encoding;
 	double weight;
 	size_t part;
@@ -51,6 +58,7 @@ struct plan_count {
 	const char *stem;
 	struct family_spec family;
 	bool gives_ipc;
+	bool ruled_out; /* by `when`, so its absence is no failure */
 	const struct plan_use *uses;
 	size_t n_uses;
 	enum reason reason;
@@ -66,6 +74,7 @@ struct plan_metric {
 	struct family_spec distribution; /* with no name if it was not asked for */
 	enum reason reason;
 	const char *detail;
+	bool does_not_fit; /* the reason is its own, and not that of a term */
 };
 
 struct plan_group {
@@ -91,13 +100,17 @@ struct plan {
 	size_t n_groups;
 	struct string_list warnings;
 	struct arena arena;
+	/* Tracepoints that were tried stay open until they are counted, as a last close is slow. */
+	int *trial_fds;
+	size_t n_trial_fds;
 	atomic_uint holders;
 };
 
 struct plan_options {
 	struct string_list event_dirs; /* before the config's own */
 	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
-	bool untried;                  /* open nothing, and trust the tables */
+	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
+	bool untried;           /* open nothing, and trust the tables */
 };
 
 /*
@@ -108,6 +121,10 @@ struct plan_options {
  */
 int plan_build(struct config *config, struct host *host, const struct plan_options *options,
 	       struct plan **ret, struct error *error);
+
+/* Whether the group's counters are bound to tasks, and not to CPUs. */
+bool plan_follows_tasks(const struct config_group *group);
+
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 DEFINE_CLEANUP(struct plan *, plan_release)

@@ -34,8 +34,8 @@ struct scope_ops {
 		      struct error *error);
 
 	/*
-	 * Loop, after each periodic sample and never during the group's scan. False saves waking
-	 * the worker; a broken source or a change of the online CPUs brings a scan anyway.
+	 * Loop, after each periodic sample and never during the group's scan. If set, false saves
+	 * waking the worker; a broken source or a change of the online CPUs brings a scan anyway.
 	 */
 	bool (*needs_scan)(void *state);
 
@@ -73,7 +73,10 @@ struct source_spec {
 	const struct pmu *unit;
 	/* Open nothing: the scope's read() brings the counts. */
 	bool external;
-	/* The source that this one takes over from. It is closed if this one opens. */
+	/*
+	 * The source that this one takes over from, which is then closed. If a retry of a refused
+	 * open does no better, that source stays and is returned.
+	 */
 	struct source *replaces;
 };
 
@@ -92,6 +95,13 @@ void scan_close(struct scan *scan, struct source *source);
 
 /* Makes the source add to another target from now on. Returns as scan_open(). */
 int scan_relabel(struct scan *scan, struct source *source, const char *labels);
+
+/* Counts n more targets as dropped, for a scope that knows there is no room for them. */
+void scan_drop(struct scan *scan, size_t n);
+
+/* Says why the group can count nothing now. It holds until the next scan; the text is not copied.
+ */
+void scan_report(struct scan *scan, enum reason reason, const char *detail);
 
 /* Whether the source's counters died, as after hotplug, or a refused open is due another try. */
 bool source_needs_reopen(const struct scan *scan, const struct source *source);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 
 #include "lib/base/macros.h"
 
@@ -15,3 +16,9 @@ void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3
 /* As error_format(), and yields code. */
 #define error_set(error, code, ...) (error_format(error, __VA_ARGS__), (code))
 #define error_no_memory(error) error_set(error, -ENOMEM, "out of memory")
+
+/* Whether a failure says only that memory or descriptors ran out, so that a later try may work. */
+static inline bool is_shortage(int code)
+{
+	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
+}

@@ -103,6 +103,20 @@ int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading 
 	return (size_t)got == reading_size(n) && ret->n_values == n ? 0 : -ESTALE;
 }
 
+int counter_read_dissolved(struct kernel *kernel, const int *fds, size_t n, struct reading *ret)
+{
+	int r = counter_read(kernel, fds[0], 1, ret);
+
+	for (size_t i = 1; i < n && r == 0; i++) {
+		struct reading orphan;
+
+		r = counter_read(kernel, fds[i], 1, &orphan);
+		if (r == 0)
+			ret->values[i] = orphan.values[0];
+	}
+	return r;
+}
+
 void counter_close(struct kernel *kernel, const int *fds, size_t n)
 {
 	/* The leader goes last, or the kernel would schedule each orphan as a group of its own. */

@@ -41,6 +41,9 @@ int counter_try(struct kernel *kernel, const struct event_code *codes, size_t n,
  */
 int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret);
 
+/* Gathers the last values of a dissolved group, with a read a member. Returns as counter_read(). */
+int counter_read_dissolved(struct kernel *kernel, const int *fds, size_t n, struct reading *ret);
+
 /* Closing the last user of a tracepoint blocks for some 50 ms. */
 void counter_close(struct kernel *kernel, const int *fds, size_t n);
 

@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
+#include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/map.h"
 #include "lib/base/text.h"
 
 #define CPU_DIRECTORY "%s/devices/system/cpu"
@@ -75,7 +78,7 @@ static int read_id(const char *directory, const char *file, long *ret)
 
 	if (r < 0)
 		*ret = -1;
-	return r == -ENOMEM || r == -EMFILE || r == -ENFILE ? r : 0;
+	return is_shortage(r) ? r : 0;
 }
 
 static int read_node(const char *directory, long *ret)
@@ -106,10 +109,39 @@ int topology_position(const struct kernel *kernel, int cpu, struct cpu_position 
 	if (r == 0)
 		r = read_id(directory, "topology/core_id", &ret->core);
 	if (r == 0)
+		r = read_id(directory, "topology/die_id", &ret->die);
+	if (r == 0)
 		r = read_id(directory, "topology/physical_package_id", &ret->socket);
 	if (r == 0)
 		r = read_id(directory, "cache/index3/level", &level);
 	if (r == 0 && level == 3)
 		r = read_id(directory, "cache/index3/id", &ret->l3);
 	return r < 0 ? r : read_node(directory, &ret->node);
+}
+
+void online_watch_init(struct online_watch *watch, const struct kernel *kernel)
+{
+	*watch = (struct online_watch){.fd = -1};
+	online_watch_changed(watch, kernel);
+}
+
+bool online_watch_changed(struct online_watch *watch, const struct kernel *kernel)
+{
+	char text[LIST_SIZE];
+
+	if (watch->fd < 0 && path_format(text, CPU_DIRECTORY "/online", kernel->sysfs) == 0)
+		watch->fd = open(text, O_RDONLY | O_CLOEXEC);
+
+	const ssize_t length = watch->fd < 0 ? -1 : pread(watch->fd, text, sizeof(text), 0);
+	if (length <= 0)
+		return false;
+
+	const uint64_t before = watch->digest;
+	watch->digest = hash_bytes(0, text, (size_t)length);
+	return watch->digest != before;
+}
+
+void online_watch_release(struct online_watch *watch)
+{
+	closep(&watch->fd);
 }

@@ -6,6 +6,7 @@
 /* Where a CPU sits. What sysfs does not say is -1. */
 struct cpu_position {
 	long core;
+	long die;
 	long l3;
 	long socket;
 	long node;
@@ -21,3 +22,13 @@ int topology_isolated(const struct kernel *kernel, struct cpuset *ret);
 int topology_select(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *ret);
 
 int topology_position(const struct kernel *kernel, int cpu, struct cpu_position *ret);
+
+/* Notices a change of the online CPUs with one read, and no allocation. */
+struct online_watch {
+	int fd;
+	uint64_t digest;
+};
+
+void online_watch_init(struct online_watch *watch, const struct kernel *kernel);
+bool online_watch_changed(struct online_watch *watch, const struct kernel *kernel);
+void online_watch_release(struct online_watch *watch);

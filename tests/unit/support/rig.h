@@ -9,6 +9,7 @@ struct rig {
 	struct store store;
 	struct deferred_executor jobs;
 	struct collector *collector;
+	struct plan_options options;
 	struct error error; /* of the last load */
 };
 
@@ -29,6 +30,9 @@ void rig_scrape(struct rig *rig);
 
 /* The value of a series written as in a scrape, `pmcd_cpu_ipc{cpu="0"}`; NAN if it is absent. */
 double rig_value(struct rig *rig, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The same series itself, by `labels` without the braces; NULL if it is absent. */
+const struct series *rig_series(struct rig *rig, const char *metric, const char *labels);
 
 /* How many series of a metric are present. */
 size_t rig_count(struct rig *rig, const char *metric);

@@ -1,0 +1,127 @@
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "daemon/cli/check.h"
+#include "daemon/collect/plan-needs.h"
+#include "lib/base/text.h"
+#include "lib/count/counter.h"
+
+/* Names come from the config, so no line goes to the terminal as it is. */
+PRINTF_LIKE(1, 2) static void line(const char *format, ...)
+{
+	char raw[2 * sizeof(struct error)];
+	char safe[sizeof(raw)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(raw, sizeof(raw), format, arguments);
+	va_end(arguments);
+	puts(text_printable(raw, safe, sizeof(safe)));
+}
+
+static const char *plural(size_t n)
+{
+	return n == 1 ? "" : "s";
+}
+
+static void print_use(const struct plan_use *use, bool weighted)
+{
+	const struct event_code *code = &use->encoding->code;
+	char extra[64] = "";
+	char term[512] = "";
+
+	if (code->config1 != 0)
+		snprintf(extra, sizeof(extra), " config1=0x%" PRIx64, code->config1);
+	if (weighted)
+		snprintf(term, sizeof(term), "%g * %s: ", use->weight, use->spelling);
+	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s", term,
+	     use->part, via_name(use->encoding->via), use->pmu, code->type, code->config, extra,
+	     code->exclude_kernel ? ", user mode" : "", code->exclude_user ? ", kernel mode" : "");
+}
+
+static void print_count(const struct plan_count *count)
+{
+	if (count->reason != REASON_NONE) {
+		line("  %s: unavailable (%s)", count->label, reason_name(count->reason));
+		line("      %s", count->detail);
+		return;
+	}
+	line("  %s: %s%s", count->label, count->family.name,
+	     count->family.type == FAMILY_COUNTER ? "_total" : "");
+	for (size_t i = 0; i < count->n_uses; i++)
+		print_use(&count->uses[i], count->uses[i].spelling != count->label);
+	if (count->detail)
+		line("      %s", count->detail);
+}
+
+static void print_metric(const struct plan_metric *metric)
+{
+	if (metric->reason == REASON_NONE) {
+		line("  %s = %s: %s%s", metric->name, metric->formula->text, metric->last.name,
+		     metric->distribution.name ? ", _average and _distribution" : " and _average");
+		return;
+	}
+	line("  %s = %s: absent (%s)", metric->name, metric->formula->text,
+	     reason_name(metric->reason));
+	if (metric->does_not_fit)
+		line("      %s", metric->detail);
+}
+
+static void print_needs(const struct config_group *group, const struct plan_needs *needs)
+{
+	if (group->scope == SCOPE_CGROUP)
+		line("  needs %zu descriptors in all with BPF, or for each cgroup without; %zu "
+		     "series a "
+		     "cgroup",
+		     needs->descriptors, needs->series);
+	else if (needs->each)
+		line("  needs %zu descriptor%s a thread and %zu series a %s", needs->descriptors,
+		     plural(needs->descriptors), needs->series, needs->each);
+	else
+		line("  needs %zu descriptor%s and %zu series", needs->descriptors,
+		     plural(needs->descriptors), needs->series);
+}
+
+static void print_group(const struct plan_group *group, const struct plan_needs *needs)
+{
+	line("group %s: scope %s, every %g s, %zu part%s", group->config->name,
+	     scope_name(group->config->scope), (double)group->config->interval / NSEC_PER_SEC,
+	     group->n_parts, plural(group->n_parts));
+	for (size_t i = 0; i < group->n_counts; i++)
+		print_count(&group->counts[i]);
+	for (size_t i = 0; i < group->n_metrics; i++)
+		print_metric(&group->metrics[i]);
+	for (size_t i = 0; i < group->n_parts; i++)
+		line("  part %zu: %zu event%s on %s", i, group->parts[i].n_members,
+		     plural(group->parts[i].n_members), group->parts[i].pmu);
+	print_needs(group->config, needs);
+}
+
+int check_print_text(const struct plan *plan)
+{
+	const struct kernel *kernel = plan->host->kernel;
+	const size_t reserve = counter_descriptor_reserve(kernel);
+	struct plan_needs total = {0};
+
+	line("%s is valid; the plan for %s:", plan->config->path ?: "The built-in config",
+	     plan->host->cpu.name);
+	for (size_t i = 0; i < plan->n_groups; i++) {
+		struct plan_needs needs;
+		const int r = plan_estimate_needs(plan, &plan->groups[i], &needs);
+
+		if (r < 0)
+			return r;
+		puts("");
+		print_group(&plan->groups[i], &needs);
+		plan_needs_add(&total, &needs);
+	}
+	puts("");
+	line("In all: %zu descriptors and %zu series%s.", total.descriptors, total.series,
+	     total.each ? ", and more for each thread, process or cgroup" : "");
+	if (total.descriptors + reserve > kernel->descriptor_limit)
+		line("With %zu kept for HTTP that is %zu descriptors, above the limit of %u; raise "
+		     "it.",
+		     reserve, total.descriptors + reserve, kernel->descriptor_limit);
+	return 0;
+}

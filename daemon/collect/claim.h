@@ -1,0 +1,28 @@
+#pragma once
+
+#include "daemon/collect/series.h"
+
+/*
+ * A target's hold on a series that other groups may count too. Of all the claims on a series one
+ * owns it, and only that one writes to it.
+ */
+struct claim {
+	struct series *series; /* NULL for what the plan leaves out */
+	struct claim *next;
+	struct target *target; /* NULL until it is lodged */
+	bool gives_ipc;
+};
+
+static inline bool claim_owns(const struct claim *claim)
+{
+	return claim->series && claim->series->claims == claim;
+}
+
+/* Joins the series' claims, behind its owner. */
+void claim_lodge(struct claim *claim, struct target *target);
+
+/* Gives the series to its best claim: a live target's, then one that gives IPC, then the first. */
+void claim_elect(struct series *series);
+
+/* Leaves the series to the other claims, and releases it. */
+void claim_drop(struct claim *claim);

@@ -1,0 +1,233 @@
+/* Puts a plan in force, all or nothing. */
+#include "daemon/collect/collector.h"
+
+#include "daemon/collect/health.h"
+#include "daemon/collect/inventory.h"
+#include "daemon/collect/live.h"
+#include "daemon/log/log.h"
+
+struct stage {
+	struct job closing;
+	struct kernel *kernel;
+	struct plan *plan;
+	int *trial_fds;
+	size_t n_trial_fds;
+	struct group **groups; /* a group that goes on stands here and in the collector */
+	size_t n_groups;
+};
+
+struct collector *collector_new(struct kernel *kernel, struct executor *executor,
+				struct store *store)
+{
+	struct collector *collector = calloc(1, sizeof(*collector));
+
+	if (!collector)
+		return NULL;
+	collector->kernel = kernel;
+	collector->executor = executor;
+	collector->store = store;
+	collector->inventory = inventory_new(kernel, store);
+	if (collector->inventory)
+		return collector;
+	free(collector);
+	return NULL;
+}
+
+void collector_free(struct collector *collector)
+{
+	if (!collector)
+		return;
+	for (size_t i = 0; i < collector->n_groups; i++)
+		collector->groups[i]->retired = true;
+	for (size_t i = 0; i < collector->n_groups; i++)
+		group_retire(collector->groups[i], collector->kernel->now(collector->kernel));
+	collector->executor->drain(collector->executor);
+	health_free(collector->health);
+	inventory_free(collector->inventory);
+	plan_release(collector->plan);
+	free(collector->groups);
+	free(collector);
+}
+
+const struct plan *collector_plan(const struct collector *collector)
+{
+	return collector->plan;
+}
+
+/* Group names are unique and part of the digest. One whose scope did not start gets a new try. */
+static struct group *find_unchanged(const struct collector *collector,
+				    const struct plan_group *planned)
+{
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct group *group = collector->groups[i];
+
+		if (group->planned->digest == planned->digest && group->ops)
+			return group;
+	}
+	return NULL;
+}
+
+/* Keeps the groups that stay the same, and says how many series the others will give back. */
+static size_t keep_unchanged(const struct collector *collector, struct stage *stage)
+{
+	size_t leaving = atomic_load(&collector->n_series);
+
+	for (size_t i = 0; i < stage->n_groups; i++) {
+		stage->groups[i] = find_unchanged(collector, &stage->plan->groups[i]);
+		if (stage->groups[i])
+			leaving -= MIN(leaving, atomic_load(&stage->groups[i]->n_series));
+	}
+	return leaving;
+}
+
+static int check_required(const struct group *group, struct error *error)
+{
+	if (!group->planned->config->required || !group_first_trouble(group, error))
+		return 0;
+	return error_set(error, -ENODEV, "group \"%s\" is required, but cannot count: %s",
+			 group->planned->config->name, error->text);
+}
+
+int collector_stage(struct collector *collector, struct plan *plan, struct stage **ret,
+		    struct error *error)
+{
+	struct stage *stage = calloc(1, sizeof(*stage));
+
+	*ret = stage;
+	if (!stage)
+		return error_no_memory(error);
+	stage->kernel = collector->kernel;
+	stage->plan = plan_hold(plan);
+	stage->trial_fds = STEAL(plan->trial_fds);
+	stage->n_trial_fds = plan->n_trial_fds;
+	plan->n_trial_fds = 0;
+	stage->groups = calloc(plan->n_groups + 1, sizeof(struct group *));
+	if (!stage->groups)
+		return error_no_memory(error);
+	stage->n_groups = plan->n_groups;
+
+	const size_t series_limit = plan->config->max_series + keep_unchanged(collector, stage);
+	for (size_t i = 0; i < stage->n_groups; i++) {
+		if (stage->groups[i])
+			continue;
+		if (group_new(collector, plan, i, series_limit, &stage->groups[i]) < 0)
+			return error_no_memory(error);
+
+		const int r = check_required(stage->groups[i], error);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static void close_trials(struct job *job)
+{
+	struct stage *stage = CONTAINER_OF(job, struct stage, closing);
+
+	counter_close(stage->kernel, stage->trial_fds, stage->n_trial_fds);
+}
+
+static void free_stage(struct job *job)
+{
+	struct stage *stage = CONTAINER_OF(job, struct stage, closing);
+
+	plan_release(stage->plan);
+	free(stage->trial_fds);
+	free(stage->groups);
+	free(stage);
+}
+
+static void end_stage(struct collector *collector, struct stage *stage)
+{
+	stage->closing = (struct job){.work = close_trials, .done = free_stage};
+	if (stage->n_trial_fds > 0)
+		collector->executor->submit(collector->executor, LANE_CLOSE, &stage->closing);
+	else
+		free_stage(&stage->closing);
+}
+
+static bool is_new(const struct stage *stage, size_t index)
+{
+	return stage->groups[index] && stage->groups[index]->plan == stage->plan;
+}
+
+void collector_discard(struct collector *collector, struct stage *stage)
+{
+	if (!stage)
+		return;
+	for (size_t i = 0; i < stage->n_groups; i++)
+		if (is_new(stage, i))
+			group_retire(stage->groups[i], 0);
+	end_stage(collector, stage);
+}
+
+/* The groups' order decides who owns a series that several count. */
+static void reorder(struct collector *collector, struct stage *stage, uint64_t now)
+{
+	struct target *target;
+
+	for (size_t i = 0; i < collector->n_groups; i++)
+		collector->groups[i]->retired = true;
+	for (size_t i = 0; i < stage->n_groups; i++) {
+		stage->groups[i]->retired = false;
+		stage->groups[i]->position = (uint32_t)i;
+	}
+	for (size_t i = 0; i < stage->n_groups; i++)
+		TAILQ_FOREACH (target, &stage->groups[i]->live, in_group)
+			if (target_sync(target, now))
+				target_elect(target);
+}
+
+static void switch_groups(struct collector *collector, struct stage *stage, uint64_t now)
+{
+	const bool scrape_waits = !collector_is_fresh(collector);
+
+	if (!collector->plan)
+		collector->epoch = now;
+	collector->change++;
+	reorder(collector, stage, now);
+	for (size_t i = 0; i < stage->n_groups; i++) {
+		stage->groups[i]->wants_scan |= stage->groups[i]->n_dropped > 0;
+		if (!is_new(stage, i))
+			continue;
+		scan_apply(&stage->groups[i]->scan, now);
+		sampler_schedule(stage->groups[i], now);
+		stage->groups[i]->wants_refresh = scrape_waits;
+	}
+	for (size_t i = 0; i < collector->n_groups; i++)
+		if (collector->groups[i]->retired)
+			group_retire(collector->groups[i], now);
+
+	free(collector->groups);
+	collector->groups = STEAL(stage->groups);
+	collector->n_groups = stage->n_groups;
+	plan_release(collector->plan);
+	collector->plan = STEAL(stage->plan);
+	collector->reading_valid = false;
+}
+
+int collector_commit(struct collector *collector, struct stage *stage, struct error *error)
+{
+	struct health *health = health_new(collector->store, stage->plan);
+	int r = health ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < stage->n_groups && r == 0; i++)
+		if (is_new(stage, i))
+			r = scan_bind(&stage->groups[i]->scan);
+	if (r < 0) {
+		health_free(health);
+		collector_discard(collector, stage);
+		return error_no_memory(error);
+	}
+
+	const uint64_t now = collector->kernel->now(collector->kernel);
+	switch_groups(collector, stage, now);
+	for (size_t i = 0; i < collector->plan->warnings.count; i++)
+		log_warning("%s", collector->plan->warnings.items[i]);
+	health_start(health, collector, now);
+	health_free(collector->health);
+	collector->health = health;
+	inventory_describe(collector->inventory, collector->plan->host);
+	end_stage(collector, stage);
+	return 0;
+}

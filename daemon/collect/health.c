@@ -1,0 +1,320 @@
+#include "daemon/collect/health.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "daemon/collect/live.h"
+#include "daemon/log/log.h"
+
+/* A part that keeps starving and recovering would otherwise fill the log. */
+#define QUIET_TIME (60 * NSEC_PER_SEC)
+
+enum {
+	MOST_NAMES_LOGGED = 8,
+};
+
+static const struct family_spec event_available = {
+	.name = "pmcd_event_available",
+	.help = "Whether an event is being counted; if not, the reason label says why.",
+	.type = FAMILY_GAUGE,
+	.steady = true,
+};
+static const struct family_spec metric_available = {
+	.name = "pmcd_metric_available",
+	.help = "Whether a formula can be computed; if not, the reason label says why.",
+	.type = FAMILY_GAUGE,
+	.steady = true,
+};
+static const struct family_spec event_info = {
+	.name = "pmcd_event",
+	.help = "How an event was resolved, and the part that counts it.",
+	.type = FAMILY_INFO,
+	.steady = true,
+};
+static const struct family_spec targets = {
+	.name = "pmcd_targets",
+	.help = "The targets that a group is counting.",
+	.type = FAMILY_GAUGE,
+};
+static const struct family_spec targets_dropped = {
+	.name = "pmcd_targets_dropped",
+	.help = "The targets that a group leaves out because of max_targets or max_series.",
+	.type = FAMILY_GAUGE,
+};
+static const struct family_spec samples = {
+	.name = "pmcd_samples",
+	.help = "Periodic samples taken.",
+	.type = FAMILY_COUNTER,
+};
+
+/* A count's or a formula's availability, as it is shown and as it was logged. */
+struct shown {
+	struct series *series;
+	enum reason reason;
+	enum reason logged;
+	uint64_t quiet_until;
+};
+
+struct group_health {
+	struct shown *shown; /* its counts, then its formulas */
+	size_t n_shown;
+	struct series *targets;
+	struct series *dropped;
+};
+
+struct health {
+	struct store *store;
+	struct arena arena;
+	struct buffer labels;
+	struct group_health *groups;
+	size_t n_groups;
+	struct series *samples;
+	struct series **infos;
+	size_t n_infos;
+	size_t info_capacity;
+};
+
+static struct series *hold(struct health *health, const struct family_spec *family)
+{
+	const char *labels = buffer_text(&health->labels);
+
+	return labels ? series_hold(health->store, family, labels) : NULL;
+}
+
+static void begin_labels(struct health *health, const struct plan_group *group)
+{
+	buffer_clear(&health->labels);
+	labels_add(&health->labels, "group", group->config->name);
+}
+
+static const char *item_name(const struct plan_group *group, size_t item)
+{
+	return item < group->n_counts ? group->counts[item].label
+				      : group->metrics[item - group->n_counts].name;
+}
+
+static struct series *hold_availability(struct health *health, const struct plan_group *group,
+					size_t item, enum reason reason)
+{
+	const bool event = item < group->n_counts;
+
+	begin_labels(health, group);
+	labels_add(&health->labels, event ? "event" : "metric", item_name(group, item));
+	labels_add(&health->labels, "reason", reason_name(reason));
+	return hold(health, event ? &event_available : &metric_available);
+}
+
+static bool hold_info(struct health *health, const struct plan_group *group,
+		      const struct plan_count *count, const struct plan_use *use)
+{
+	char config[24];
+
+	if (ARRAY_RESERVE(health->infos, health->info_capacity, health->n_infos + 1) < 0)
+		return false;
+	snprintf(config, sizeof(config), "0x%" PRIx64, use->encoding->code.config);
+	begin_labels(health, group);
+	labels_add(&health->labels, "event", count->label);
+	labels_add_number(&health->labels, "part", (long)use->part);
+	labels_add(&health->labels, "via", via_name(use->encoding->via));
+	labels_add(&health->labels, "pmu", use->pmu);
+	labels_add(&health->labels, "config", config);
+	health->infos[health->n_infos] = hold(health, &event_info);
+	return health->infos[health->n_infos++] != NULL;
+}
+
+static bool hold_group(struct health *health, const struct plan_group *group,
+		       struct group_health *held)
+{
+	const size_t n = group->n_counts + group->n_metrics;
+
+	held->shown = ARENA_NEW(&health->arena, struct shown, n);
+	if (!held->shown)
+		return false;
+	held->n_shown = n;
+	for (size_t i = 0; i < n; i++) {
+		struct shown *shown = &held->shown[i];
+
+		shown->reason = i < group->n_counts ? group->counts[i].reason
+						    : group->metrics[i - group->n_counts].reason;
+		shown->series = hold_availability(health, group, i, shown->reason);
+		if (!shown->series)
+			return false;
+	}
+	for (size_t i = 0; i < group->n_counts; i++)
+		for (size_t j = 0; j < group->counts[i].n_uses; j++)
+			if (!hold_info(health, group, &group->counts[i], &group->counts[i].uses[j]))
+				return false;
+	begin_labels(health, group);
+	held->targets = hold(health, &targets);
+	held->dropped = hold(health, &targets_dropped);
+	return held->targets && held->dropped;
+}
+
+struct health *health_new(struct store *store, const struct plan *plan)
+{
+	struct health *health = calloc(1, sizeof(*health));
+
+	if (!health)
+		return NULL;
+	health->store = store;
+	health->samples = series_hold(store, &samples, "");
+	health->groups = ARENA_NEW(&health->arena, struct group_health, plan->n_groups);
+
+	bool held = health->samples && health->groups;
+	while (held && health->n_groups < plan->n_groups) {
+		const size_t i = health->n_groups++;
+
+		held = hold_group(health, &plan->groups[i], &health->groups[i]);
+	}
+	if (held)
+		return health;
+	health_free(health);
+	return NULL;
+}
+
+void health_free(struct health *health)
+{
+	if (!health)
+		return;
+	for (size_t i = 0; i < health->n_groups; i++) {
+		for (size_t j = 0; j < health->groups[i].n_shown; j++)
+			series_release(health->groups[i].shown[j].series);
+		series_release(health->groups[i].targets);
+		series_release(health->groups[i].dropped);
+	}
+	for (size_t i = 0; i < health->n_infos; i++)
+		series_release(health->infos[i]);
+	series_release(health->samples);
+	free(health->infos);
+	buffer_release(&health->labels);
+	arena_release(&health->arena);
+	free(health);
+}
+
+void health_count_sample(struct health *health)
+{
+	health->samples->value++;
+}
+
+/* False if it has something to say, but must keep quiet for now. */
+static bool log_change(struct shown *shown, const struct plan_group *group, size_t item,
+		       const struct availability *status, uint64_t now)
+{
+	const char *name = item_name(group, item);
+	const bool event = item < group->n_counts;
+
+	if (status->reason == shown->logged)
+		return true;
+	if (now < shown->quiet_until)
+		return false;
+	if (status->reason == REASON_NONE)
+		log_info("group %s: %s is available again", group->config->name, name);
+	else if (event && group->counts[item].ruled_out)
+		log_debug("group %s: %s", group->config->name, status->detail);
+	else if (event || group->metrics[item - group->n_counts].does_not_fit)
+		log_warning("group %s: %s is unavailable (%s): %s", group->config->name, name,
+			    reason_name(status->reason), status->detail);
+	else
+		log_info("group %s: %s is absent, as one of its terms is (%s)", group->config->name,
+			 name, reason_name(status->reason));
+	if (status->reason == REASON_NONE)
+		shown->quiet_until = now + QUIET_TIME;
+	shown->logged = status->reason;
+	return true;
+}
+
+/* False if it has to be called again. */
+static bool show(struct health *health, const struct collector *collector, size_t index,
+		 size_t item, uint64_t now)
+{
+	const struct plan_group *group = &collector->plan->groups[index];
+	struct shown *shown = &health->groups[index].shown[item];
+	const struct availability status =
+		item < group->n_counts
+			? collector_count_status(collector, index, item)
+			: collector_metric_status(collector, index, item - group->n_counts);
+
+	if (!shown->series || shown->reason != status.reason) {
+		series_release(shown->series);
+		shown->series = hold_availability(health, group, item, status.reason);
+		shown->reason = status.reason;
+	}
+	if (shown->series)
+		series_set(shown->series, status.reason == REASON_NONE);
+	return log_change(shown, group, item, &status, now) && shown->series;
+}
+
+static void log_drop(struct group *group)
+{
+	const struct config_group *config = group->planned->config;
+
+	if (group->n_dropped == 0 || group->logged_drop)
+		return;
+	group->logged_drop = true;
+	log_warning("group %s: %s of %zu is reached, so new targets are dropped (%zu now; see "
+		    "pmcd_targets_dropped); raise it, or select less",
+		    config->name, group->out_of_series ? "max_series" : "max_targets",
+		    group->out_of_series ? group->collector->plan->config->max_series
+					 : config->max_targets,
+		    group->n_dropped);
+}
+
+static void log_note(struct group *group)
+{
+	const char *note = collector_group_note(group->collector, group->position);
+	const uint64_t digest = note ? hash_bytes(0, note, strlen(note)) : 0;
+
+	if (note && digest != group->logged_note)
+		log_info("group %s: %s", group->planned->config->name, note);
+	group->logged_note = digest;
+}
+
+void health_update(struct health *health, struct group *group, uint64_t now)
+{
+	const struct group_health *held = &health->groups[group->position];
+
+	series_set(held->targets, (double)group->n_live);
+	series_set(held->dropped, (double)group->n_dropped);
+	log_drop(group);
+	log_note(group);
+	if (!group->status_changed)
+		return;
+	group->status_changed = false;
+	for (size_t i = 0; i < held->n_shown; i++)
+		group->status_changed |= !show(health, group->collector, group->position, i, now);
+}
+
+static void log_counted(struct health *health, const struct group *group)
+{
+	const struct plan_group *planned = group->planned;
+	struct buffer *names = &health->labels;
+	size_t n = 0;
+
+	buffer_clear(names);
+	for (size_t i = 0; i < planned->n_counts; i++)
+		if (health->groups[group->position].shown[i].reason == REASON_NONE &&
+		    n++ < MOST_NAMES_LOGGED)
+			buffer_printf(names, "%s%s", n > 1 ? ", " : "", planned->counts[i].label);
+	if (n > MOST_NAMES_LOGGED)
+		buffer_printf(names, " and %zu more", n - MOST_NAMES_LOGGED);
+	if (n > 0 && buffer_text(names))
+		log_info("group %s: counting %s (scope %s, %zu target%s)", planned->config->name,
+			 names->data, scope_name(planned->config->scope), group->n_live,
+			 group->n_live == 1 ? "" : "s");
+}
+
+void health_start(struct health *health, const struct collector *collector, uint64_t now)
+{
+	health->samples->present = true;
+	for (size_t i = 0; i < health->n_infos; i++)
+		series_set(health->infos[i], 1);
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct group *group = collector->groups[i];
+
+		group->status_changed = true;
+		health_update(health, group, now);
+		if (group->plan == collector->plan)
+			log_counted(health, group);
+	}
+}

@@ -1,0 +1,201 @@
+/* Opens and closes the kernel groups of a source. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "daemon/collect/live.h"
+#include "lib/host/topology.h"
+
+static int read_part_cpus(struct scan *scan)
+{
+	const struct plan_group *group = scan->group->planned;
+	CLEANUP(freep) struct cpuset *cpus = calloc(group->n_parts, sizeof(*cpus));
+
+	if (!cpus)
+		return -ENOMEM;
+	for (size_t i = 0; i < group->n_parts; i++) {
+		/* Opening on the wrong kind of core would count the wrong event, so no guess is
+		 * made. */
+		if (group->parts[i].class == EVENT_CORE &&
+		    pmu_read_cpus(scan->group->context.kernel, group->parts[i].pmu, &cpus[i]) < 0)
+			return -ENOMEM;
+	}
+	scan->part_cpus = STEAL(cpus);
+	return 0;
+}
+
+static bool bound_to_one_kind_of_core(const struct scan *scan, const struct source_spec *spec)
+{
+	return scan->group->context.host->hybrid && !spec->external && !spec->part &&
+	       spec->place.kind != PLACE_TASK;
+}
+
+static bool has_part(const struct scan *scan, const struct source_spec *spec, size_t index)
+{
+	const struct plan_part *part = &scan->group->planned->parts[index];
+
+	if (spec->part)
+		return part == spec->part;
+	return part->class != EVENT_CORE || !bound_to_one_kind_of_core(scan, spec) ||
+	       cpuset_has(&scan->part_cpus[index], spec->place.cpu);
+}
+
+static size_t counter_size(size_t n_members)
+{
+	return reading_size(n_members) + roundup(n_members * sizeof(int), sizeof(uint64_t));
+}
+
+/* One allocation: the source, its counters, and behind them each one's baseline and descriptors. */
+static struct source *source_new(const struct scan *scan, const struct source_spec *spec)
+{
+	const struct plan_group *group = scan->group->planned;
+	size_t n_counters = 0;
+	size_t tail = 0;
+
+	for (size_t i = 0; i < group->n_parts; i++) {
+		if (!has_part(scan, spec, i))
+			continue;
+		n_counters++;
+		tail += spec->external ? 0 : counter_size(group->parts[i].n_members);
+	}
+
+	const size_t head = roundup(sizeof(struct source) + n_counters * sizeof(struct counter),
+				    sizeof(uint64_t));
+	struct source *source = calloc(1, head + tail);
+	if (!source)
+		return NULL;
+
+	char *room = (char *)source + head;
+	for (size_t i = 0; i < group->n_parts; i++) {
+		if (!has_part(scan, spec, i))
+			continue;
+
+		struct counter *counter = &source->counters[source->n_counters++];
+		counter->part = (uint32_t)i;
+		if (spec->external)
+			continue;
+		counter->baseline = (void *)room;
+		counter->fds = (void *)(room + reading_size(group->parts[i].n_members));
+		room += counter_size(group->parts[i].n_members);
+	}
+	source->kernel = scan->group->context.kernel;
+	source->place = spec->place;
+	source->external = spec->external;
+	return source;
+}
+
+/* Losing a target while it is opened is an everyday race, and no refusal. */
+static bool place_is_gone(const struct source *source, int code)
+{
+	struct cpuset online;
+
+	if (source->place.kind == PLACE_TASK)
+		return code == -ESRCH || code == -ENODEV;
+	if (code == -ENOENT && source->place.kind == PLACE_CGROUP)
+		return faccessat(source->place.cgroup_fd, "cgroup.procs", F_OK, 0) < 0;
+	return code == -ENODEV && topology_online(source->kernel, &online) == 0 &&
+	       !cpuset_has(&online, source->place.cpu);
+}
+
+static int open_counter(struct source *source, struct counter *counter,
+			const struct plan_part *part, const struct pmu *unit)
+{
+	struct event_code codes[PART_MAX_MEMBERS];
+	struct stat directory;
+	size_t refused = 0;
+
+	for (size_t i = 0; i < part->n_members; i++) {
+		codes[i] = part->codes[i];
+		if (unit)
+			codes[i].type = unit->type;
+	}
+
+	const int r = counter_open(source->kernel, codes, part->n_members, &source->place,
+				   counter->fds, &refused);
+	counter->progressed_at = source->kernel->now(source->kernel);
+	if (r == 0) {
+		counter->baseline->n_values = part->n_members;
+		return 0;
+	}
+	counter->state = COUNTER_REFUSED;
+	counter->refusal = r;
+	counter->refused_member = (uint32_t)refused;
+	if (source->place.kind == PLACE_CGROUP && fstat(source->place.cgroup_fd, &directory) == 0)
+		source->refused_cgroup = directory.st_ino;
+	return place_is_gone(source, r) ? -ESRCH : 0;
+}
+
+int source_open(struct scan *scan, const struct source_spec *spec, struct source **ret)
+{
+	if (bound_to_one_kind_of_core(scan, spec) && !scan->part_cpus && read_part_cpus(scan) < 0)
+		return -ENOMEM;
+
+	struct source *source = source_new(scan, spec);
+	if (!source)
+		return -ENOMEM;
+	source->counts_since = source->kernel->now(source->kernel);
+	for (size_t i = 0; i < source->n_counters && !spec->external; i++) {
+		struct counter *counter = &source->counters[i];
+		const int r = open_counter(source, counter,
+					   &scan->group->planned->parts[counter->part], spec->unit);
+
+		if (r < 0) {
+			source_free(source);
+			return r;
+		}
+	}
+	*ret = source;
+	return 0;
+}
+
+static void close_counters(struct job *job)
+{
+	const struct source *source = CONTAINER_OF(job, struct source, closing);
+
+	/* A counter that did not open has no values. */
+	for (size_t i = 0; i < source->n_counters && !source->external; i++)
+		counter_close(source->kernel, source->counters[i].fds,
+			      (size_t)source->counters[i].baseline->n_values);
+}
+
+void source_free(struct source *source)
+{
+	close_counters(&source->closing);
+	free(source);
+}
+
+static void free_closed(struct job *job)
+{
+	free(CONTAINER_OF(job, struct source, closing));
+}
+
+void source_free_later(struct source *source, struct executor *executor)
+{
+	if (source->external) {
+		source_free(source);
+		return;
+	}
+	source->closing = (struct job){.work = close_counters, .done = free_closed};
+	executor->submit(executor, LANE_CLOSE, &source->closing);
+}
+
+size_t source_count_refusals(const struct source *source)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < source->n_counters; i++)
+		n += source->counters[i].refusal != 0;
+	return n;
+}
+
+int source_refusal(const struct source *source)
+{
+	for (size_t i = 0; i < source->n_counters; i++)
+		if (source->counters[i].refusal != 0)
+			return source->counters[i].refusal;
+	return 0;
+}
+
+bool source_needs_reopen(const struct scan *scan, const struct source *source)
+{
+	return atomic_load(&source->dead) || (scan->retries && source_refusal(source) != 0);
+}

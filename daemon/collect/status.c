@@ -1,0 +1,115 @@
+/* Whether an event or a formula is being counted now, and if not, why. */
+#include "daemon/collect/live.h"
+#include "lib/count/diagnose.h"
+
+static enum reason explain_refusal(const struct group *group, size_t part, int code, size_t member,
+				   const struct counter_place *place, struct error *detail)
+{
+	return diagnose_open(group->collector->kernel, code,
+			     group->planned->parts[part].names[member], place, detail);
+}
+
+bool group_first_trouble(const struct group *group, struct error *cause)
+{
+	const char *detail = group->create_detail ?: group->scan.report.detail;
+	const struct source *source;
+
+	if (detail)
+		return error_set(cause, true, "%s", detail);
+	TAILQ_FOREACH (source, &group->scan.changed, in_scan) {
+		for (const struct counter *counter = source->counters;
+		     counter < source->counters + source->n_counters; counter++) {
+			if (counter->refusal == 0)
+				continue;
+			explain_refusal(group, counter->part, counter->refusal,
+					counter->refused_member, &source->place, cause);
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t descriptors_needed(const struct collector *collector)
+{
+	size_t needed = counter_descriptor_reserve(collector->kernel);
+
+	for (size_t i = 0; i < collector->n_groups; i++)
+		needed += collector->groups[i]->n_descriptors;
+	return needed;
+}
+
+static struct availability part_status(const struct group *group, size_t part)
+{
+	static _Thread_local struct error detail;
+	const struct part_health *health = &group->parts[part];
+	const struct collector *collector = group->collector;
+
+	if (health->n_refused > 0) {
+		const enum reason reason =
+			explain_refusal(group, part, health->refusal, health->refused_member,
+					&health->refused_place, &detail);
+
+		if (health->refusal == -EMFILE)
+			error_format(&detail, "%s; this config needs %zu descriptors", detail.text,
+				     descriptors_needed(collector));
+		return (struct availability){reason, detail.text};
+	}
+	if (health->n_starved > 0)
+		return (struct availability){REASON_STARVED,
+					     diagnose_starved(collector->plan->host->nmi_watchdog)};
+	return (struct availability){0};
+}
+
+static struct availability group_status(const struct group *group, enum reason planned,
+					const char *detail)
+{
+	if (planned != REASON_NONE)
+		return (struct availability){planned, detail};
+	if (group->create_reason != REASON_NONE)
+		return (struct availability){group->create_reason, group->create_detail};
+	return group->report;
+}
+
+struct availability collector_count_status(const struct collector *collector, size_t group,
+					   size_t count)
+{
+	const struct plan_count *planned = &collector->plan->groups[group].counts[count];
+	struct availability status =
+		group_status(collector->groups[group], planned->reason, planned->detail);
+
+	for (size_t i = 0; i < planned->n_uses && status.reason == REASON_NONE; i++)
+		status = part_status(collector->groups[group], planned->uses[i].part);
+	if (status.reason == REASON_NONE)
+		status.detail = planned->detail;
+	return status;
+}
+
+static bool part_feeds(const struct plan_part *part, const struct plan_metric *metric)
+{
+	for (size_t i = 0; i < part->n_feeds; i++)
+		if (part->feeds[i].slot - metric->first_slot < metric->formula->n_terms)
+			return true;
+	return false;
+}
+
+struct availability collector_metric_status(const struct collector *collector, size_t group,
+					    size_t metric)
+{
+	const struct group *running = collector->groups[group];
+	const struct plan_group *planned = &collector->plan->groups[group];
+	struct availability status = group_status(running, planned->metrics[metric].reason,
+						  planned->metrics[metric].detail);
+
+	for (size_t i = 0; i < planned->n_parts && status.reason == REASON_NONE; i++)
+		if (running->parts[i].n_refused + running->parts[i].n_starved > 0 &&
+		    part_feeds(&planned->parts[i], &planned->metrics[metric]))
+			status = part_status(running, i);
+	return status;
+}
+
+const char *collector_group_note(const struct collector *collector, size_t group)
+{
+	const struct group *running = collector->groups[group];
+
+	return running->ops && running->ops->note ? running->ops->note(running->state) : NULL;
+}

@@ -1,0 +1,212 @@
+/* What a target makes of its deltas: totals, and formulas over intervals. */
+#include <math.h>
+
+#include "daemon/collect/live.h"
+
+#define SMOOTHING_SECONDS 60.0
+
+void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
+{
+	const size_t n_counts = target->group->planned->n_counts;
+
+	for (size_t i = 0; i < part->n_feeds; i++) {
+		const struct plan_feed *feed = &part->feeds[i];
+		struct slot *slot = &target->slots[feed->slot];
+
+		slot->fed = true;
+		if (feed->level)
+			continue;
+		slot->sum += feed->weight * deltas[feed->member];
+		if (feed->slot >= n_counts)
+			continue;
+
+		/* A sum that went down stays in debt until it has made up for it. */
+		const struct claim *claim = &target->claims[feed->slot];
+		const double gain = MAX(slot->sum, 0);
+		slot->sum -= gain;
+		if (claim_owns(claim)) {
+			claim->series->value += gain;
+			claim->series->present = slot->blocked == 0;
+		}
+	}
+}
+
+void tally_block(struct target *target, const struct plan_part *part, bool blocked)
+{
+	const size_t n_counts = target->group->planned->n_counts;
+
+	for (size_t i = 0; i < part->n_feeds; i++) {
+		const size_t index = part->feeds[i].slot;
+		struct slot *slot = &target->slots[index];
+
+		slot->blocked += blocked ? 1 : UINT32_MAX;
+		slot->spoiled = true;
+		if (blocked && index < n_counts && claim_owns(&target->claims[index]))
+			series_hide(target->claims[index].series);
+	}
+}
+
+/* Calls `visit` for each level that a counter of the target holds. */
+static void walk_levels(struct target *target,
+			void (*visit)(struct target *target, size_t slot, double value))
+{
+	const struct source *source;
+
+	LIST_FOREACH (source, &target->sources, in_target) {
+		for (size_t i = 0; i < source->n_counters; i++) {
+			const struct counter *counter = &source->counters[i];
+			const struct plan_part *part =
+				&target->group->planned->parts[counter->part];
+
+			for (const struct plan_feed *feed = part->feeds;
+			     feed < part->feeds + part->n_feeds; feed++)
+				if (feed->level)
+					visit(target, feed->slot,
+					      feed->weight * (double)counter->baseline
+								     ->values[feed->member]);
+		}
+	}
+}
+
+static void clear_level(struct target *target, size_t slot, UNUSED double value)
+{
+	target->slots[slot].sum = 0;
+}
+
+static void add_level(struct target *target, size_t index, double value)
+{
+	struct slot *slot = &target->slots[index];
+
+	slot->sum += value;
+	if (index < target->group->planned->n_counts && claim_owns(&target->claims[index]) &&
+	    slot->fed && slot->blocked == 0)
+		series_set(target->claims[index].series, slot->sum);
+}
+
+void tally_levels(struct target *target)
+{
+	walk_levels(target, clear_level);
+	walk_levels(target, add_level);
+}
+
+static void begin_window(struct target *target, size_t index, uint64_t now)
+{
+	const struct plan_metric *metric = &target->group->planned->metrics[index];
+
+	target->windows[index].began_at = now;
+	for (size_t i = 0; i < metric->formula->n_terms; i++) {
+		struct slot *slot = &target->slots[metric->first_slot + i];
+
+		*slot = (struct slot){.blocked = slot->blocked};
+	}
+}
+
+void tally_begin(struct target *target, uint64_t now)
+{
+	for (size_t i = 0; i < target->group->planned->n_metrics; i++)
+		begin_window(target, i, now);
+}
+
+static struct claim *metric_claims(const struct target *target, size_t index)
+{
+	return &target->claims[target->group->planned->n_counts + index * CLAIMS_PER_METRIC];
+}
+
+static void publish(const struct claim *claim, const struct formula *formula, const double *terms,
+		    double seconds)
+{
+	double value;
+
+	if (!claim_owns(claim))
+		return;
+	if (terms && formula_evaluate(formula, terms, seconds, &value))
+		series_set(claim->series, value);
+	else
+		series_hide(claim->series);
+}
+
+static void evaluate(struct target *target, size_t index, double seconds)
+{
+	const struct plan_group *group = target->group->planned;
+	const struct formula *formula = group->metrics[index].formula;
+	const size_t first = group->metrics[index].first_slot;
+	const struct claim *claims = metric_claims(target, index);
+	const bool whole_run = target->group->collector->whole_run;
+	const double decay = whole_run ? 1 : exp(-seconds / SMOOTHING_SECONDS);
+	struct window *window = &target->windows[index];
+	double *smoothed = &target->smoothed[first - group->n_counts];
+	double terms[FORMULA_MAX_TERMS];
+	double averages[FORMULA_MAX_TERMS];
+	double value;
+
+	window->weight = window->weight * decay + 1;
+	window->seconds = window->seconds * decay + seconds;
+	for (size_t i = 0; i < formula->n_terms; i++) {
+		terms[i] = MAX(target->slots[first + i].sum, 0);
+		smoothed[i] = smoothed[i] * decay + terms[i];
+		averages[i] = smoothed[i] / window->weight;
+	}
+	publish(&claims[CLAIM_LAST], formula, whole_run ? smoothed : terms,
+		whole_run ? window->seconds : seconds);
+	publish(&claims[CLAIM_AVERAGE], formula, averages, window->seconds / window->weight);
+	if (claim_owns(&claims[CLAIM_DISTRIBUTION]) &&
+	    formula_evaluate(formula, terms, seconds, &value))
+		series_observe(claims[CLAIM_DISTRIBUTION].series, value);
+}
+
+static void hide_metric(const struct target *target, size_t index)
+{
+	publish(&metric_claims(target, index)[CLAIM_LAST], NULL, NULL, 0);
+	publish(&metric_claims(target, index)[CLAIM_AVERAGE], NULL, NULL, 0);
+}
+
+static void sample_metric(struct target *target, size_t index, uint64_t now)
+{
+	const struct plan_metric *metric = &target->group->planned->metrics[index];
+	const uint64_t elapsed = count_delta(target->windows[index].began_at, now);
+	bool measured = true;
+	bool spoiled = false;
+	bool blocked = false;
+
+	for (size_t i = 0; i < metric->formula->n_terms; i++) {
+		const struct slot *slot = &target->slots[metric->first_slot + i];
+
+		measured &= slot->fed;
+		spoiled |= slot->spoiled;
+		blocked |= slot->blocked > 0;
+	}
+	if (blocked || spoiled) {
+		hide_metric(target, index);
+		begin_window(target, index, now);
+	} else if (measured && elapsed > 0) {
+		evaluate(target, index, (double)elapsed / NSEC_PER_SEC);
+		begin_window(target, index, now);
+	} else if (!measured && !target->group->collector->whole_run) {
+		/* A delta that waits covers this time too, so the window stays open for it. */
+		publish(&metric_claims(target, index)[CLAIM_LAST], NULL, NULL, 0);
+	}
+}
+
+void tally_sample(struct target *target, uint64_t now)
+{
+	const struct plan_group *group = target->group->planned;
+
+	for (size_t i = 0; i < group->n_metrics; i++)
+		if (group->metrics[i].reason == REASON_NONE)
+			sample_metric(target, i, now);
+}
+
+void tally_end(struct target *target, uint64_t now)
+{
+	const struct plan_group *group = target->group->planned;
+
+	if (target->group->collector->whole_run) {
+		tally_sample(target, now);
+		return;
+	}
+	for (size_t i = 0; i < group->n_metrics; i++)
+		hide_metric(target, i);
+	for (size_t i = 0; i < group->n_counts; i++)
+		if (group->counts[i].family.type == FAMILY_GAUGE)
+			publish(&target->claims[i], NULL, NULL, 0);
+}
