@@ -6,6 +6,7 @@
 #include "daemon/cli/probe.h"
 #include "lib/base/file.h"
 #include "lib/count/diagnose.h"
+#include "lib/host/cgroup-mount.h"
 #include "lib/host/privilege.h"
 #include "lib/host/topology.h"
 #include "lib/host/tracefs.h"
@@ -174,6 +175,19 @@ static void check_tracepoints(struct probe *probe)
 			   strerror(-fd));
 }
 
+static void check_cgroups(struct probe *probe)
+{
+	struct cgroup_mounts mounts;
+	struct error error;
+	const int r = cgroup_mounts_find(probe->host->kernel, &mounts, &error);
+
+	probe->out_of_memory |= r == -ENOMEM;
+	if (r < 0)
+		probe_note_refusal(probe, "cgroups", FINDING_WARNING, error.text);
+	else
+		probe_note(probe, "cgroups", FINDING_OK, NULL, "v%d at %s", mounts.perf.version,
+			   mounts.perf.point);
+}
 
 static void check_bpf(struct probe *probe, const struct privilege *privilege)
 {
@@ -205,5 +219,6 @@ void probe_host(struct probe *probe)
 	check_privileges(probe, &privilege, cpuset_next(&counted, -1));
 	check_descriptors(probe, cpuset_count(&counted));
 	check_tracepoints(probe);
+	check_cgroups(probe);
 	check_bpf(probe, &privilege);
 }
