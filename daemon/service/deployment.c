@@ -59,7 +59,7 @@ static int switch_over(struct candidate *candidate, struct deployment *deploymen
 
 int candidate_apply(struct candidate *candidate, struct deployment *deployment, struct error *error)
 {
-	const bool tls = false; /* until http.h can tell */
+	const bool tls = web_config_uses_tls(candidate->web);
 	const bool new_urls = !collector_plan(deployment->collector) || tls != deployment->tls;
 	struct listeners *current = &deployment->listeners;
 	struct listeners bound = {0};

@@ -11,6 +11,8 @@ int reloader_digest_files(const struct service_settings *settings, uint64_t *ret
 	uint64_t digests[2] = {0};
 
 	int r = config_digest_files(settings->config_file, &digests[0]);
+	if (r >= 0 && settings->web_config_file)
+		r = web_config_digest_files(settings->web_config_file, &digests[1]);
 	if (r >= 0)
 		*ret = hash_bytes(0, digests, sizeof(digests));
 	return r;
