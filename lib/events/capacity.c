@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "lib/events/builtin.h"
+#include "lib/events/encoder.h"
 #include "lib/host/model.h"
 
-#define NEHALEM_UNCORE_COUNTERS 8
+#define EVEN_COUNTERS UINT64_C(0x5555555555555555)
 /* The counters that Linux lets one hyper-thread use. */
 #define NETBURST_COUNTERS (1 << 0 | 3 << 4 | 3 << 8 | 3 << 12 | 1 << 16)
 
@@ -37,6 +37,8 @@ struct pmu_capacity core_capacity(const struct cpu_identity *cpu, const char *pm
 	}
 	if (design != DESIGN_LATER_ATOM && (capacity.fixed & FIXED_SLOTS))
 		capacity.fixed |= FIXED_METRICS;
+	if (cpu->vendor == VENDOR_AMD && cpu->family >= 0x17)
+		capacity.paired = EVEN_COUNTERS & capacity.general >> 1;
 	return capacity;
 }
 
@@ -53,15 +55,19 @@ void fit_capacity(const struct host *host, const char *pmu, struct pmu_capacity 
 	if (!is_core(host, pmu)) {
 		*ret = (struct pmu_capacity){.general = UINT64_MAX, .fixed = UINT32_MAX};
 		if (strcmp(pmu, BUILTIN_UNCORE_PMU) == 0 && cpu_has_nehalem_uncore(&host->cpu))
-			*ret = (struct pmu_capacity){.general = first_bits(NEHALEM_UNCORE_COUNTERS),
+			*ret = (struct pmu_capacity){.general = NEHALEM_UNCORE_COUNTERS,
 						     .fixed = FIXED_CLOCK};
 		return;
 	}
 
 	*ret = core_capacity(&host->cpu, pmu);
-	if (!host->nmi_watchdog)
-		return;
-	ret->watchdog.general = ret->general;
-	ret->watchdog.fixed =
-		ret->fixed & (host->cpu.vendor == VENDOR_ARM ? FIXED_CLOCK : FIXED_CYCLES);
+	if (host->nmi_watchdog) {
+		const struct event_code cycles = {.type = PERF_TYPE_HARDWARE,
+						  .config = PERF_COUNT_HW_CPU_CYCLES};
+
+		if (cpu_design(&host->cpu) == DESIGN_NETBURST)
+			netburst_watchdog_needs(&ret->watchdog);
+		else
+			builtin_needs(host, pmu, &cycles, &ret->watchdog);
+	}
 }

@@ -15,5 +15,7 @@ enum {
 /* The one fixed counter of an Arm core, and of an uncore PMU. */
 #define FIXED_CLOCK 1U
 
+#define NEHALEM_UNCORE_COUNTERS 0xffU
+
 /* The counters of a core PMU, with no watchdog. */
 struct pmu_capacity core_capacity(const struct cpu_identity *cpu, const char *pmu);

@@ -68,6 +68,10 @@ static bool counters_fit(const struct pmu_capacity *capacity, const struct count
 
 		if ((event->general || event->fixed) && !claim_one_of(&matching, allowed))
 			return false;
+		/* Other events may use any counter there, so any odd one is as good as the next. */
+		if (capacity->paired && event->general == capacity->paired &&
+		    !claim_one_of(&matching, (struct places){.general = capacity->paired << 1}))
+			return false;
 	}
 	return true;
 }

@@ -6,6 +6,8 @@
 struct pmu_capacity {
 	uint64_t general;
 	uint32_t fixed;
+	/* An event confined to just these general counters also takes the next one up. */
+	uint64_t paired;
 	/* What the NMI watchdog takes before any group runs; all 0 when it is off. */
 	struct counter_needs watchdog;
 };
