@@ -1,0 +1,379 @@
+#include <float.h>
+#include <libdeflate.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "daemon/export/accept.h"
+#include "daemon/export/body.h"
+#include "daemon/export/number.h"
+#include "tests/unit/support/suite.h"
+
+static const double bounds[] = {0.1, 1};
+static const struct family_spec clock_spec = {
+	.name = "clock_seconds",
+	.help = "A \"quote\", a \\ and a\nbreak.",
+	.type = FAMILY_COUNTER,
+	.unit = "seconds",
+	.nanoseconds = true,
+};
+static const struct family_spec ipc_spec = {.name = "ipc", .help = "IPC.", .type = FAMILY_GAUGE};
+static const struct family_spec build_spec = {
+	.name = "build", .help = "Build.", .type = FAMILY_INFO, .steady = true};
+static const struct family_spec spread_spec = {.name = "spread",
+					       .help = "Spread.",
+					       .type = FAMILY_HISTOGRAM,
+					       .bounds = bounds,
+					       .n_bounds = ARRAY_SIZE(bounds)};
+
+static struct store store;
+static struct body_pool pool;
+static struct buffer text;
+static struct series *held[5000];
+static size_t n_held;
+
+static void set_up(void)
+{
+	store_init(&store);
+}
+
+static void tear_down(void)
+{
+	while (n_held > 0)
+		series_release(held[--n_held]);
+	store_release(&store);
+	ck_assert_uint_eq(pool.bytes_held, 0);
+	body_pool_release(&pool);
+	buffer_release(&text);
+}
+
+static struct series *hold(const struct family_spec *spec, const char *labels)
+{
+	held[n_held] = series_hold(&store, spec, labels);
+	ck_assert_ptr_nonnull(held[n_held]);
+	return held[n_held++];
+}
+
+static const char *render(enum exposition_format format)
+{
+	buffer_clear(&text);
+	ck_assert_int_eq(exposition_render(&store, format, &text), 0);
+	return buffer_text(&text);
+}
+
+static void add_one_of_each_type(void)
+{
+	struct series *spread = hold(&spread_spec, "cpu=\"0\"");
+
+	series_set(hold(&build_spec, "version=\"1\""), 1);
+	series_set(hold(&clock_spec, "cpu=\"0\""), 1500000001);
+	series_set(hold(&ipc_spec, ""), 0.5);
+	series_observe(spread, 0.1);
+	series_observe(spread, 0.4);
+	series_observe(spread, 7);
+}
+
+static const char *spelled(char *(*put)(char *, double), double value)
+{
+	static char out[NUMBER_MAX];
+
+	*put(out, value) = '\0';
+	return out;
+}
+
+START_TEST(numbers_are_spelled_plainly)
+{
+	static const struct {
+		double value;
+		const char *text;
+	} cases[] = {
+		{0, "0"},
+		{9, "9"},
+		{10, "10"},
+		{-3, "-3"},
+		{0.1, "0.1"},
+		{-0.25, "-0.25"},
+		{1.0 / 3, "0.333333333333333"},
+		{0.000123, "0.000123"},
+		{1.5e-9, "1.5e-09"},
+		{1 - DBL_EPSILON, "1"},
+		{1798200000.25, "1798200000.25"},
+		{0x1p53 - 1, "9007199254740991"},
+		{0x1p62, "4611686018427387904"},
+		{0x1p64, "1.8446744073709552e+19"},
+		{-DBL_MAX, "-1.7976931348623157e+308"},
+		{INFINITY, "+Inf"},
+		{-INFINITY, "-Inf"},
+		{NAN, "NaN"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		ck_assert_str_eq(spelled(number_put, cases[i].value), cases[i].text);
+	ck_assert_str_eq(spelled(number_put_seconds, 1), "0.000000001");
+	ck_assert_str_eq(spelled(number_put_seconds, 2e9), "2");
+	ck_assert_str_eq(spelled(number_put_seconds, 0x1p53 - 1), "9007199.254740991");
+}
+END_TEST
+
+START_TEST(integers_agree_with_printf)
+{
+	uint64_t seed = 1;
+
+	for (unsigned i = 0; i < 20000; i++) {
+		const uint64_t value = i ? test_random(&seed) >> i % 64 : UINT64_MAX;
+		char ours[NUMBER_MAX], theirs[NUMBER_MAX];
+
+		*number_put_integer(ours, value) = '\0';
+		snprintf(theirs, sizeof(theirs), "%llu", (unsigned long long)value);
+		if (strcmp(ours, theirs) != 0)
+			ck_abort_msg("%s is not %s", ours, theirs);
+	}
+}
+END_TEST
+
+static void check_rising_through(double value)
+{
+	double plain = 0, seconds = 0;
+
+	for (int step = 0; step < 20; step++)
+		value = nextafter(value, 0);
+	for (int step = 0; step < 40; step++, value = nextafter(value, INFINITY)) {
+		const double next_plain = strtod(spelled(number_put, value), NULL);
+		const double next_seconds = strtod(spelled(number_put_seconds, value), NULL);
+
+		if (next_plain < plain || fabs(next_plain - value) > value * 1e-14 ||
+		    next_seconds < seconds ||
+		    fabs(next_seconds * 1e9 - value) > 0.51 + value * 1e-14)
+			ck_abort_msg("%.17g reads as %.17g and %.17g s", value, next_plain,
+				     next_seconds);
+		plain = next_plain;
+		seconds = next_seconds;
+	}
+}
+
+START_TEST(a_rising_total_never_reads_as_falling)
+{
+	uint64_t seed = 2;
+
+	for (int exponent = -30; exponent <= 70; exponent++) {
+		check_rising_through(ldexp(1, exponent));
+		check_rising_through(pow(10, exponent / 3));
+		for (int i = 0; i < 10; i++)
+			check_rising_through(
+				ldexp((double)(test_random(&seed) | 1), exponent - 64));
+	}
+}
+END_TEST
+
+START_TEST(text_format_names_families_in_full)
+{
+	add_one_of_each_type();
+	ck_assert_str_eq(render(FORMAT_TEXT),
+			 "# HELP spread Spread.\n"
+			 "# TYPE spread histogram\n"
+			 "spread_bucket{cpu=\"0\",le=\"0.1\"} 1\n"
+			 "spread_bucket{cpu=\"0\",le=\"1\"} 2\n"
+			 "spread_bucket{cpu=\"0\",le=\"+Inf\"} 3\n"
+			 "spread_sum{cpu=\"0\"} 7.5\n"
+			 "spread_count{cpu=\"0\"} 3\n"
+			 "# HELP clock_seconds_total A \"quote\", a \\\\ and a\\nbreak.\n"
+			 "# TYPE clock_seconds_total counter\n"
+			 "clock_seconds_total{cpu=\"0\"} 1.500000001\n"
+			 "# HELP ipc IPC.\n"
+			 "# TYPE ipc gauge\n"
+			 "ipc 0.5\n"
+			 "# HELP build_info Build.\n"
+			 "# TYPE build_info gauge\n"
+			 "build_info{version=\"1\"} 1\n");
+}
+END_TEST
+
+START_TEST(openmetrics_names_families_without_suffix)
+{
+	add_one_of_each_type();
+	ck_assert_str_eq(render(FORMAT_OPENMETRICS),
+			 "# HELP spread Spread.\n"
+			 "# TYPE spread histogram\n"
+			 "spread_bucket{cpu=\"0\",le=\"0.1\"} 1\n"
+			 "spread_bucket{cpu=\"0\",le=\"1.0\"} 2\n"
+			 "spread_bucket{cpu=\"0\",le=\"+Inf\"} 3\n"
+			 "spread_sum{cpu=\"0\"} 7.5\n"
+			 "spread_count{cpu=\"0\"} 3\n"
+			 "# HELP clock_seconds A \\\"quote\\\", a \\\\ and a\\nbreak.\n"
+			 "# TYPE clock_seconds counter\n"
+			 "# UNIT clock_seconds seconds\n"
+			 "clock_seconds_total{cpu=\"0\"} 1.500000001\n"
+			 "# HELP ipc IPC.\n"
+			 "# TYPE ipc gauge\n"
+			 "ipc 0.5\n"
+			 "# HELP build Build.\n"
+			 "# TYPE build info\n"
+			 "build_info{version=\"1\"} 1\n"
+			 "# EOF\n");
+}
+END_TEST
+
+START_TEST(openmetrics_has_no_negative_sum)
+{
+	series_observe(hold(&spread_spec, ""), -2);
+	ck_assert_contains(render(FORMAT_TEXT), "spread_sum -2\nspread_count 1\n");
+	ck_assert_contains(render(FORMAT_OPENMETRICS), "spread_bucket{le=\"+Inf\"} 1\n# EOF\n");
+}
+END_TEST
+
+START_TEST(absent_series_and_their_families_are_left_out)
+{
+	struct series *gone = series_hold(&store, &ipc_spec, "cpu=\"0\"");
+	struct series *shown = hold(&ipc_spec, "cpu=\"1\"");
+
+	hold(&ipc_spec, "cpu=\"2\"");
+	hold(&clock_spec, "");
+	series_set(gone, 1);
+	series_release(gone);
+	series_set(shown, 2);
+	ck_assert_str_eq(render(FORMAT_TEXT),
+			 "# HELP ipc IPC.\n# TYPE ipc gauge\nipc{cpu=\"1\"} 2\n");
+	series_hide(shown);
+	ck_assert_str_eq(render(FORMAT_TEXT), "");
+	ck_assert_str_eq(render(FORMAT_OPENMETRICS), "# EOF\n");
+}
+END_TEST
+
+static void check_body(enum exposition_format format, bool gzip)
+{
+	struct body *body = body_of_metrics(&pool, &store, format, gzip);
+	const size_t length = strlen(render(format));
+	CLEANUP(freep) char *unpacked = malloc(length + 1);
+
+	ck_assert_ptr_nonnull(body);
+	if (gzip) {
+		struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+		size_t used;
+
+		ck_assert_int_eq(libdeflate_gzip_decompress_ex(inflater, body->bytes.data,
+							       body->bytes.length, unpacked, length,
+							       &used, NULL),
+				 LIBDEFLATE_SUCCESS);
+		ck_assert_uint_eq(used, body->bytes.length);
+		libdeflate_free_decompressor(inflater);
+	} else {
+		ck_assert_uint_eq(body->bytes.length, length);
+	}
+	ck_assert(length == 0 ||
+		  memcmp(gzip ? unpacked : body->bytes.data, text.data, length) == 0);
+	body_release(body);
+}
+
+START_TEST(bodies_follow_the_store_in_every_encoding)
+{
+	uint64_t seed = 3;
+
+	for (size_t size = 0; size < ARRAY_SIZE(held); size += size / 2 + 1) {
+		while (n_held < size) {
+			char labels[32];
+
+			snprintf(labels, sizeof(labels), "n=\"%zu\"", n_held);
+			series_set(hold(test_random(&seed) % 4 ? &clock_spec : &build_spec, labels),
+				   (double)(test_random(&seed) >> 12));
+		}
+		for (unsigned variant = 0; variant < 8; variant++) {
+			if (n_held > 0 && variant % 3 == 0)
+				series_hide(held[test_random(&seed) % n_held]);
+			check_body(variant & 1 ? FORMAT_TEXT : FORMAT_OPENMETRICS, variant & 2);
+		}
+	}
+}
+END_TEST
+
+START_TEST(a_body_is_reused_only_when_nobody_holds_it)
+{
+	struct series *ipc = hold(&ipc_spec, "");
+
+	series_set(ipc, 1);
+	struct body *first = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	const char *memory = first->bytes.data;
+
+	series_set(ipc, 2);
+	body_release(body_hold(first));
+	struct body *second = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	ck_assert_contains(buffer_text(&first->bytes), "\nipc 1\n");
+	body_release(first);
+
+	struct body *third = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	ck_assert_ptr_eq(third->bytes.data, memory);
+	body_release(second);
+	body_release(third);
+}
+END_TEST
+
+#define OPENMETRICS "application/openmetrics-text"
+
+START_TEST(the_best_supported_format_is_chosen)
+{
+	static const char *const openmetrics[] = {
+		OPENMETRICS ";version=1.0.0," OPENMETRICS
+			    ";version=0.0.1;q=0.75,text/plain;version=0.0.4;q=0.5,*/*;q=0.1",
+		OPENMETRICS ";version=1.0.0;escaping=allow-utf-8;q=0.6,text/"
+			    "plain;version=1.0.0;q=0.4,text/plain;version=0.0.4;q=0.3,*/*;q=0.2",
+		"application/vnd.google.protobuf;encoding=delimited;q=0.6," OPENMETRICS ";q=0.5",
+		"text/plain;q=0.5 , Application/OpenMetrics-Text ; Version=\"1.0.0\" ; Q=0.501",
+		"*/*," OPENMETRICS,
+		OPENMETRICS ",text/plain",
+	};
+	static const char *const plain[] = {
+		NULL,
+		"",
+		"*/*",
+		"text/html",
+		",;=,\"",
+		"a;b=\"\\",
+		OPENMETRICS ";q=0",
+		OPENMETRICS ";q=x",
+		OPENMETRICS ";version=2.0.0",
+		OPENMETRICS ";q=0.2,text/*;q=0.3",
+		"text/plain," OPENMETRICS,
+		"a;b=\"," OPENMETRICS ",\"",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(openmetrics); i++)
+		ck_assert_msg(accept_format(openmetrics[i]) == FORMAT_OPENMETRICS, "row %zu", i);
+	for (size_t i = 0; i < ARRAY_SIZE(plain); i++)
+		ck_assert_msg(accept_format(plain[i]) == FORMAT_TEXT, "row %zu", i);
+}
+END_TEST
+
+START_TEST(gzip_is_used_only_when_offered)
+{
+	static const char *const offers[] = {"gzip", "br, GZIP;q=0.001", "x-gzip", "*",
+					     "identity,gzip"};
+	static const char *const others[] = {
+		NULL,    "",        "identity",           "gzip;q=0", "gzip; q=0.000, *",
+		"*;q=0", "notgzip", "gzip;q=0.5,identity"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(offers); i++)
+		ck_assert_msg(accept_gzip(offers[i]), "row %zu", i);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		ck_assert_msg(!accept_gzip(others[i]), "row %zu", i);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("exposition");
+	TCase *tests = tcase_create("exposition");
+
+	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_set_timeout(tests, 60);
+	tcase_add_test(tests, numbers_are_spelled_plainly);
+	tcase_add_test(tests, integers_agree_with_printf);
+	tcase_add_test(tests, a_rising_total_never_reads_as_falling);
+	tcase_add_test(tests, text_format_names_families_in_full);
+	tcase_add_test(tests, openmetrics_names_families_without_suffix);
+	tcase_add_test(tests, openmetrics_has_no_negative_sum);
+	tcase_add_test(tests, absent_series_and_their_families_are_left_out);
+	tcase_add_test(tests, bodies_follow_the_store_in_every_encoding);
+	tcase_add_test(tests, a_body_is_reused_only_when_nobody_holds_it);
+	tcase_add_test(tests, the_best_supported_format_is_chosen);
+	tcase_add_test(tests, gzip_is_used_only_when_offered);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
