@@ -81,7 +81,7 @@ static void append_row(struct buffer *out, const struct plan_group *group,
 
 static void append_groups(struct buffer *out, const struct collector *collector)
 {
-	const struct plan *plan = collector ? collector_plan(collector) : NULL;
+	const struct plan *plan = collector_plan(collector);
 
 	for (size_t index = 0; plan && index < plan->n_groups; index++) {
 		const struct plan_group *group = &plan->groups[index];

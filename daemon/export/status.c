@@ -115,7 +115,7 @@ static int append_piece(const char *text, size_t length, void *out)
 
 void status_append_json(struct buffer *out, const struct collector *collector)
 {
-	const struct plan *plan = collector ? collector_plan(collector) : NULL;
+	const struct plan *plan = collector_plan(collector);
 	json_t *groups = json_array();
 
 	for (size_t i = 0; plan && i < plan->n_groups; i++)
