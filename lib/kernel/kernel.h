@@ -22,6 +22,7 @@ struct kernel {
 
 	/* The soft limit on open descriptors. */
 	unsigned descriptor_limit;
+	unsigned inherited_descriptor_limit; /* what it was before pmcd raised it */
 
 	int (*event_open)(struct kernel *kernel, const struct perf_event_attr *attr, pid_t pid,
 			  int cpu, int leader_fd, unsigned long flags);

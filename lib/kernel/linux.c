@@ -88,16 +88,17 @@ static uint64_t linux_now(UNUSED struct kernel *kernel)
 	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
 }
 
-static unsigned raise_descriptor_limit(void)
+static void raise_descriptor_limit(struct kernel *kernel)
 {
 	struct rlimit limit = {0};
 
 	getrlimit(RLIMIT_NOFILE, &limit);
+	kernel->inherited_descriptor_limit = (unsigned)MIN(limit.rlim_cur, (rlim_t)INT_MAX);
 
 	const struct rlimit raised = {limit.rlim_max, limit.rlim_max};
 	if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
 		limit = raised;
-	return (unsigned)MIN(limit.rlim_cur, (rlim_t)INT_MAX);
+	kernel->descriptor_limit = (unsigned)MIN(limit.rlim_cur, (rlim_t)INT_MAX);
 }
 
 void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *procfs)
@@ -105,7 +106,6 @@ void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *pro
 	*kernel = (struct kernel){
 		.sysfs = sysfs ? sysfs : "/sys",
 		.procfs = procfs ? procfs : "/proc",
-		.descriptor_limit = raise_descriptor_limit(),
 		.event_open = linux_event_open,
 		.event_read = linux_event_read,
 		.event_ioctl = linux_event_ioctl,
@@ -116,4 +116,5 @@ void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *pro
 		.capabilities = linux_capabilities,
 		.now = linux_now,
 	};
+	raise_descriptor_limit(kernel);
 }

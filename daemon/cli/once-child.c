@@ -1,0 +1,112 @@
+#include "daemon/cli/once-child.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "daemon/log/log.h"
+
+enum {
+	EXIT_NOT_RUN = 127,
+};
+
+static void restore(const struct inheritance *inheritance)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = inheritance->descriptor_limit;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+	sigaction(SIGCHLD, &inheritance->on_sigchld, NULL);
+	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+}
+
+/* A byte on the channel starts it. An errno comes back, or the exec closes the channel. */
+__attribute__((noreturn)) static void wait_and_exec(int channel, const char *const *arguments,
+						    const struct inheritance *inheritance)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
+		_exit(EXIT_NOT_RUN);
+	restore(inheritance);
+	/* Standard output is for the exposition alone. */
+	if (dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+		execvp(arguments[0], (char *const *)arguments);
+
+	const int cause = errno;
+	send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
+	_exit(EXIT_NOT_RUN);
+}
+
+static int cannot_run(const struct child *child, int cause, struct error *error)
+{
+	/* EINVAL would pass for bad usage. */
+	return error_set(error, cause == EINVAL ? -ENOEXEC : -cause, "cannot run %s: %s",
+			 child->name, strerror(cause));
+}
+
+int child_prepare(struct child *child, const char *const *arguments,
+		  const struct inheritance *inheritance, struct error *error)
+{
+	int ends[2];
+
+	child->name = arguments[0];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return cannot_run(child, errno, error);
+
+	const pid_t pid = fork();
+	const int cause = errno;
+	if (pid == 0) {
+		close(ends[0]);
+		wait_and_exec(ends[1], arguments, inheritance);
+	}
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return cannot_run(child, cause, error);
+	}
+	child->pid = pid;
+	child->channel = ends[0];
+	return 0;
+}
+
+int child_start(struct child *child, struct error *error)
+{
+	int cause = 0;
+
+	if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(child->channel, &cause, sizeof(cause), MSG_WAITALL)) < 0)
+		cause = errno;
+	if (cause)
+		return cannot_run(child, cause, error);
+	close(child->channel);
+	child->channel = -1;
+	return 0;
+}
+
+bool child_reap(struct child *child)
+{
+	int status = 0;
+
+	if (child->pid && waitpid(child->pid, &status, WNOHANG) == 0)
+		return false;
+	child->pid = 0;
+	if (WIFSIGNALED(status))
+		log_warning("%s was ended by signal %d (%s)", child->name, WTERMSIG(status),
+			    strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status) != 0)
+		log_warning("%s failed with exit status %d", child->name, WEXITSTATUS(status));
+	return true;
+}
+
+void child_release(struct child *child)
+{
+	if (child->channel < 0)
+		return;
+	close(child->channel);
+	kill(child->pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+}
