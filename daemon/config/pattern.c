@@ -6,14 +6,16 @@
 
 enum {
 	MAX_NESTING = 16,
-	MAX_LOOSE_ANCHORS = 4,
+	MAX_EMPTY_PARTS = 8,
+	MAX_ANCHORS = 16,
 };
 
 /* What regcomp() will make of a part of an expression. */
 struct shape {
 	size_t size;
-	unsigned loose_anchors; /* those in brackets that can match nothing, as in (^|$) */
+	unsigned empty_parts; /* alternatives that can match no text, as both in (^|a*) */
 	unsigned anchors;
+	size_t forks; /* places where a match may go two ways */
 	bool matches_nothing;
 };
 
@@ -67,8 +69,6 @@ static struct shape scan_brackets(struct scan *scan)
 	scan->depth--;
 	scan->at += *scan->at == ')';
 	shape.size += 2;
-	if (shape.matches_nothing)
-		shape.loose_anchors = shape.anchors;
 	return shape;
 }
 
@@ -118,20 +118,27 @@ static void scan_repeat(struct scan *scan, struct shape *shape)
 	if (shape->matches_nothing && c != '?')
 		scan->fault = "it repeats something that can match no text, as (a*)* does";
 	copies = MAX(copies, 1);
+	shape->forks = (shape->forks + (least != copies)) * copies;
 	shape->size = (shape->size + (least != copies)) * copies;
 	shape->anchors *= (unsigned)copies;
-	shape->loose_anchors *= (unsigned)copies;
+	shape->empty_parts = (shape->empty_parts + shape->matches_nothing) * (unsigned)copies;
 	shape->matches_nothing |= least == 0;
-	if (shape->matches_nothing)
-		shape->loose_anchors = shape->anchors;
 }
 
 static void check_cost(struct scan *scan, const struct shape *shape)
 {
 	if (shape->size > PATTERN_MAX_SIZE)
 		scan->fault = "it is longer than 512 characters, with each repeat written out";
-	else if (shape->loose_anchors > MAX_LOOSE_ANCHORS)
-		scan->fault = "it has more than 4 of ^ and $ in parts that can match no text";
+	else if (shape->empty_parts > MAX_EMPTY_PARTS)
+		scan->fault = "it has more than 8 alternatives that can match no text";
+	else if (shape->anchors > MAX_ANCHORS)
+		scan->fault = "it has more than 16 of ^ and $";
+}
+
+static void end_branch(struct shape *whole, bool matches_nothing)
+{
+	whole->matches_nothing |= matches_nothing;
+	whole->empty_parts += matches_nothing;
 }
 
 static struct shape scan_alternatives(struct scan *scan)
@@ -144,7 +151,8 @@ static struct shape scan_alternatives(struct scan *scan)
 
 		if (*scan->at == '|') {
 			scan->at++;
-			whole.matches_nothing |= branch_matches_nothing;
+			whole.forks++;
+			end_branch(&whole, branch_matches_nothing);
 			branch_matches_nothing = true;
 		} else {
 			piece = scan_atom(scan);
@@ -155,27 +163,36 @@ static struct shape scan_alternatives(struct scan *scan)
 		}
 		branch_matches_nothing &= piece.matches_nothing;
 		whole.size += piece.size;
+		whole.forks += piece.forks;
 		whole.anchors += piece.anchors;
-		whole.loose_anchors += piece.loose_anchors;
+		whole.empty_parts += piece.empty_parts;
 		check_cost(scan, &whole);
 	}
-	whole.matches_nothing |= branch_matches_nothing;
+	end_branch(&whole, branch_matches_nothing);
+	check_cost(scan, &whole);
 	return whole;
+}
+
+/* regcomp() keeps a set for each fork, and copies them all for each anchor and empty part. */
+static size_t cost_of(struct shape shape)
+{
+	const size_t ways = shape.forks + shape.anchors;
+
+	return shape.size + (1 + shape.anchors) * (1 + shape.empty_parts) * ways * ways / 64;
 }
 
 int pattern_add(struct pattern **list, const char *text, struct error *error)
 {
 	struct scan scan = {.at = text};
-	const size_t total = scan_alternatives(&scan).size + (*list ? (*list)->total_size : 0);
+	const size_t total = cost_of(scan_alternatives(&scan)) + (*list ? (*list)->total_cost : 0);
 
 	if (scan.fault)
 		return error_set(error, -EINVAL, "%s", scan.fault);
 	if (total > PATTERN_MAX_TOTAL)
-		return error_set(
-			error, -EINVAL,
-			"the config's regular expressions are longer than %d characters in "
-			"all, with each repeat written out",
-			PATTERN_MAX_TOTAL);
+		return error_set(error, -EINVAL,
+				 "the config's regular expressions are too large or too intricate "
+				 "in all: the room is that of %d plain characters",
+				 PATTERN_MAX_TOTAL);
 
 	CLEANUP(freep) struct pattern *pattern = calloc(1, sizeof(*pattern));
 	const int r = pattern ? regcomp(&pattern->regex, text, REG_EXTENDED) : REG_ESPACE;
@@ -188,7 +205,7 @@ int pattern_add(struct pattern **list, const char *text, struct error *error)
 		return error_set(error, -EINVAL, "%s", cause);
 	}
 	pattern->next = *list;
-	pattern->total_size = total;
+	pattern->total_cost = total;
 	*list = STEAL(pattern);
 	return 0;
 }

@@ -14,7 +14,7 @@ enum {
 struct pattern {
 	regex_t regex;
 	struct pattern *next;
-	size_t total_size; /* with those after it */
+	size_t total_cost; /* with those after it */
 };
 
 /*

@@ -235,7 +235,9 @@ START_TEST(regular_expressions_that_would_blow_up_are_refused)
 		{"a++++++++++++++++++++++++++++++", "longer than 512"},
 		{"(a*)*", "can match no text"},
 		{"(a|b|)+", "can match no text"},
-		{"(^|$)(^|$)(^|$)", "more than 4 of ^ and $"},
+		{"(^|$)(^|$)(^|$)(^|$)(^|$)", "more than 8 alternatives"},
+		{"$$$$$$$$$$$$$$$$$", "more than 16 of ^ and $"},
+		{"(^|$)(^|$)(^|$).{0,200}", "too intricate"},
 		{"(a)\\1", "back-references"},
 		{"\\bx", "only \\w"},
 		{"\\d+", "write [0-9]"},
@@ -255,7 +257,7 @@ START_TEST(regular_expressions_that_would_blow_up_are_refused)
 	ck_assert_ptr_null(list);
 	ck_assert_contains(refusal_of_group(repeated("scope: thread, events: cs, match: [",
 						     "{cmdline: 'a{500}", "'},", 100, "]")),
-			   "32768 characters in all");
+			   "32768 plain characters");
 }
 END_TEST
 
