@@ -127,6 +127,8 @@ static void scan_repeat(struct scan *scan, struct shape *shape)
 
 static void check_cost(struct scan *scan, const struct shape *shape)
 {
+	if (scan->fault)
+		return;
 	if (shape->size > PATTERN_MAX_SIZE)
 		scan->fault = "it is longer than 512 characters, with each repeat written out";
 	else if (shape->empty_parts > MAX_EMPTY_PARTS)
