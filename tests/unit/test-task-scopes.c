@@ -392,9 +392,9 @@ START_TEST(max_series_stops_new_threads)
 		sim_spawn_thread(sim, 10, next_tid++, "worker");
 	load("max_series: 100\n" CLOCK_GROUP("thread", DB));
 	rig_run(rig, 2);
-	ck_assert_uint_le(rig->store.n_series, 100);
-	ck_assert_uint_gt(rig_count(rig, THREAD_SECONDS), 0);
-	assert_value(rig, 101 - rig_count(rig, THREAD_SECONDS),
+	/* Each has its count and its two times. */
+	ck_assert_uint_eq(rig_count(rig, THREAD_SECONDS), 33);
+	assert_value(rig, 101 - 33,
 		     "pmcd_targets_dropped{group=\"g\"}");
 }
 END_TEST
