@@ -289,19 +289,19 @@ static void collect_cpu(struct bpf_backend *backend, int cpu)
 
 static void credit_part(const struct bpf_backend *backend, struct watch *watch, size_t part)
 {
-	struct tally *tally = &watch->account.tallies[part];
+	struct takings *takings = &watch->account.takings[part];
+	/* It ran, but nothing was measured: zeros would say that it was idle. */
+	const bool unknown = takings->running == 0 && (takings->waiting || takings->enabled > 0);
 	const struct credit credit = {
-		.enabled = tally->enabled,
-		.running = tally->running,
-		.values = tally->values,
-		.starved = tally_is_starved(tally) || backend->lacking[part],
+		.enabled = takings->enabled,
+		.running = takings->running,
+		.values = unknown ? NULL : takings->values,
+		.starved = takings_are_starved(takings) || backend->lacking[part],
 	};
-	/* Zeros would say that it was idle. */
-	const bool undecided = tally->waiting && tally->enabled == 0 && !credit.starved;
 
-	if (backend->offered[part] && !undecided)
+	if (backend->offered[part])
 		source_credit(watch->source, part, &credit);
-	tally_clear(tally, backend->parts[part].n_members);
+	takings_clear(takings, backend->parts[part].n_members);
 }
 
 static void bpf_read(void *state)

@@ -77,16 +77,9 @@ static int open_part(struct shared_counters *counters, const struct plan_part *p
 	struct kernel *kernel = counters->context->kernel;
 	struct cpu_counters_set *set = &counters->by_cpu[cpu];
 	const struct counter_place place = {.kind = PLACE_CPU, .cpu = cpu};
-	struct event_code codes[METER_MAX_EVENTS];
 	size_t refused = 0;
+	const int r = counter_open(kernel, part->codes, part->n_members, &place, fds, &refused);
 
-	for (size_t i = 0; i < part->n_members; i++) {
-		codes[i] = part->codes[i];
-		if (part->n_units > 0)
-			codes[i].type = part->units[0]->type;
-	}
-
-	const int r = counter_open(kernel, codes, part->n_members, &place, fds, &refused);
 	if (r < 0) {
 		memset(fds, -1, part->n_members * sizeof(int));
 		if (failure->code == 0) {
@@ -111,13 +104,13 @@ static int select_cpus(const struct scope_context *context, const struct plan_pa
 {
 	struct cpuset own;
 
-	if (part->class != EVENT_CORE)
+	if (part->class != EVENT_CORE || !context->host->hybrid)
 		return 0;
 
 	const int r = pmu_read_cpus(context->kernel, part->pmu, &own);
 	if (r == 0)
 		cpuset_intersect(cpus, &own);
-	return r == -ENOENT ? 0 : r;
+	return r;
 }
 
 static void follow_part(struct shared_counters *counters, size_t number, size_t first_event,

@@ -136,13 +136,6 @@ static bool needs_open(const struct kernel_backend *backend, const struct scan *
 		source_needs_reopen(scan, seat->source));
 }
 
-static bool is_gone(const struct cgroup_tree *tree, const struct cgroup_node *node)
-{
-	CLEANUP(closep) const int fd = cgroup_tree_open(tree, node);
-
-	return fd == -ESRCH;
-}
-
 static int open_seats(struct kernel_backend *backend, struct scan *scan, struct cgroup_node *node,
 		      int first_cpu)
 {
@@ -161,18 +154,16 @@ static int open_seats(struct kernel_backend *backend, struct scan *scan, struct 
 
 		if (!needs_open(backend, scan, seats, cpu))
 			continue;
+		if (seat->source && seat->life != backend->sentinels[cpu].life)
+			scan_close(scan, STEAL(seat->source));
 		spec.place.cpu = cpu;
 		spec.replaces = seat->source;
 
 		const int r = scan_open(scan, &spec, &source);
-		if (r == -ESRCH) /* the CPU went offline just now */
-			continue;
-		if (r < 0)
+		if (r == 0)
+			*seat = (struct seat){source, backend->sentinels[cpu].life};
+		else if (r != -ESRCH) /* the next scan sees that the CPU or the cgroup is gone */
 			return r;
-		/* A cgroup that is being removed is refused as an unknown event would be. */
-		*seat = (struct seat){source, backend->sentinels[cpu].life};
-		if (source_refusal(source) == -ENOENT && is_gone(&backend->view->tree, node))
-			return -ESRCH;
 	}
 	return 0;
 }

@@ -89,12 +89,6 @@ static int cgroup_create(const struct scope_context *context, void **state, enum
 	return 0;
 }
 
-/* The walk is what finds out, and it reads only the directories that the globs lead to. */
-static bool cgroup_needs_scan(UNUSED void *state)
-{
-	return true;
-}
-
 static void drop_all(struct cgroup_scope *scope, struct scan *scan, struct cgroup_nodes *nodes)
 {
 	struct cgroup_node *node;
@@ -201,7 +195,6 @@ static const char *cgroup_note(const void *state)
 
 const struct scope_ops scope_cgroup = {
 	.create = cgroup_create,
-	.needs_scan = cgroup_needs_scan,
 	.scan = cgroup_scan,
 	.settle = cgroup_settle,
 	.read = cgroup_read,

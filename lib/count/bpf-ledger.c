@@ -1,5 +1,6 @@
 #include "lib/count/bpf-ledger.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "lib/count/scale.h"
@@ -27,15 +28,15 @@ int account_init(const struct ledger *ledger, struct account *account)
 	const size_t n_values = ledger->n_words - VALUES * ledger->n_parts;
 	/* In one piece, as a reading touches all three for every cgroup. */
 	uint64_t *sum = calloc(1, ledger->n_words * sizeof(uint64_t) + n_values * sizeof(double) +
-					  ledger->n_parts * sizeof(struct tally));
+					  ledger->n_parts * sizeof(struct takings));
 
 	if (!sum)
 		return -ENOMEM;
 
 	double *values = (double *)(void *)(sum + ledger->n_words);
-	*account = (struct account){.sum = sum, .tallies = (void *)(values + n_values)};
+	*account = (struct account){.sum = sum, .takings = (void *)(values + n_values)};
 	for (size_t p = 0; p < ledger->n_parts; p++) {
-		account->tallies[p].values = values;
+		account->takings[p].values = values;
 		values += ledger->parts[p].n_members;
 	}
 	return 0;
@@ -68,14 +69,17 @@ static void move_words(uint64_t *to, uint64_t *from, size_t n)
 	memset(from, 0, n * sizeof(*from));
 }
 
-static void commit(struct tally *tally, const uint64_t *words, size_t n_members)
+static void commit(struct takings *takings, const uint64_t *words, size_t n_members)
 {
 	const double factor = scale_factor(words[ENABLED], words[RUNNING]);
 
-	tally->enabled += words[ENABLED];
-	tally->running += words[RUNNING];
-	for (size_t i = 0; i < n_members; i++)
-		tally->values[i] += (double)words[VALUES + i] * factor;
+	takings->enabled += words[ENABLED];
+	takings->running += words[RUNNING];
+	for (size_t i = 0; i < n_members; i++) {
+		const double count = (double)(int64_t)words[VALUES + i];
+
+		takings->values[i] += factor == 1 ? count : round(count * factor);
+	}
 }
 
 static uint64_t *make_carry(const struct ledger *ledger, struct account *account, int cpu)
@@ -90,7 +94,7 @@ static void judge(const struct ledger *ledger, struct account *account, int cpu,
 		  size_t first)
 {
 	const size_t n_members = ledger->parts[part].n_members;
-	struct tally *tally = &account->tallies[part];
+	struct takings *takings = &account->takings[part];
 	uint64_t *words = account->sum + first;
 	const bool ran = words[ENABLED] > 0;
 
@@ -101,15 +105,15 @@ static void judge(const struct ledger *ledger, struct account *account, int cpu,
 	uint64_t *carry = verdict == VERDICT_WAIT ? make_carry(ledger, account, cpu) : NULL;
 
 	if (verdict == VERDICT_COMMIT) {
-		commit(tally, words, n_members);
+		commit(takings, words, n_members);
 	} else if (carry) {
 		add_words(carry + first, words, VALUES + n_members);
-		tally->waiting |= ran;
-		tally->still_starved |= ran && words[RUNNING] == 0 && cpu == tally->starved_cpu;
+		takings->waiting |= ran;
+		takings->still_starved |= ran && words[RUNNING] == 0 && cpu == takings->starved_cpu;
 	} else {
-		tally->enabled += words[ENABLED];
-		tally->starved = tally->still_starved = true;
-		tally->starved_cpu = cpu;
+		takings->enabled += words[ENABLED];
+		takings->starved = takings->still_starved = true;
+		takings->starved_cpu = cpu;
 	}
 }
 
@@ -137,16 +141,16 @@ void ledger_collect(const struct ledger *ledger, struct account *first, int cpu,
 	}
 }
 
-bool tally_is_starved(struct tally *tally)
+bool takings_are_starved(struct takings *takings)
 {
-	if (tally->running > 0 && !tally->still_starved)
-		tally->starved = false;
-	return tally->starved;
+	if (takings->running > 0 && !takings->still_starved)
+		takings->starved = false;
+	return takings->starved;
 }
 
-void tally_clear(struct tally *tally, size_t n_members)
+void takings_clear(struct takings *takings, size_t n_members)
 {
-	memset(tally->values, 0, n_members * sizeof(double));
-	tally->enabled = tally->running = 0;
-	tally->waiting = tally->still_starved = false;
+	memset(takings->values, 0, n_members * sizeof(double));
+	takings->enabled = takings->running = 0;
+	takings->waiting = takings->still_starved = false;
 }

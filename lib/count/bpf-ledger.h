@@ -5,7 +5,7 @@
 #include "lib/count/bpf-meter.h"
 
 /* What a cgroup and its descendants did on one part, on the CPUs collected so far. */
-struct tally {
+struct takings {
 	uint64_t enabled;
 	uint64_t running;
 	double *values; /* a member each, scaled */
@@ -18,11 +18,11 @@ struct tally {
 
 /* Turns a watched cgroup's rows into counts. */
 struct account {
-	struct account *next;   /* in a list where a child comes before its parent */
-	struct account *parent; /* the nearest watched ancestor, if any */
-	uint64_t *row;          /* as from meter_row() */
-	atomic_bool closing;    /* this reading is its last */
-	struct tally *tallies;  /* a part each */
+	struct account *next;    /* in a list where a child comes before its parent */
+	struct account *parent;  /* the nearest watched ancestor, if any */
+	uint64_t *row;           /* as from meter_row() */
+	atomic_bool closing;     /* this reading is its last */
+	struct takings *takings; /* a part each */
 
 	bool has_sum;
 	uint64_t *sum;     /* its own row and its descendants', for the CPU in hand */
@@ -45,12 +45,12 @@ void account_release(struct account *account);
 
 /*
  * Empties the words at `offset` from each account's row, adds them to its ancestors, and scales
- * each sum by its own times into the tallies.
+ * each sum by its own times into the takings.
  */
 void ledger_collect(const struct ledger *ledger, struct account *first, int cpu, size_t offset);
 
 /* After the last CPU of a reading: whether the part's counts must be absent. */
-bool tally_is_starved(struct tally *tally);
+bool takings_are_starved(struct takings *takings);
 
 /* Makes ready for the next reading. */
-void tally_clear(struct tally *tally, size_t n_members);
+void takings_clear(struct takings *takings, size_t n_members);

@@ -1,0 +1,46 @@
+# shellcheck shell=dash
+# guest: systemd
+# Two systemd services, counted from a cgroup group.
+
+# start_service NAME: it does each step that is written to the pipe NAME.
+start_service() {
+	mkfifo "$1"
+	: >"$1.done"
+	systemd-run -q --unit "lab-$1" sh -c "exec workload <>$PWD/$1 >$PWD/$1.done"
+	defer "systemctl stop lab-$1"
+}
+
+# counted NAME INSTRUCTIONS
+counted() {
+	local cgroup=cgroup=/system.slice/lab-$1.service
+	assert_near "$(increase pmcd_cgroup_instructions_user_total "$cgroup")" "$2" 1 "$1, instructions"
+	assert_near "$(increase pmcd_cgroup_cycles_user_total "$cgroup")" $(($2 * 2)) 1 "$1, cycles"
+	assert_near "$(value after pmcd_cgroup_ipc_user_average "$cgroup")" 0.5 2 "$1, IPC"
+	assert_equal "$(value after pmcd_cgroup_info "$cgroup" kind=service "unit=lab-$1.service")" 1 info
+}
+
+counts_two_services() {
+	start_pmcd <<-EOF
+		interval: 200ms
+		groups:
+		- {name: services, scope: cgroup, backend: $1, cgroups: ["/system.slice/lab-*.service"], events: ["cycles:u", "instructions:u"]}
+	EOF
+	start_service small
+	start_service large
+	wait_until exported pmcd_cgroup_cycles_user_total cgroup=/system.slice/lab-large.service
+	scrape before
+	echo "loop 100000000" >small
+	echo "loop 300000000" >large
+	wait_until test -s small.done -a -s large.done
+	scrape after
+	counted small 100000000
+	counted large 300000000
+}
+
+test_bpf_counts_two_services() {
+	counts_two_services bpf
+}
+
+test_kernel_counts_two_services() {
+	counts_two_services kernel
+}

@@ -1,0 +1,108 @@
+# shellcheck shell=dash
+# guest: smp
+# The cgroup scope on a real PMU: multiplexing, hotplug and cgroup v1.
+
+root=/sys/fs/cgroup
+instructions=pmcd_cgroup_instructions_user_total
+
+# watch BACKEND [GROUP...]: counts /job with a workload in its child, which is not watched.
+watch() {
+	local backend=$1
+	shift
+	mkdir -p "$root/job/inner" "$root/idle"
+	defer "rmdir $root/job/inner $root/job $root/idle"
+	start_workload
+	echo "${workload_pid:?}" >"$root/job/inner/cgroup.procs"
+	start_pmcd <<-EOF
+		interval: 100ms
+		groups:
+		- {name: jobs, scope: cgroup, backend: $backend, cgroups: [/job, /idle], required: true, events: ["cycles:u", "instructions:u"]}
+		$(printf '%s\n' "$@")
+	EOF
+}
+
+# counts_loop N PERCENT
+counts_loop() {
+	scrape before
+	step "loop $1"
+	scrape after
+	assert_near "$(increase $instructions cgroup=/job)" "$1" "$2" instructions
+	assert_near "$(increase pmcd_cgroup_cycles_user_total cgroup=/job)" $(($1 * 2)) "$2" cycles
+	assert_equal "$(value after $instructions cgroup=/idle)" 0 "the idle cgroup"
+}
+
+test_bpf_scales_for_multiplexing() {
+	local six=instructions:u,instructions:u,instructions:u,instructions:u,instructions:u,instructions:u
+	watch bpf
+	step "cpu 1"
+	background perf stat -C 1 -o rival -e "{$six}" -- sh -c ': >started; exec sleep 100000'
+	wait_until test -e started
+	counts_loop 1000000000 3
+
+	local enabled running
+	enabled=$(increase pmcd_cgroup_enabled_seconds_total cgroup=/job)
+	running=$(increase pmcd_cgroup_running_seconds_total cgroup=/job)
+	assert_near "$(calc "$running / $enabled")" 0.5 20 coverage
+}
+
+test_bpf_leaves_out_a_starved_cgroup() {
+	local pinned=instructions:uD,instructions:uD,instructions:uD,instructions:uD,instructions:uD,instructions:uD
+	watch bpf
+	step "cpu 1"
+	background perf stat -C 1 -o rival -e $pinned -- sh -c ': >started; exec sleep 100000'
+	local rival=$!
+	wait_until test -e started
+	step "spin 1500"
+	scrape after
+	assert_absent after $instructions cgroup=/job
+	assert_equal "$(value after pmcd_event_available reason=starved)" 0 available
+	kill -KILL $rival
+	wait $rival || :
+	step "spin 50"
+	counts_loop 100000000 1
+}
+
+# A total does not fall while a CPU is away, and the CPU counts again however brief that was.
+survives_hotplug() {
+	watch "$1"
+	step "cpu 2"
+	counts_loop 50000000 1
+	for pause in 0.5 0; do
+		scrape before
+		set_online 2 0
+		sleep $pause
+		set_online 2 1
+		sleep 0.5
+		scrape after
+		assert "$(increase $instructions cgroup=/job) == 0" "the total of an idle cgroup"
+		step "cpu 2"
+		counts_loop 50000000 1
+	done
+}
+
+test_bpf_survives_hotplug() {
+	survives_hotplug bpf
+}
+
+test_kernel_survives_hotplug() {
+	survives_hotplug kernel
+}
+
+# The controller leaves v2 while it is mounted, and comes back a moment after.
+counts_in_v1() {
+	mkdir v1
+	wait_until mount -t cgroup -o perf_event cgroup v1
+	root=$PWD/v1
+	defer "sleep 1; umount $root; wait_until grep -q '^perf_event.0' /proc/cgroups"
+	watch "$1"
+	counts_loop 100000000 1
+	assert_contains "$(cat pmcd.log)" "cgroup v1"
+}
+
+test_bpf_counts_in_a_v1_hierarchy() {
+	counts_in_v1 bpf
+}
+
+test_kernel_counts_in_a_v1_hierarchy() {
+	counts_in_v1 kernel
+}

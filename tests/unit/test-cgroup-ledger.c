@@ -1,0 +1,155 @@
+/* From the rows that the BPF program fills to scaled counts. */
+#include "lib/count/bpf-ledger.h"
+#include "tests/unit/support/suite.h"
+
+#define MS NSEC_PER_MSEC
+
+enum {
+	CHILD,
+	SIBLING,
+	PARENT,
+	ROOT,
+	N_ACCOUNTS,
+	N_CPUS = 2,
+	N_WORDS = 3 + 4,
+};
+
+static const struct meter_part parts[] = {{.n_members = 1}, {.n_members = 2}};
+static struct ledger ledger;
+static struct account accounts[N_ACCOUNTS];
+static uint64_t rows[N_ACCOUNTS][N_CPUS][N_WORDS];
+
+static void set_up(void)
+{
+	ledger_init(&ledger, &(struct meter_spec){.parts = parts, .n_parts = 2, .n_cpus = N_CPUS});
+	for (int i = 0; i < N_ACCOUNTS; i++) {
+		ck_assert_int_eq(account_init(&ledger, &accounts[i]), 0);
+		accounts[i].row = (uint64_t *)rows[i];
+		accounts[i].next = i == ROOT ? NULL : &accounts[i + 1];
+		accounts[i].parent = i == CHILD ? &accounts[PARENT] : accounts[i].next;
+	}
+}
+
+static void tear_down(void)
+{
+	for (int i = 0; i < N_ACCOUNTS; i++)
+		account_release(&accounts[i]);
+}
+
+/* The first part always runs; the times are the second's. */
+static void run(int account, int cpu, uint64_t enabled, uint64_t running, uint64_t count)
+{
+	const uint64_t words[] = {enabled, enabled, 7, enabled, running, count, 2 * count};
+
+	memcpy(rows[account][cpu], words, sizeof(words));
+}
+
+static void read_all(void)
+{
+	for (int i = 0; i < N_ACCOUNTS; i++)
+		for (size_t p = 0; p < ARRAY_SIZE(parts); p++)
+			takings_clear(&accounts[i].takings[p], parts[p].n_members);
+	for (int cpu = 0; cpu < N_CPUS; cpu++)
+		ledger_collect(&ledger, accounts, cpu, (size_t)cpu * N_WORDS);
+}
+
+static struct takings *takings(int account)
+{
+	return &accounts[account].takings[1];
+}
+
+START_TEST(ancestors_get_each_count_once)
+{
+	run(CHILD, 0, MS, MS, 100);
+	run(SIBLING, 1, MS, MS, 20);
+	run(PARENT, 0, MS, MS, 3);
+	read_all();
+	ck_assert_double_eq(takings(CHILD)->values[0], 100);
+	ck_assert_double_eq(takings(PARENT)->values[0], 123);
+	ck_assert_double_eq(takings(ROOT)->values[1], 246);
+	ck_assert_double_eq(accounts[ROOT].takings[0].values[0], 21);
+	ck_assert_uint_eq(takings(ROOT)->enabled, 3 * MS);
+
+	read_all();
+	ck_assert_double_eq(takings(ROOT)->values[0], 0);
+	ck_assert(!takings(ROOT)->waiting && !takings_are_starved(takings(ROOT)));
+}
+END_TEST
+
+START_TEST(each_cpu_is_scaled_by_its_own_times)
+{
+	run(CHILD, 0, 100 * MS, 25 * MS, 100);
+	run(CHILD, 1, 100 * MS, 100 * MS, 10);
+	read_all();
+	ck_assert_double_eq(takings(CHILD)->values[0], 410);
+	ck_assert_uint_eq(takings(CHILD)->running, 125 * MS);
+	ck_assert_double_eq(accounts[CHILD].takings[0].values[0], 14);
+}
+END_TEST
+
+START_TEST(an_unmeasured_stretch_waits_for_the_next_reading)
+{
+	run(CHILD, 0, 1000 * MS, 0, 0);
+	read_all();
+	ck_assert(takings(CHILD)->waiting);
+	ck_assert_uint_eq(takings(CHILD)->enabled, 0);
+
+	run(CHILD, 0, 1000 * MS, 1000 * MS, 500);
+	read_all();
+	ck_assert_double_eq(takings(CHILD)->values[0], 1000);
+	ck_assert_double_eq(takings(ROOT)->values[0], 1000);
+}
+END_TEST
+
+START_TEST(a_parent_is_measured_though_each_child_ran_too_briefly)
+{
+	run(CHILD, 0, 2 * MS, MS / 2, 10);
+	run(SIBLING, 0, 2 * MS, MS / 2, 10);
+	read_all();
+	ck_assert(takings(CHILD)->waiting && takings(SIBLING)->waiting);
+	ck_assert_double_eq(takings(PARENT)->values[0], 80);
+
+	accounts[CHILD].closing = true;
+	read_all();
+	ck_assert_double_eq(takings(CHILD)->values[0], 40);
+	ck_assert_double_eq(takings(PARENT)->values[0], 0);
+}
+END_TEST
+
+START_TEST(a_cgroup_is_starved_while_it_runs_unmeasured_on_one_cpu)
+{
+	run(CHILD, 0, 1001 * MS, 0, 0);
+	read_all();
+	ck_assert(takings_are_starved(takings(CHILD)));
+	ck_assert(!takings_are_starved(takings(SIBLING)));
+	ck_assert(!takings_are_starved(&accounts[CHILD].takings[0]));
+
+	read_all();
+	ck_assert(takings_are_starved(takings(CHILD)));
+
+	run(CHILD, 0, 100 * MS, 0, 0);
+	run(CHILD, 1, 100 * MS, 100 * MS, 5);
+	read_all();
+	ck_assert(takings_are_starved(takings(CHILD)));
+
+	run(CHILD, 0, 100 * MS, 100 * MS, 5);
+	read_all();
+	ck_assert(!takings_are_starved(takings(CHILD)));
+	ck_assert_double_eq(takings(CHILD)->values[0], 10);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("cgroup ledger");
+	TCase *tests = tcase_create("cgroup ledger");
+
+	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_add_test(tests, ancestors_get_each_count_once);
+	tcase_add_test(tests, each_cpu_is_scaled_by_its_own_times);
+	tcase_add_test(tests, an_unmeasured_stretch_waits_for_the_next_reading);
+	tcase_add_test(tests, a_parent_is_measured_though_each_child_ran_too_briefly);
+	tcase_add_test(tests, a_cgroup_is_starved_while_it_runs_unmeasured_on_one_cpu);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
