@@ -21,7 +21,7 @@ enum meter_order {
 
 /* What it returns in place of a half. */
 enum {
-	METER_BUSY = 2,   /* it interrupted another flush */
+	METER_BUSY = 2,   /* it interrupted the program */
 	METER_NARROW = 3, /* the kernel's pointers have 32 bits */
 };
 

@@ -152,11 +152,17 @@ static int attach_all(struct loaded_program *program)
 	int r = -ENOENT;
 
 	for (size_t i = 0; i < ARRAY_SIZE(interrupt_tracepoints) && r == -ENOENT; i++)
-		r = attach(program, "pmcd_move", interrupt_tracepoints[i]);
+		r = attach(program, "pmcd_catch_up", interrupt_tracepoints[i]);
 	/* A task that moves itself needs no interrupt, and a kernel for one CPU has none. */
 	if (r == 0 || r == -ENOENT)
-		r = attach(program, "pmcd_move", "cgroup_attach_task");
-	return r < 0 ? r : attach(program, "pmcd_switch", NULL);
+		r = attach(program, "pmcd_catch_up", "cgroup_attach_task");
+	/*
+	 * Some kernels leave sched_switch out when certain tasks leave a CPU. From Linux 6.16, this
+	 * one fires in the task that arrives.
+	 */
+	if (r == 0)
+		r = attach(program, "pmcd_catch_up", "sched_exit_tp");
+	return r < 0 && r != -ENOENT ? r : attach(program, "pmcd_switch", NULL);
 }
 
 static int explain(int code, struct error *error)

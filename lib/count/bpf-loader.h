@@ -16,7 +16,7 @@ struct loaded_program {
 
 	struct bpf_object *object;
 	int flush;
-	int hooks[3];
+	int hooks[4];
 	size_t n_hooks;
 	unsigned row_size;
 	unsigned n_cpus;

@@ -95,7 +95,7 @@ struct cpu_state {
 	int row;
 	u32 half;
 	u32 started;
-	volatile u32 flushing;
+	volatile u32 busy; /* a program that can be interrupted is at work */
 	u64 baseline[METER_MAX_WORDS];
 	struct memo memos[1 << MEMO_BITS];
 };
@@ -260,23 +260,26 @@ SECTION("tp_btf/sched_switch") int pmcd_switch(u64 *arguments)
 	return 0;
 }
 
-/* A task may be moved to another cgroup while it runs, with no switch. */
-SECTION("raw_tp") int pmcd_move(void *arguments)
+/* For a task that is moved while it runs, and for a switch that the hook above did not see. */
+SECTION("raw_tp") int pmcd_catch_up(void *arguments)
 {
 	struct cpu_state *state = this_cpu();
 
-	if (!state || !state->started || state->flushing)
+	if (!state || !state->started || state->busy)
 		return 0;
 
 	struct task_struct *task = current_task();
 	struct css_set *set = PEEK(&task->cgroups);
 
-	if (state->css_set != (u64)set)
-		enter(state, set, row_of_css_set(state, set), 0);
+	if (state->css_set == (u64)set)
+		return 0;
+	state->busy = 1;
+	enter(state, set, row_of_css_set(state, set), 0);
+	state->busy = 0;
 	return 0;
 }
 
-/* The daemon runs this on each CPU. On its own CPU, unlike the hooks, it can be interrupted. */
+/* The daemon runs this on each CPU. */
 SECTION("raw_tp") int pmcd_flush(u64 *arguments)
 {
 	const u64 order = arguments[0];
@@ -285,9 +288,9 @@ SECTION("raw_tp") int pmcd_flush(u64 *arguments)
 
 	if (FIELD_SIZE(task->cgroups) != sizeof(u64))
 		return METER_NARROW;
-	if (!state || state->flushing)
+	if (!state || state->busy)
 		return METER_BUSY;
-	state->flushing = 1;
+	state->busy = 1;
 
 	const u32 half = state->half;
 	struct css_set *set = PEEK(&task->cgroups);
@@ -302,6 +305,6 @@ SECTION("raw_tp") int pmcd_flush(u64 *arguments)
 		state->half = half ^ 1;
 	else if (order != METER_REFRESH)
 		state->started = order == METER_START;
-	state->flushing = 0;
+	state->busy = 0;
 	return (int)half;
 }
