@@ -235,6 +235,8 @@ static bool show(struct health *health, const struct collector *collector, size_
 			? collector_count_status(collector, index, item)
 			: collector_metric_status(collector, index, item - group->n_counts);
 
+	if (item < group->n_counts && group->counts[item].superseded)
+		return true;
 	if (!shown->series || shown->reason != status.reason) {
 		series_release(shown->series);
 		shown->series = hold_availability(health, group, item, status.reason);

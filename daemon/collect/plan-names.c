@@ -71,14 +71,18 @@ static int check_levels(const struct draft *draft, const struct draft_count *cou
 /* Of two counts under one stem, formulas get the one that `when` lets through. */
 static int register_stem(struct draft *draft, const char *stem, struct draft_count *count)
 {
-	const struct draft_count *earlier = map_get(&draft->by_stem, stem, strlen(stem));
+	struct draft_count *earlier = map_get(&draft->by_stem, stem, strlen(stem));
 
 	if (earlier && !draft_same_count(earlier, count))
 		return config_fail(draft->planner->error, &count->config->origin,
 				   "\"%s\" already names another event of this group, on line %u; "
 				   "give one of them another name with `as`",
 				   stem, earlier->config->origin.line);
-	if (earlier && earlier->planned->reason == REASON_NONE)
+	if (earlier && count->planned->ruled_out)
+		count->planned->superseded = true;
+	else if (earlier && earlier->planned->ruled_out)
+		earlier->planned->superseded = true;
+	if (count->planned->superseded || (earlier && earlier->planned->reason == REASON_NONE))
 		return 0;
 	return map_put(&draft->by_stem, stem, strlen(stem), count);
 }

@@ -32,14 +32,6 @@ static bool when_holds(const struct host *host, const struct string_list *globs)
 	return globs->count == 0;
 }
 
-static bool pmu_holds(const char *pmu, const struct string_list *names)
-{
-	for (size_t i = 0; pmu && i < names->count; i++)
-		if (strcmp(pmu, names->items[i]) == 0)
-			return true;
-	return names->count == 0;
-}
-
 /* A name that is merely unknown says less than any other reason. */
 static void note_failure(struct failure *failure, enum reason reason, const char *detail)
 {
@@ -247,7 +239,9 @@ static int try_variant(struct draft *draft, struct draft_count *count,
 	bool everywhere = false;
 
 	for (size_t side = 0; side < draft->n_sides; side++) {
-		if (count->sums[side].n_terms > 0 || !pmu_holds(draft->sides[side], &variant->pmus))
+		if (count->sums[side].n_terms > 0 ||
+		    !config_variant_applies(variant, draft->planner->plan->host,
+					    draft->sides[side]))
 			continue;
 
 		const int r = pick_sum(draft, count, variant, lookups, side, &sums[side], failure);
@@ -366,8 +360,7 @@ static int visit_variant(struct draft *draft, struct draft_count *count,
 {
 	const struct host *host = draft->planner->plan->host;
 	const bool applies = when_holds(host, &draft->config->when) &&
-			     when_holds(host, &variant->when) &&
-			     (variant->smt == SMT_EITHER || (variant->smt == SMT_ON) == host->smt);
+			     config_variant_applies(variant, host, NULL);
 	const bool needed = applies && count_sides(count->sums, draft->n_sides) < draft->n_sides;
 
 	/* A user's events are checked on every host. A preset's would load sources for nothing. */

@@ -58,7 +58,8 @@ struct plan_count {
 	const char *stem;
 	struct family_spec family;
 	bool gives_ipc;
-	bool ruled_out; /* by `when`, so its absence is no failure */
+	bool ruled_out;  /* by `when`, so its absence is no failure */
+	bool superseded; /* ruled out, and another entry of the group has its name */
 	const struct plan_use *uses;
 	size_t n_uses;
 	enum reason reason;

@@ -5,7 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "lib/base/file.h"
 #include "lib/base/text.h"
 
 struct rig *rig_new(struct sim *sim, const char *yaml)
@@ -154,5 +156,24 @@ size_t rig_count(struct rig *rig, const char *metric)
 
 	for (size_t i = 0; family && i < family->n_series; i++)
 		n += family->series[i]->present;
+	return n;
+}
+
+void rig_capture_log(void)
+{
+	const int fd = memfd_create("log", 0);
+
+	ck_assert_int_eq(dup2(fd, STDERR_FILENO), STDERR_FILENO);
+	close(fd);
+}
+
+size_t rig_count_logged(const char *text)
+{
+	CLEANUP(buffer_release) struct buffer log = {0};
+	size_t n = 0;
+
+	ck_assert_int_eq(file_read("/dev/fd/2", SIZE_MAX, &log), 0);
+	for (const char *next = log.data; (next = strstr(next, text)); next++)
+		n++;
 	return n;
 }

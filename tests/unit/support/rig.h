@@ -36,3 +36,9 @@ const struct series *rig_series(struct rig *rig, const char *metric, const char 
 
 /* How many series of a metric are present. */
 size_t rig_count(struct rig *rig, const char *metric);
+
+/* Collects what is logged from now on, in place of stderr. */
+void rig_capture_log(void);
+
+/* How often the captured log holds this text. */
+size_t rig_count_logged(const char *text);
