@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "lib/base/text.h"
+#include "lib/events/capacity.h"
 
 json_t *describe_text(const char *text)
 {
@@ -37,6 +38,38 @@ json_t *describe_unavailable(const char *event, enum reason reason, const char *
 {
 	return json_pack("{s:o, s:b, s:s, s:o}", "event", describe_text(event), "available", false,
 			 "reason", reason_name(reason), "detail", describe_text(detail));
+}
+
+static void append_bits(uint64_t bits, struct buffer *out)
+{
+	const struct cpuset set = {.words = {bits}};
+
+	cpuset_format(&set, out);
+}
+
+void describe_counters(const struct counter_needs *needs, struct buffer *out)
+{
+	const uint32_t fixed =
+		needs->fixed == UINT32_MAX ? FIXED_CLOCK : needs->fixed & ~(uint32_t)FIXED_METRICS;
+
+	if (needs->general == UINT64_MAX)
+		buffer_puts(out, "any");
+	else if (needs->general)
+		append_bits(needs->general, out);
+	if (fixed) {
+		buffer_puts(out, needs->general ? ", fixed " : "fixed ");
+		append_bits(fixed, out);
+	} else if (needs->fixed) {
+		buffer_puts(out, "top-down metrics");
+	}
+}
+
+json_t *describe_with(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
 }
 
 int print_json(json_t *value)

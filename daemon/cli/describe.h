@@ -12,5 +12,11 @@ json_t *describe_unavailable(const char *event, enum reason reason, const char *
 json_t *describe_text(const char *text);
 json_t *describe_hex(uint64_t value);
 
+/* Appends the counters that an event may use: "0-3, fixed 1". Nothing if it takes none. */
+void describe_counters(const struct counter_needs *needs, struct buffer *out);
+
+/* Adds a member to an object and takes over the value. Out of memory, it releases both: NULL. */
+json_t *describe_with(json_t *object, const char *key, json_t *value);
+
 /* Prints the value on stdout and releases it. Takes NULL. Returns 0, -ENOMEM or -EIO. */
 int print_json(json_t *value);

@@ -1,4 +1,5 @@
 /* The sources that need no file: raw codes, generic events and the built-in tables. */
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/events/builtin.h"
@@ -105,13 +106,30 @@ int find_generic(const struct lookup *lookup, const struct pmu *pmu, const char 
 	return r < 0 ? r : take_ladder(lookup, pmu, &ladder, ret);
 }
 
+/* The tables tell their own qualifiers from modifiers, so they read all after a colon themselves.
+ */
+static struct modifiers modifiers_outside_name(const struct spelling *spelling)
+{
+	struct modifiers modifiers = spelling->pmu ? spelling->modifiers : spelling->keys;
+	char word[SPELLING_MAX_LENGTH + 1];
+
+	/* A term may supply what the name leaves open. One that is wrong is reported later. */
+	for (size_t i = 0; i < spelling->n_terms; i++) {
+		if (!spelling->terms[i].value)
+			continue;
+		snprintf(word, sizeof(word), "%s=%s", spelling->terms[i].name,
+			 spelling->terms[i].value);
+		modifiers_parse(&modifiers, word, NULL);
+	}
+	return modifiers;
+}
+
 int find_builtin(const struct lookup *lookup, const struct pmu *pmu, const char *name,
 		 struct finding *ret)
 {
-	/* The tables tell their own qualifiers from modifiers, so they get the whole text. */
 	const struct spelling *spelling = lookup->spelling;
-	const struct builtin_query query =
-		query_of(lookup, pmu, spelling->pmu ? &spelling->modifiers : &spelling->keys);
+	const struct modifiers outside = modifiers_outside_name(spelling);
+	const struct builtin_query query = query_of(lookup, pmu, &outside);
 	struct builtin_event event;
 
 	if (!pmu->core && strcmp(pmu->kind, BUILTIN_UNCORE_PMU) != 0)

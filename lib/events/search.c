@@ -115,11 +115,6 @@ static int find_units(const struct lookup *lookup, const char *wanted, struct an
 	return 0;
 }
 
-static enum event_class class_of(const struct pmu *pmu)
-{
-	return pmu->has_cpumask ? EVENT_UNCORE : EVENT_PER_CPU;
-}
-
 static int ask_others(event_source *source, const struct lookup *lookup, struct answer *answer)
 {
 	const char *name = lookup->spelling->name;
@@ -139,7 +134,7 @@ static int ask_others(event_source *source, const struct lookup *lookup, struct 
 				first->kind, pmu->kind, first->kind, name);
 		if (finding.known) {
 			first = pmu;
-			answer_with(answer, class_of(pmu), pmu->kind, pmu, &finding);
+			answer_with(answer, pmu_class(pmu), pmu->kind, pmu, &finding);
 		}
 	}
 	return first ? find_units(lookup, first->kind, answer) : 0;
@@ -255,11 +250,27 @@ static int search_pmu(const struct lookup *lookup, struct answer *answer)
 					 "%s takes no terms: give a name such as page-faults or "
 					 "sched:sched_switch",
 					 first->name);
-		answer_with(answer, class_of(first), first->kind, first, &(struct finding){0});
+		answer_with(answer, pmu_class(first), first->kind, first, &(struct finding){0});
 	}
 	for (size_t i = 0; i < answer->n_parts && r == 0; i++)
 		r = find_terms(lookup, answer->parts[i].pmu, &answer->parts[i].finding);
 	return r;
+}
+
+static int keep_only_unit(const struct lookup *lookup, struct answer *answer)
+{
+	struct finding *finding = &answer->parts[0].finding;
+
+	for (size_t i = 0; i < answer->n_units; i++) {
+		if (strcmp(answer->units[i]->name, finding->only_unit) != 0)
+			continue;
+		answer->units += i;
+		answer->n_units = 1;
+		finding->rungs[0].code.type = answer->units[0]->type;
+		return 0;
+	}
+	return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "only %s has this event",
+			      finding->only_unit);
 }
 
 int search(const struct lookup *lookup, struct arena *scratch, struct answer *ret)
@@ -270,5 +281,7 @@ int search(const struct lookup *lookup, struct arena *scratch, struct answer *re
 	};
 	if (!ret->parts)
 		return error_no_memory(lookup->error);
-	return lookup->spelling->pmu ? search_pmu(lookup, ret) : search_name(lookup, ret);
+
+	const int r = lookup->spelling->pmu ? search_pmu(lookup, ret) : search_name(lookup, ret);
+	return r == 0 && ret->parts[0].finding.only_unit ? keep_only_unit(lookup, ret) : r;
 }

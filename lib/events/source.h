@@ -46,6 +46,7 @@ struct finding {
 	bool raw;
 	const char *stem; /* that aliases share, or NULL */
 	const char *unit;
+	const char *only_unit; /* the one PMU of its kind that has the event, or NULL */
 	const char *description;
 	struct modifiers modifiers; /* those in effect */
 	struct encoding rungs[MAX_RUNGS];
@@ -64,6 +65,13 @@ event_source find_builtin;
 event_source find_in_files;
 event_source find_in_sysfs;
 event_source find_in_libpfm;
+
+static inline enum event_class pmu_class(const struct pmu *pmu)
+{
+	if (pmu->core)
+		return EVENT_CORE;
+	return pmu->has_cpumask ? EVENT_UNCORE : EVENT_PER_CPU;
+}
 
 /* Tries every source in turn. */
 event_source find_anywhere;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/events/encoder.h"
 #include "lib/events/generic.h"
 #include "lib/events/source.h"
 
@@ -153,8 +154,8 @@ static int set_user_term(const struct lookup *lookup, const struct pmu *pmu,
 	return refuse_missing_term(lookup, pmu, term->name, finding);
 }
 
-/* Pin control and its like are refused by name, whether or not sysfs has a format for them. */
-static int check_never_offered(const struct lookup *lookup, const struct term *term)
+/* Pin control and the like are refused by name, whether or not sysfs has a format for them. */
+static int check_refused(const struct lookup *lookup, const struct term *term)
 {
 	struct modifiers scratch = {0};
 	char word[SPELLING_MAX_LENGTH + sizeof("=1")];
@@ -163,7 +164,11 @@ static int check_never_offered(const struct lookup *lookup, const struct term *t
 	if (term->value && text_to_u64(term->value, &value) == 0 && value == 0)
 		return 0;
 	snprintf(word, sizeof(word), "%s=1", term->name);
-	return MIN(modifiers_parse(&scratch, word, lookup->error), 0);
+
+	const int r = modifiers_parse(&scratch, word, lookup->error);
+	if (r > 0 && lookup->confined && scratch.value[MODIFIER_ANY])
+		return encoder_refuse_confined("any", lookup->error);
+	return MIN(r, 0);
 }
 
 /* Finds the term that names an event. It stays NULL if all are fields. */
@@ -174,7 +179,7 @@ static int find_named_term(const struct lookup *lookup, const struct pmu *pmu,
 		const struct term *term = &lookup->spelling->terms[i];
 		struct pmu_field field;
 
-		int r = check_never_offered(lookup, term);
+		int r = check_refused(lookup, term);
 		if (r < 0)
 			return r;
 		if (term->value || names_include(core_terms, term->name, strlen(term->name)))

@@ -29,13 +29,13 @@ static int compare(const char *candidate, void *data)
 	return strcasecmp(candidate, nearest->wanted) == 0;
 }
 
-static int known_to_linux(struct catalog *catalog, struct nearest *nearest)
+static int known_to_linux(struct catalog *catalog, bool core, struct nearest *nearest)
 {
 	const struct host *host = catalog->host;
 	struct generic_event generic;
 	int r = names_include(rarer_events, nearest->wanted, strlen(nearest->wanted));
 
-	for (size_t i = 0; r == 0 && generic_at(i, &generic); i++)
+	for (size_t i = 0; r == 0 && core && generic_at(i, &generic); i++)
 		r = compare(generic.name, nearest) || compare(generic.aliases, nearest);
 	for (size_t i = 0; r == 0 && i < host->n_pmus; i++)
 		r = pmu_each_file(host, &host->pmus[i], "events", compare, nearest);
@@ -46,9 +46,12 @@ static int known_to_linux(struct catalog *catalog, struct nearest *nearest)
 	return r;
 }
 
-static int known_anywhere(struct catalog *catalog, const char *text, struct nearest *nearest)
+static int known_anywhere(struct catalog *catalog, const struct spelling *spelling,
+			  struct nearest *nearest)
 {
-	int r = known_to_linux(catalog, nearest);
+	const char *text = spelling->pmu ? nearest->wanted : spelling->text;
+	const bool core = !spelling->pmu || strncasecmp(spelling->pmu, "cpu", 3) == 0;
+	int r = known_to_linux(catalog, core, nearest);
 
 	if (r == 0)
 		r = builtin_known_anywhere(text, nearest);
@@ -83,7 +86,7 @@ int catalog_is_typo(struct catalog *catalog, const char *text, struct nearest *n
 	struct nearest found = {.wanted = name_in(&spelling)};
 	if (!found.wanted)
 		return 0;
-	r = known_anywhere(catalog, spelling.pmu ? found.wanted : text, &found);
+	r = known_anywhere(catalog, &spelling, &found);
 	if (r != 0)
 		return MIN(r, 0);
 	nearest->distance = found.distance;

@@ -1,0 +1,25 @@
+#include "daemon/cli/describe-host.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+int open_catalog(const struct options *options, struct kernel *kernel, struct host **host,
+		 struct catalog **catalog, struct error *error)
+{
+	const struct string_list *dirs = &options->event_dirs;
+
+	for (size_t i = 0; i < dirs->count; i++) {
+		struct stat status;
+		const bool exists = stat(dirs->items[i], &status) == 0;
+
+		if (!exists || !S_ISDIR(status.st_mode))
+			return error_set(error, -EINVAL, "--event-dir %s: %s", dirs->items[i],
+					 strerror(exists ? ENOTDIR : errno));
+	}
+
+	const int r = host_new(kernel, options->model, options->leaf_0a, host, error);
+	if (r < 0)
+		return r;
+	return catalog_new(*host, dirs->items, dirs->count, catalog) < 0 ? error_no_memory(error)
+									 : 0;
+}

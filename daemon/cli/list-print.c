@@ -1,0 +1,161 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "daemon/cli/list.h"
+#include "lib/base/text.h"
+
+enum {
+	TEXT_SIZE = 4096,
+	INDENT = 6,
+	USUAL_WIDTH = 80,
+	NARROWEST = 40,
+	WIDEST = 120,
+};
+
+static const char *text_at(const json_t *entry, const char *key)
+{
+	const char *text = json_string_value(json_object_get(entry, key));
+
+	return text ? text : "";
+}
+
+static void add_note(char *notes, const char *label, const char *text)
+{
+	const size_t used = strlen(notes);
+
+	snprintf(notes + used, TEXT_SIZE - used, "%s%s%s", used ? "; " : "", label, text);
+}
+
+static void add_words(char *notes, const char *label, const json_t *words)
+{
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		const char *word = json_string_value(json_array_get(words, i));
+		const size_t used = strlen(notes);
+
+		if (i == 0)
+			add_note(notes, label, word);
+		else
+			snprintf(notes + used, TEXT_SIZE - used, ", %s", word);
+	}
+}
+
+/* All that is known of an entry beside its name and description, fit for a terminal. */
+static const char *notes_of(const json_t *entry, char *out)
+{
+	const char *pmu = text_at(entry, "pmu");
+	const json_t *period = json_object_get(entry, "period");
+	char notes[TEXT_SIZE] = "";
+	char number[24];
+
+	if (json_is_true(json_object_get(entry, "uncore")))
+		add_note(notes, "uncore: ", pmu);
+	else if (text_after(pmu, "cpu_"))
+		add_note(notes, "", pmu);
+	if (json_is_true(json_object_get(entry, "precise")))
+		add_note(notes, "precise", "");
+	if (*text_at(entry, "counters"))
+		add_note(notes, "counters ", text_at(entry, "counters"));
+	snprintf(number, sizeof(number), "%" JSON_INTEGER_FORMAT, json_integer_value(period));
+	if (period)
+		add_note(notes, "period ", number);
+	add_words(notes, "also ", json_object_get(entry, "aliases"));
+	add_words(notes, "qualifiers ", json_object_get(entry, "qualifiers"));
+	return text_printable(notes, out, TEXT_SIZE);
+}
+
+void list_print_plain(const json_t *entries)
+{
+	char text[TEXT_SIZE];
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+
+		printf("%s\t", text_printable(text_at(entry, "name"), text, sizeof(text)));
+		printf("%s\t%s\t", text_at(entry, "source"), notes_of(entry, text));
+		puts(text_printable(text_at(entry, "description"), text, sizeof(text)));
+	}
+}
+
+struct style {
+	size_t width;
+	const char *bold;
+	const char *dim;
+	const char *reset;
+};
+
+static struct style terminal_style(void)
+{
+	const char *term = getenv("TERM");
+	const char *no_color = getenv("NO_COLOR");
+	struct winsize size;
+	size_t width = USUAL_WIDTH;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+		width = MIN(MAX(size.ws_col, NARROWEST), WIDEST);
+	if ((no_color && *no_color) || !term || strcmp(term, "dumb") == 0)
+		return (struct style){width, "", "", ""};
+	return (struct style){width, "\033[1m", "\033[2m", "\033[0m"};
+}
+
+static void print_wrapped(const char *text, size_t width, const char *on, const char *off)
+{
+	while (*(text += strspn(text, " "))) {
+		size_t length = strlen(text);
+
+		if (length > width - INDENT) {
+			const char *space = memrchr(text, ' ', width - INDENT + 1);
+
+			length = space ? (size_t)(space - text) : strcspn(text, " ");
+		}
+		printf("%*s%s%.*s%s\n", INDENT, "", on, (int)length, text, off);
+		text += length;
+	}
+}
+
+static void print_heading(const char *source, const struct style *style)
+{
+	static const char headings[][2][32] = {
+		{"generic", "Generic hardware events"},
+		{"software", "Software events"},
+		{"file", "Events from event files"},
+		{"sysfs", "Events from sysfs"},
+		{"libpfm", "Events from libpfm4"},
+		{"tracepoint", "Tracepoints"},
+		{"preset", "Presets"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {
+		if (strcmp(headings[i][0], source) == 0) {
+			printf("%s%s%s\n", style->bold, headings[i][1], style->reset);
+			return;
+		}
+	}
+	printf("%sBuilt-in events: %s%s\n", style->bold, source, style->reset);
+}
+
+void list_print_terminal(const json_t *entries)
+{
+	const struct style style = terminal_style();
+	const char *previous = "";
+	char text[TEXT_SIZE];
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+		const char *source = text_at(entry, "source");
+
+		if (strcmp(source, previous) != 0) {
+			fputs(i ? "\n" : "", stdout);
+			print_heading(source, &style);
+		}
+		previous = source;
+		printf("  %s%s%s\n", style.bold,
+		       text_printable(text_at(entry, "name"), text, sizeof(text)), style.reset);
+		/* Tracepoints have nothing to say beyond their names. */
+		if (strcmp(source, "tracepoint") == 0)
+			continue;
+		print_wrapped(text_printable(text_at(entry, "description"), text, sizeof(text)),
+			      style.width, "", "");
+		print_wrapped(notes_of(entry, text), style.width, style.dim, style.reset);
+	}
+}

@@ -1,0 +1,146 @@
+/* pmcd list: the events of this CPU. */
+#include "daemon/cli/list.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "daemon/cli/describe-host.h"
+#include "daemon/cli/describe.h"
+#include "lib/base/map.h"
+
+struct gathering {
+	const char *pattern; /* NULL for all */
+	json_t *entries;
+	struct map seen;
+	struct arena arena;
+};
+
+static void gathering_release(struct gathering *gathering)
+{
+	json_decref(gathering->entries);
+	map_release(&gathering->seen);
+	arena_release(&gathering->arena);
+}
+
+bool list_matches(const char *pattern, const char *name)
+{
+	if (!pattern)
+		return true;
+	return strpbrk(pattern, "*?[") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
+				       : !!strcasestr(name, pattern);
+}
+
+static bool is_wanted(const char *pattern, const struct catalog_entry *entry)
+{
+	char aliases[512];
+	char *rest = aliases;
+
+	if (list_matches(pattern, entry->name) || strcasecmp(pattern, entry->source) == 0 ||
+	    (entry->pmu && strcasecmp(pattern, entry->pmu) == 0))
+		return true;
+	snprintf(aliases, sizeof(aliases), "%s", entry->aliases ? entry->aliases : "");
+	while (rest && *rest) {
+		if (list_matches(pattern, strsep(&rest, ",")))
+			return true;
+	}
+	return false;
+}
+
+/* Returns 1 unless an earlier source has the name, and so hides this one; or -ENOMEM. */
+static int is_first(struct gathering *gathering, const struct catalog_entry *entry)
+{
+	char *key =
+		arena_printf(&gathering->arena, "%s/%s", entry->pmu ? entry->pmu : "", entry->name);
+
+	if (!key)
+		return -ENOMEM;
+	if (map_get(&gathering->seen, key, strlen(key)))
+		return 0;
+	return map_put(&gathering->seen, key, strlen(key), key) < 0 ? -ENOMEM : 1;
+}
+
+static json_t *describe_words(const char *list)
+{
+	json_t *words = json_array();
+
+	while (words && list && *list) {
+		const size_t length = strcspn(list, ",");
+
+		if (json_array_append_new(words, json_stringn(list, length)) < 0) {
+			json_decref(words);
+			return NULL;
+		}
+		list += length + (list[length] == ',');
+	}
+	return words;
+}
+
+static int gather(const struct catalog_entry *entry, void *data)
+{
+	CLEANUP(buffer_release) struct buffer counters = {0};
+	struct gathering *gathering = data;
+	const int r = is_wanted(gathering->pattern, entry) ? is_first(gathering, entry) : 0;
+
+	if (r <= 0)
+		return r;
+	describe_counters(&entry->needs, &counters);
+
+	json_t *object = json_pack(
+		"{s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:b, s:b}", "name", describe_text(entry->name),
+		"description", describe_text(entry->description), "source", entry->source, "pmu",
+		describe_text(entry->pmu ? entry->pmu : "cpu"), "aliases",
+		describe_words(entry->aliases), "qualifiers", describe_words(entry->qualifiers),
+		"counters", buffer_text(&counters), "precise", entry->precise, "uncore",
+		entry->class == EVENT_UNCORE);
+	if (entry->period)
+		object = describe_with(object, "period", json_integer(entry->period));
+	return json_array_append_new(gathering->entries, object) < 0 ? -ENOMEM : 0;
+}
+
+static bool has_core_pmu(const struct host *host)
+{
+	for (size_t i = 0; i < host->n_pmus; i++) {
+		if (host->pmus[i].core)
+			return true;
+	}
+	return false;
+}
+
+enum exit_status command_list(const struct options *options, struct kernel *kernel)
+{
+	CLEANUP(host_freep) struct host *host = NULL;
+	CLEANUP(catalog_freep) struct catalog *catalog = NULL;
+	CLEANUP(gathering_release)
+	struct gathering gathering = {
+		.pattern = options->arguments.items[0],
+		.entries = json_array(),
+	};
+	struct error error;
+	char shown[128];
+
+	int r = open_catalog(options, kernel, &host, &catalog, &error);
+	if (r == 0)
+		r = catalog_each(catalog, gather, &gathering, &error);
+	if (r < 0)
+		return cli_fail(r, &error);
+
+	if (options->json)
+		r = print_json(json_incref(gathering.entries));
+	else if (isatty(STDOUT_FILENO))
+		list_print_terminal(gathering.entries);
+	else
+		list_print_plain(gathering.entries);
+	if (r == -ENOMEM)
+		return cli_fail(error_no_memory(&error), &error);
+
+	fflush(stdout);
+	if (gathering.pattern && json_array_size(gathering.entries) == 0)
+		fprintf(stderr, "nothing for %s matches '%s'\n", host->cpu.name,
+			text_printable(gathering.pattern, shown, sizeof(shown)));
+	else if (!has_core_pmu(host) && !options->json)
+		fputs("This machine offers no hardware PMU, so the CPU's events cannot be counted "
+		      "here; see `pmcd probe`.\n",
+		      stderr);
+	return EXIT_FINE;
+}
