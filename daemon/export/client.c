@@ -23,7 +23,8 @@ static void set_up_tls(struct client *client)
 		MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
 
 	client->web = web_config_hold(client->http->web);
-	if (!info || !tls_apply(client->web->tls, info->tls_session))
+	client->session = info ? info->tls_session : NULL;
+	if (!client->session || !tls_apply(client->web->tls, client->session))
 		client_drop(client);
 }
 

@@ -11,6 +11,10 @@
 #define LOG_PAUSE (60 * USEC_PER_SEC)
 #define PROBE_DELAY (250 * USEC_PER_MSEC)
 
+enum {
+	MAX_FRUITLESS_PASSES = 3,
+};
+
 static const struct http_limits default_limits = {
 	.connections = 256,
 	.request_time = 30 * USEC_PER_SEC,
@@ -73,9 +77,30 @@ static void wake_by(struct http *http, uint64_t due)
 	sd_event_source_set_enabled(http->timer, SD_EVENT_ONESHOT);
 }
 
+/* By the timer, as a defer source that is enabled over and over starves the rest of the loop. */
 void http_pass_soon(struct http *http)
 {
-	sd_event_source_set_enabled(http->again, SD_EVENT_ONESHOT);
+	http->fruitless_passes = 0;
+	wake_by(http, 0);
+}
+
+/*
+ * While a TLS handshake waits for its peer, libmicrohttpd keeps asking to be run at once. It is
+ * believed only as long as records move; new bytes wake the loop in any case.
+ */
+static void continue_tls(struct http *http)
+{
+	const struct client *client;
+	uint64_t records = 0;
+
+	TAILQ_FOREACH (client, &http->clients, link)
+		if (client->session)
+			records += tls_count_records(client->session);
+	if (records != http->tls_records)
+		http->fruitless_passes = 0;
+	http->tls_records = records;
+	wake_by(http,
+		++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
 }
 
 void http_pass(struct http *http)
@@ -84,7 +109,7 @@ void http_pass(struct http *http)
 	if (engine_run(&http->plain))
 		http_pass_soon(http);
 	if (engine_run(&http->secure))
-		http_pass_soon(http);
+		continue_tls(http);
 	for (size_t i = 0; i < N_SHARED; i++)
 		body_release(STEAL(http->shared[i]));
 	wake_by(http, clients_tend(http));
@@ -98,18 +123,13 @@ static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint
 	struct http *http = data;
 
 	http->request_seen = false;
+	http->fruitless_passes = 0;
 	http_pass(http);
 	/* It may have been the first bytes of a request, which libmicrohttpd does not report. */
 	if (!http->request_seen && http->n_clients > 0 && http->probe_due == NEVER) {
 		http->probe_due = http->now + PROBE_DELAY;
 		wake_by(http, http->probe_due);
 	}
-	return 0;
-}
-
-static int on_again(UNUSED sd_event_source *source, void *data)
-{
-	http_pass(data);
 	return 0;
 }
 
@@ -191,10 +211,8 @@ int http_new(sd_event *loop, const struct http_backend *backend, struct http **r
 	};
 	TAILQ_INIT(&http->clients);
 
-	int r = sd_event_add_defer(loop, &http->again, on_again, http);
-	if (r >= 0)
-		r = sd_event_add_time(loop, &http->timer, CLOCK_MONOTONIC, NEVER,
-				      10 * USEC_PER_MSEC, on_timer, http);
+	const int r = sd_event_add_time(loop, &http->timer, CLOCK_MONOTONIC, NEVER,
+					10 * USEC_PER_MSEC, on_timer, http);
 	if (r < 0) {
 		http_free(http);
 		return r;
@@ -219,7 +237,7 @@ void http_free(struct http *http)
 	body_pool_release(&http->bodies);
 	web_config_free(http->web);
 	closep(&http->spare_fd);
-	sd_event_source_disable_unref(http->again);
+
 	sd_event_source_disable_unref(http->timer);
 	sd_event_unref(http->loop);
 	free(http);

@@ -58,7 +58,8 @@ struct client {
 	struct MHD_Connection *connection;
 	int fd;
 	ino_t listener;
-	struct web_config *web; /* held while its TLS session uses it; NULL for plain HTTP */
+	gnutls_session_t session; /* NULL for plain HTTP */
+	struct web_config *web;   /* held for the session */
 	enum client_state state;
 	uint64_t since; /* when its request or its idleness began */
 	uint64_t deadline;
@@ -105,7 +106,8 @@ struct http {
 
 	struct engine plain;
 	struct engine secure;
-	sd_event_source *again;
+	uint64_t tls_records;
+	unsigned fruitless_passes;
 	sd_event_source *timer;
 	uint64_t timer_due;
 

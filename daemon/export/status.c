@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <string.h>
 
 #include "lib/base/text.h"
 
@@ -32,10 +33,12 @@ void status_append_route(struct buffer *out, const struct plan_group *group,
 {
 	for (size_t i = 0; i < count->n_uses; i++) {
 		const struct plan_use *use = &count->uses[i];
+		const char *via = via_name(use->encoding->via), *pmu = group->parts[use->part].pmu;
 
-		buffer_printf(out, "%s%s: %s 0x%" PRIx64, i > 0 ? ", " : "",
-			      via_name(use->encoding->via), group->parts[use->part].pmu,
-			      use->encoding->code.config);
+		buffer_printf(out, "%s%s", i > 0 ? ", " : "", via);
+		if (strcmp(via, pmu) != 0)
+			buffer_printf(out, " on %s", pmu);
+		buffer_printf(out, " 0x%" PRIx64, use->encoding->code.config);
 	}
 }
 

@@ -15,7 +15,7 @@ struct status_row {
 bool status_row(const struct collector *collector, size_t group, size_t index,
 		struct status_row *row);
 
-/* Appends how an event is counted: "fixed: cpu 0x3c", and so on for each event behind it. */
+/* Appends how an event is counted: "fixed on cpu 0x3c", and so on for each event behind it. */
 void status_append_route(struct buffer *out, const struct plan_group *group,
 			 const struct plan_count *count);
 

@@ -1,6 +1,7 @@
 #include "daemon/export/tls.h"
 
 #include <arpa/inet.h>
+#include <endian.h>
 #include <gnutls/x509.h>
 #include <stdio.h>
 #include <string.h>
@@ -226,4 +227,19 @@ bool tls_apply(struct tls *tls, gnutls_session_t session)
 	}
 	return gnutls_priority_set(session, tls->priorities) >= 0 &&
 	       gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, tls->credentials) >= 0;
+}
+
+static uint64_t sequence_number(gnutls_session_t session, bool incoming)
+{
+	uint64_t number;
+
+	if (gnutls_record_get_state(session, incoming, NULL, NULL, NULL, (unsigned char *)&number) <
+	    0)
+		return 0;
+	return be64toh(number);
+}
+
+uint64_t tls_count_records(gnutls_session_t session)
+{
+	return sequence_number(session, true) + sequence_number(session, false);
 }

@@ -43,3 +43,6 @@ bool tls_equal(const struct tls *a, const struct tls *b);
 
 /* Sets a session up before its handshake. The struct tls must outlive it. */
 bool tls_apply(struct tls *tls, gnutls_session_t session);
+
+/* Records sent and received under the current keys; 0 during the handshake. */
+uint64_t tls_count_records(gnutls_session_t session);

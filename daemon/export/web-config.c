@@ -61,7 +61,7 @@ int web_read_fields(const struct yaml_field *parent, const struct yaml_words *ke
 	for (size_t i = 0; r >= 0 && i < keys->count; i++) {
 		const struct yaml_node *value = fields[i].value;
 
-		if (value && value->count == 0 && value->text[0] == '\0')
+		if (value && (value->kind == NODE_NULL || (value->count == 0 && !value->text[0])))
 			fields[i].value = NULL;
 	}
 	return r;

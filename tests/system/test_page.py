@@ -14,11 +14,11 @@ from browser import Browser
 from harness import Daemon, Workload, needs_perf, needs_tool
 
 MARKUP = '<b>"&amp;\\</b>'
-CONFIG = """
+CONFIG = f"""
     groups:
       - name: kernel
-        events: [page-faults, {event: "no_such_pmu/<b>/", as: missing}]
-        metrics: {fault_rate: page_faults / seconds}
+        events: [page-faults, {{event: no_such_pmu/event=1/, as: missing, help: '{MARKUP}'}}]
+        metrics: {{fault_rate: page_faults / seconds}}
 """
 
 # Every run of text, with the WCAG contrast of its colour against what lies behind it.
@@ -40,7 +40,7 @@ OVERFLOWING = """[document.documentElement, ...document.querySelectorAll(".cell,
 def large_host_status():
     def group(scope):
         common = {"help": "", "available": True, "reason": "", "detail": ""}
-        event = {**common, "kind": "event", "unit": "", "route": "fixed: cpu 0x3c", "parts": [0]}
+        event = {**common, "kind": "event", "unit": "", "route": "fixed on cpu 0x3c", "parts": [0]}
         rows = [{**event, "name": stem, "stem": stem} for stem in ("cycles", "instructions")]
         rows.append({**common, "kind": "formula", "name": "ipc"})
         rows = [{**row, "family": f"pmcd_{scope}_{row['name']}"} for row in rows]
@@ -146,6 +146,8 @@ class Page(unittest.TestCase):
             self.browser.open(f"http://{daemon.target}/", scripts=False)
             plain = self.browser.texts(cells)
             self.assertEqual(plain[4:7], ["missing", missing["reason"], missing["detail"]])
+            self.assertEqual(self.browser.evaluate("events.rows[3].cells[0].title"), missing["help"])
+            self.assertIn(MARKUP, missing["help"])
             self.assertIn("need JavaScript", self.browser.texts("noscript")[0])
             self.assert_readable("no-scripts")
 

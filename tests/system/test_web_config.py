@@ -202,8 +202,8 @@ class Tls(WebConfigCase):
 
     def test_a_stalled_handshake_lets_the_loop_sleep(self):
         with self.daemon(tls_server_config=SERVER) as daemon:
-            for start in (b"", b"\x16\x03\x01"):
-                connection = socket.create_connection(daemon.address)
+            stalled = [socket.create_connection(daemon.address) for _ in range(2)]
+            for connection, start in zip(stalled, (b"", b"\x16\x03\x01")):
                 self.addCleanup(connection.close)
                 connection.sendall(start)
             self.assertEqual(self.curl(daemon), 200)
@@ -215,7 +215,8 @@ class Tls(WebConfigCase):
                     time.sleep(0.002)
                 return states == {"S"}
 
-            wait_until(sleeps, "the daemon to sleep", timeout=20)
+            wait_until(sleeps, "the daemon to sleep")
+            self.assertEqual(select.select(stalled, [], [], 0)[0], [], "they were dropped first")
 
     def test_settings_that_would_mislead_are_refused(self):
         for cause, settings in (

@@ -306,6 +306,19 @@ START_TEST(clients_that_never_read_hold_a_bounded_number_of_replies)
 }
 END_TEST
 
+START_TEST(a_flood_of_requests_takes_turns_with_other_clients)
+{
+	CLEANUP(buffer_release) struct buffer flood = {0};
+
+	for (size_t i = 0; i < 500; i++)
+		buffer_puts(&flood, GET_METRICS);
+	ask(buffer_text(&flood));
+	RUN_UNTIL(readings->value > 3);
+	ck_assert_contains(answer(ask(GET_METRICS)), " 200 ");
+	ck_assert_double_lt(readings->value, 100);
+}
+END_TEST
+
 START_TEST(a_change_of_socket_fails_no_scrape)
 {
 	const int old_socket = listener, kept = ask(GET_METRICS);
@@ -406,6 +419,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, an_idle_connection_is_closed_in_the_end);
 	tcase_add_test(tests, a_scrape_gets_in_past_a_full_house);
 	tcase_add_test(tests, clients_that_never_read_hold_a_bounded_number_of_replies);
+	tcase_add_test(tests, a_flood_of_requests_takes_turns_with_other_clients);
 	tcase_add_test(tests, a_change_of_socket_fails_no_scrape);
 	tcase_add_test(tests, a_reload_or_a_discarded_change_keeps_connections);
 	tcase_add_test(tests, descriptors_above_1024_are_served);

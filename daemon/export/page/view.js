@@ -136,7 +136,7 @@ function targetName(text) {
   const { cgroup, process, pool, thread, tid } = parseLabels(text);
   const part = thread ?? pool;
   if (part === undefined) return [cgroup ?? process];
-  return [html("bdi", {}, part), html("small", {}, [process, tid].filter(Boolean).join(" "))];
+  return [html("bdi", {}, part), html("small", {}, tid ? `in ${process}, tid ${tid}` : `in ${process}`)];
 }
 
 function ranking(scope, measures, chosenId, history) {
