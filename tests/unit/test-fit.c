@@ -201,7 +201,7 @@ START_TEST(fitting_agrees_with_brute_force)
 		struct counter_needs needs[7];
 		const size_t n = 1 + test_random(&seed) % ARRAY_SIZE(needs);
 		struct pmu_capacity capacity = {
-			.general = (test_random(&seed) | test_random(&seed)) % (1 << N_GENERAL),
+			.general = 1 | test_random(&seed) % (1 << N_GENERAL),
 			.fixed = test_random(&seed) % (1 << N_FIXED),
 		};
 

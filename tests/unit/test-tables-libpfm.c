@@ -35,7 +35,8 @@ static const struct {
 } families[] = {
 	{"GenuineIntel-6-1", "ppro", EVTSEL_FIELDS, ON_I386, 90},
 	{"GenuineIntel-15-2", "netburst", NETBURST_FIELDS, ON_X86, 56},
-	{"GenuineIntel-6-F", "core", EVTSEL_FIELDS, ON_X86, 370},
+	/* On i386, forcing "core" gives Core Duo. */
+	{"GenuineIntel-6-F", "core", EVTSEL_FIELDS, ON_X86 && !ON_I386, 370},
 	{"GenuineIntel-6-1C", "atom", EVTSEL_FIELDS, ON_X86, 145},
 	{"GenuineIntel-6-1A", "nhm", EVTSEL_FIELDS, ON_X86, 250},
 	{"GenuineIntel-6-1A", "nhm_unc", EVTSEL_FIELDS, ON_X86, 170},
@@ -64,7 +65,7 @@ static void load_libpfm(struct comparison *comparison)
 	if (!library)
 		test_skip("libpfm4 is not installed");
 	if (!families[comparison->family].is_built)
-		test_skip("libpfm4 for this architecture lacks the table");
+		test_skip("libpfm4 cannot load this table on this architecture");
 	setenv("LIBPFM_FORCE_PMU", families[comparison->family].pmu, 1);
 	ck_assert_int_eq(((__typeof__(pfm_initialize) *)dlsym(library, "pfm_initialize"))(), 0);
 	comparison->encode =
