@@ -177,6 +177,29 @@ static void identify_x86(struct kernel *kernel, const struct cpuid_leaf *first,
 	}
 }
 
+/* Arm has no register for this, so only a guest whose firmware says so is known as one. */
+static void identify_arm_hypervisor(const struct kernel *kernel, struct cpu_identity *identity)
+{
+	static const struct {
+		char file[40];
+		char start[24];
+		char name[16];
+	} signs[] = {
+		{"hypervisor/type", "xen", "xen"},
+		{"class/dmi/id/product_name", "KVM", "kvm"},
+		{"class/dmi/id/product_name", "QEMU", "qemu"},
+		{"class/dmi/id/product_name", "VMware", "vmware"},
+		{"class/dmi/id/product_name", "Virtual Machine", "microsoft"},
+		{"firmware/devicetree/base/compatible", "linux,dummy-virt", "qemu"},
+	};
+	char text[256];
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs) && !identity->hypervisor[0]; i++)
+		if (file_read_line(text, sizeof(text), "%s/%s", kernel->sysfs, signs[i].file) > 0 &&
+		    text_after(text, signs[i].start))
+			memcpy(identity->hypervisor, signs[i].name, sizeof(identity->hypervisor));
+}
+
 static void identify_arm(const struct kernel *kernel, struct cpu_identity *identity)
 {
 	char text[4096];
@@ -191,6 +214,7 @@ static void identify_arm(const struct kernel *kernel, struct cpu_identity *ident
 			   kernel->sysfs, cpu) > 0 &&
 	    text_to_u64(text, &midr) == 0)
 		set_midr(identity, midr);
+	identify_arm_hypervisor(kernel, identity);
 }
 
 void cpu_identify(struct kernel *kernel, struct cpu_identity *ret)

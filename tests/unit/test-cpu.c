@@ -133,6 +133,19 @@ START_TEST(arm_is_known_by_the_midr_of_an_online_cpu)
 }
 END_TEST
 
+START_TEST(an_arm_guest_is_known_by_its_firmware)
+{
+	sim->kernel.cpuid = no_cpuid;
+	sim_write(sim, "Mt. Jade\n", "sys/class/dmi/id/product_name");
+
+	struct cpu_identity cpu = identify();
+	ck_assert_str_eq(cpu.hypervisor, "");
+	sim_write(sim, "KVM Virtual Machine\n", "sys/class/dmi/id/product_name");
+	cpu = identify();
+	ck_assert_str_eq(cpu.hypervisor, "kvm");
+}
+END_TEST
+
 START_TEST(a_described_model_has_its_usual_counters)
 {
 	static const struct {
@@ -212,6 +225,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, the_hypervisor_is_named_in_plain_text);
 	tcase_add_test(tests, amd_tells_its_counters_in_the_extended_leaves);
 	tcase_add_test(tests, arm_is_known_by_the_midr_of_an_online_cpu);
+	tcase_add_test(tests, an_arm_guest_is_known_by_its_firmware);
 	tcase_add_test(tests, a_described_model_has_its_usual_counters);
 	tcase_add_test(tests, a_bad_description_changes_nothing);
 	tcase_add_test(tests, a_glob_matches_with_or_without_the_stepping);
