@@ -46,10 +46,13 @@ static json_t *decode(const struct subject *subject)
 	struct builtin_field fields[BUILTIN_MAX_FIELDS];
 	size_t n = 0;
 
-	if (subject->route->n_units > 0)
-		pmu_each_file(subject->host, subject->route->units[0], "format", add_format_field,
-			      &walk);
-	else if (subject->resolution->class == EVENT_CORE && encoding->via != VIA_GENERIC)
+	if (subject->route->n_units > 0 &&
+	    pmu_each_file(subject->host, subject->route->units[0], "format", add_format_field,
+			  &walk) == -ENOMEM) {
+		json_decref(walk.fields);
+		return NULL;
+	}
+	if (subject->resolution->class == EVENT_CORE && encoding->via != VIA_GENERIC)
 		n = builtin_decode(&subject->host->cpu, EVENT_CORE, &encoding->code, fields);
 	for (size_t i = 0; i < n; i++)
 		walk.fields =

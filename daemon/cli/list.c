@@ -98,6 +98,34 @@ static int gather(const struct catalog_entry *entry, void *data)
 	return json_array_append_new(gathering->entries, object) < 0 ? -ENOMEM : 0;
 }
 
+/* Most sources do not know an event's counters; those come with its code. */
+static int fill_in_counters(struct catalog *catalog, json_t *entry)
+{
+	CLEANUP(arena_release) struct arena arena = {0};
+	CLEANUP(buffer_release) struct buffer counters = {0};
+	const struct event_request request = {
+		.spelling = json_string_value(json_object_get(entry, "name"))};
+	const char *pmu = json_string_value(json_object_get(entry, "pmu"));
+	struct resolution resolution;
+
+	if (!text_after(pmu, "cpu") || json_string_length(json_object_get(entry, "counters")) > 0)
+		return 0;
+
+	const int r = catalog_resolve(catalog, &request, &arena, &resolution, NULL);
+	if (r < 0)
+		return r == -ENOMEM ? r : 0;
+	for (size_t i = 0; i < resolution.n_routes; i++) {
+		const struct route *route = &resolution.routes[i];
+
+		if (route->n_rungs > 0 &&
+		    (resolution.n_routes == 1 || strcmp(route->pmu, pmu) == 0))
+			describe_counters(&route->rungs[0].needs, &counters);
+	}
+	return json_object_set_new(entry, "counters", json_string(buffer_text(&counters))) < 0
+		       ? -ENOMEM
+		       : 0;
+}
+
 static bool has_core_pmu(const struct host *host)
 {
 	for (size_t i = 0; i < host->n_pmus; i++) {
@@ -122,6 +150,10 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
 	if (r == 0)
 		r = catalog_each(catalog, gather, &gathering, &error);
+	for (size_t i = 0; r == 0 && i < json_array_size(gathering.entries); i++) {
+		if (fill_in_counters(catalog, json_array_get(gathering.entries, i)) < 0)
+			r = error_no_memory(&error);
+	}
 	if (r < 0)
 		return cli_fail(r, &error);
 

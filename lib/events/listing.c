@@ -99,6 +99,20 @@ static int list_sysfs(struct listing *listing, const struct pmu *const *pmus, si
 	return r;
 }
 
+/* The built-in tables come first, under more spellings than they list. */
+static int list_unless_built_in(const struct catalog_entry *entry, void *data)
+{
+	CLEANUP(arena_release) struct arena scratch = {0};
+	const struct listing *listing = data;
+	const struct builtin_query query = {.host = listing->catalog->host, .pmu = "cpu"};
+	struct builtin_event event;
+	const int r = builtin_lookup(&query, entry->name, &scratch, &event, NULL);
+
+	if (r == -ENOMEM)
+		return r;
+	return r > 0 && !event.by_alias ? 0 : listing->visit(entry, listing->data);
+}
+
 static int list_tracepoint(const char *name, void *data)
 {
 	const struct listing *listing = data;
@@ -132,7 +146,7 @@ int catalog_each(struct catalog *catalog, catalog_visitor *visit, void *data, st
 	if (r == 0)
 		r = list_sysfs(&listing, catalog->others, catalog->n_others);
 	if (r == 0)
-		r = libpfm_each(host, visit, data);
+		r = libpfm_each(host, list_unless_built_in, &listing);
 	/* This kernel's tracepoints say nothing of a described machine. */
 	if (r == 0 && !host->described && catalog_tracefs(catalog) >= 0)
 		r = tracefs_each(catalog->tracefs, list_tracepoint, &listing);

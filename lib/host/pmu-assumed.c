@@ -45,8 +45,8 @@ enum files {
 	NONE, P4, NEHALEM, SANDY_BRIDGE, HASWELL, SKYLAKE, ICE_LAKE, GOLDEN_COVE, SILVERMONT,
 	TREMONT, GRACEMONT, CRESTMONT, SKYMONT, AMD_CORE, INTEL_MSR, AMD_MSR,
 	NEHALEM_UNCORE, IMC_CLIENT, IMC_FREE_RUNNING, IMC_XEON, IMC_ICE_LAKE, IMC_SAPPHIRE,
-	IMC_GRANITE, MESH, POWER_PACKAGE, POWER_CLIENT, POWER_DRAM, AMD_L3, AMD_DF, AMD_DF_ZEN4, AMD_UMC,
-	N_FILES,
+	IMC_GRANITE, RING, MESH, IIO_SKYLAKE, IIO, POWER_PACKAGE, POWER_CLIENT, POWER_DRAM, AMD_L3,
+	AMD_DF, AMD_DF_ZEN4, AMD_UMC, N_FILES,
 };
 
 static const char *const files[N_FILES] = {
@@ -102,6 +102,10 @@ static const char *const files[N_FILES] = {
 		TRAFFIC("cas_count_write_sch1", "event=0x06,umask=0xf0"),
 	[MESH] = FORMAT("event", "config:0-7") FORMAT("umask", "config:8-15,32-63") SELECT_FLAGS
 		FORMAT("thresh", "config:24-31"),
+	[RING] = FORMAT("event", "config:0-7,21") FORMAT("umask", "config:8-15") SELECT_FLAGS
+		FORMAT("thresh", "config:24-31"),
+	[IIO_SKYLAKE] = SELECT FORMAT("ch_mask", "config:36-43") FORMAT("fc_mask", "config:44-46"),
+	[IIO] = SELECT FORMAT("ch_mask", "config:36-47") FORMAT("fc_mask", "config:48-50"),
 	[POWER_PACKAGE] = FORMAT("event", "config:0-7") ENERGY("energy-pkg", "event=0x02"),
 	[POWER_CLIENT] = FORMAT("event", "config:0-7") ENERGY("energy-pkg", "event=0x02")
 		ENERGY("energy-cores", "event=0x01"),
@@ -117,30 +121,29 @@ static const char *const files[N_FILES] = {
 
 static const struct intel_family {
 	uint8_t models[8];
-	uint8_t core, small_core, memory, power; /* enum files */
-	bool mesh;
+	uint8_t core, small_core, memory, power, fabric; /* enum files */
 } intel_families[] = {
-	{{0x1a, 0x1e, 0x25, 0x2c},             NEHALEM,      NONE,      NEHALEM_UNCORE,   NONE,         false},
-	{{0x2e, 0x2f},                         NEHALEM,      NONE,      NONE,             NONE,         false},
-	{{0x2a, 0x3a},                         SANDY_BRIDGE, NONE,      IMC_CLIENT,       POWER_CLIENT, false},
-	{{0x2d, 0x3e},                         SANDY_BRIDGE, NONE,      IMC_XEON,         POWER_DRAM,   false},
-	{{0x3c, 0x45, 0x46, 0x3d, 0x47},       HASWELL,      NONE,      IMC_CLIENT,       POWER_DRAM,   false},
-	{{0x3f, 0x4f, 0x56},                   HASWELL,      NONE,      IMC_XEON,         POWER_DRAM,   false},
-	{{0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}, SKYLAKE,      NONE,      IMC_CLIENT,       POWER_DRAM,   false},
-	{{0x55},                               SKYLAKE,      NONE,      IMC_XEON,         POWER_DRAM,   true},
-	{{0x7d, 0x7e, 0xa7},                   ICE_LAKE,     NONE,      IMC_CLIENT,       POWER_CLIENT, false},
-	{{0x8c, 0x8d},                         ICE_LAKE,     NONE,      IMC_FREE_RUNNING, POWER_CLIENT, false},
-	{{0x6a, 0x6c},                         ICE_LAKE,     NONE,      IMC_ICE_LAKE,     POWER_DRAM,   true},
-	{{0x8f, 0xcf},                         GOLDEN_COVE,  NONE,      IMC_SAPPHIRE,     POWER_DRAM,   true},
-	{{0xad, 0xae},                         GOLDEN_COVE,  NONE,      IMC_GRANITE,      POWER_DRAM,   true},
-	{{0x97, 0x9a, 0xb7, 0xba, 0xbf},       GOLDEN_COVE,  GRACEMONT, IMC_FREE_RUNNING, POWER_CLIENT, false},
-	{{0xaa, 0xac, 0xb5},                   GOLDEN_COVE,  GRACEMONT, IMC_FREE_RUNNING, POWER_CLIENT, false},
-	{{0xbd, 0xc5, 0xc6},                   GOLDEN_COVE,  SKYMONT,   IMC_FREE_RUNNING, POWER_CLIENT, false},
-	{{0x37, 0x4a, 0x4c, 0x4d, 0x5a},       SILVERMONT,   NONE,      NONE,             NONE,         false},
-	{{0x5c, 0x5f, 0x7a, 0x57, 0x85},       SILVERMONT,   NONE,      NONE,             POWER_DRAM,   false},
-	{{0x86, 0x96, 0x9c},                   TREMONT,      NONE,      NONE,             NONE,         false},
-	{{0xbe},                               GRACEMONT,    NONE,      IMC_FREE_RUNNING, POWER_CLIENT, false},
-	{{0xaf, 0xb6},                         CRESTMONT,    NONE,      IMC_GRANITE,      POWER_DRAM,   true},
+	{{0x1a, 0x1e, 0x25, 0x2c},             NEHALEM,      NONE,      NEHALEM_UNCORE,   NONE,         NONE},
+	{{0x2e, 0x2f},                         NEHALEM,      NONE,      NONE,             NONE,         NONE},
+	{{0x2a, 0x3a},                         SANDY_BRIDGE, NONE,      IMC_CLIENT,       POWER_CLIENT, NONE},
+	{{0x2d, 0x3e},                         SANDY_BRIDGE, NONE,      IMC_XEON,         POWER_DRAM,   RING},
+	{{0x3c, 0x45, 0x46, 0x3d, 0x47},       HASWELL,      NONE,      IMC_CLIENT,       POWER_DRAM,   NONE},
+	{{0x3f, 0x4f, 0x56},                   HASWELL,      NONE,      IMC_XEON,         POWER_DRAM,   RING},
+	{{0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}, SKYLAKE,      NONE,      IMC_CLIENT,       POWER_DRAM,   NONE},
+	{{0x55},                               SKYLAKE,      NONE,      IMC_XEON,         POWER_DRAM,   MESH},
+	{{0x7d, 0x7e, 0xa7},                   ICE_LAKE,     NONE,      IMC_CLIENT,       POWER_CLIENT, NONE},
+	{{0x8c, 0x8d},                         ICE_LAKE,     NONE,      IMC_FREE_RUNNING, POWER_CLIENT, NONE},
+	{{0x6a, 0x6c},                         ICE_LAKE,     NONE,      IMC_ICE_LAKE,     POWER_DRAM,   MESH},
+	{{0x8f, 0xcf},                         GOLDEN_COVE,  NONE,      IMC_SAPPHIRE,     POWER_DRAM,   MESH},
+	{{0xad, 0xae},                         GOLDEN_COVE,  NONE,      IMC_GRANITE,      POWER_DRAM,   MESH},
+	{{0x97, 0x9a, 0xb7, 0xba, 0xbf},       GOLDEN_COVE,  GRACEMONT, IMC_FREE_RUNNING, POWER_CLIENT, NONE},
+	{{0xaa, 0xac, 0xb5},                   GOLDEN_COVE,  GRACEMONT, IMC_FREE_RUNNING, POWER_CLIENT, NONE},
+	{{0xbd, 0xc5, 0xc6},                   GOLDEN_COVE,  SKYMONT,   IMC_FREE_RUNNING, POWER_CLIENT, NONE},
+	{{0x37, 0x4a, 0x4c, 0x4d, 0x5a},       SILVERMONT,   NONE,      NONE,             NONE,         NONE},
+	{{0x5c, 0x5f, 0x7a, 0x57, 0x85},       SILVERMONT,   NONE,      NONE,             POWER_DRAM,   NONE},
+	{{0x86, 0x96, 0x9c},                   TREMONT,      NONE,      NONE,             NONE,         NONE},
+	{{0xbe},                               GRACEMONT,    NONE,      IMC_FREE_RUNNING, POWER_CLIENT, NONE},
+	{{0xaf, 0xb6},                         CRESTMONT,    NONE,      IMC_GRANITE,      POWER_DRAM,   MESH},
 };
 /* clang-format on */
 
@@ -213,6 +216,27 @@ static const char *memory_pmu_name(enum files memory)
 	}
 }
 
+/* One unit of each kind that a server has beside its memory controllers. */
+static void assume_fabric(struct assumption *a, const struct intel_family *family)
+{
+	static const struct {
+		char name[20];
+		uint8_t fabric; /* NONE for both */
+	} units[] = {
+		{"uncore_pcu", NONE},    {"uncore_ubox", NONE},    {"uncore_irp_0", NONE},
+		{"uncore_cbox_0", RING}, {"uncore_ha_0", RING},    {"uncore_qpi_0", RING},
+		{"uncore_r2pcie", RING}, {"uncore_r3qpi_0", RING}, {"uncore_cha_0", MESH},
+		{"uncore_upi_0", MESH},  {"uncore_m2m_0", MESH},   {"uncore_m3upi_0", MESH},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (units[i].fabric == NONE || units[i].fabric == family->fabric)
+			assume_uncore(a, units[i].name, family->fabric);
+	}
+	if (family->fabric == MESH)
+		assume_uncore(a, "uncore_iio_0", family->core == SKYLAKE ? IIO_SKYLAKE : IIO);
+}
+
 static void assume_intel(struct assumption *a, const struct cpu_identity *cpu)
 {
 	const struct intel_family *family = find_intel_family(cpu);
@@ -230,10 +254,9 @@ static void assume_intel(struct assumption *a, const struct cpu_identity *cpu)
 		assume(a, (struct pmu){.name = "msr", .assumed = files[INTEL_MSR]});
 	assume_uncore(a, memory_pmu_name(family->memory), family->memory);
 	assume_uncore(a, "power", family->power);
-	if (family->mesh) {
-		assume_uncore(a, "uncore_cha_0", MESH);
-		assume_uncore(a, "uncore_upi_0", MESH);
-	}
+	if (family->memory == IMC_FREE_RUNNING)
+		assume_uncore(a, "uncore_imc_free_running_1", IMC_FREE_RUNNING);
+	assume_fabric(a, family);
 }
 
 static void assume_amd(struct assumption *a, const struct cpu_identity *cpu)
