@@ -140,12 +140,13 @@ static void write_uncore_terms(struct record *record, struct file_event *event,
 	};
 	const bool fixed = strcasecmp(text_of(record, "Counter"), "FIXED") == 0 ||
 			   strcasecmp(text_of(record, "CounterType"), "FIXED") == 0;
-	/* Where Intel gives these two, UMaskExt repeats them. */
+	/* Where Intel gives these two, the umask's upper bits repeat them. */
 	const bool repeats = hint_of(*record, "PortMask") || hint_of(*record, "FCMask");
 	const uint64_t code =
 		number_of(record, "EventCode", 0xffff) | number_of(record, "ExtSel", 1) << 8;
-	const uint64_t umask = number_of(record, "UMask", UINT64_MAX) |
-			       (repeats ? 0 : number_of(record, "UMaskExt", UINT32_MAX) << 8);
+	const uint64_t whole = number_of(record, "UMask", UINT64_MAX) |
+			       number_of(record, "UMaskExt", UINT32_MAX) << 8;
+	const uint64_t umask = repeats ? whole & 0xff : whole;
 
 	if (strcasecmp(text_of(record, "CounterType"), "FREERUN") == 0)
 		event->unusable = "it is a free-running counter, which Linux names in sysfs; "

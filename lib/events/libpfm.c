@@ -1,10 +1,6 @@
 /* The only file that knows libpfm4. */
 #include "lib/events/libpfm.h"
 
-#include "lib/events/source.h"
-
-#ifdef HAVE_LIBPFM
-
 #include <ctype.h>
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
@@ -14,6 +10,7 @@
 #include <strings.h>
 
 #include "lib/events/libpfm-models.h"
+#include "lib/events/source.h"
 
 enum {
 	MAX_TABLES = 2048, /* a newer library has more than this header's PFM_PMU_MAX */
@@ -176,6 +173,9 @@ static int encode(const pfm_pmu_info_t *table, const char *name, struct encoded 
 	ret->n_codes = argument.count;
 	if (ret->status == PFM_ERR_NOMEM)
 		return -ENOMEM;
+	/* With no qualifier given, a bad attribute is one that the event needs. */
+	if (ret->status == PFM_ERR_ATTR)
+		return !strpbrk(name, ".:");
 	return ret->status == PFM_SUCCESS || ret->status == PFM_ERR_UMASK ||
 	       ret->status == PFM_ERR_FEATCOMB || ret->status == PFM_ERR_ATTR_VAL;
 }
@@ -342,13 +342,32 @@ static int offer(const struct catalog_entry *entry, void *nearest)
 	return 0;
 }
 
+/* Umasks are slow to walk, so only those of an event with a near name are offered. */
+static int offer_table(const pfm_pmu_info_t *table, struct nearest *nearest)
+{
+	char wanted[sizeof(nearest->name)];
+	int r = 0;
+
+	snprintf(wanted, sizeof(wanted), "%.*s", (int)strcspn(nearest->wanted, ".:"),
+		 nearest->wanted);
+	for (int index = table->first_event; index >= 0 && r == 0;
+	     index = pfm.get_event_next(index)) {
+		pfm_event_info_t event = {.size = sizeof(event)};
+		struct nearest probe = {.wanted = wanted};
+
+		if (pfm.get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS)
+			nearest_offer(&probe, event.name);
+		if (probe.name[0])
+			r = visit_umasks(index, (struct catalog_entry){0}, offer, nearest);
+	}
+	return r;
+}
+
 /* Whether the table repeats the one before it, as skx_unc_imc1 does skx_unc_imc0. */
 static bool is_later_unit(const pfm_pmu_info_t *table)
 {
-	const char *end = table->name + strlen(table->name);
-
-	return table->type != PFM_PMU_TYPE_CORE && strstr(table->name, "_unc_") && end[-1] >= '1' &&
-	       end[-1] <= '9';
+	return strstr(table->name, "_unc_") &&
+	       strchr("123456789", table->name[strlen(table->name) - 1]);
 }
 
 int libpfm_known_anywhere(const char *name, struct nearest *nearest)
@@ -362,7 +381,7 @@ int libpfm_known_anywhere(const char *name, struct nearest *nearest)
 		r = encode(&table, name, &(struct encoded){0});
 	for (pfm_pmu_info_t table = {0}; r == 0 && nearest && next_table(&table);) {
 		if (!is_later_unit(&table))
-			r = visit_table(&table, (struct catalog_entry){0}, offer, nearest);
+			r = offer_table(&table, nearest);
 	}
 	return r;
 }
@@ -387,34 +406,3 @@ int libpfm_each(const struct host *host, catalog_visitor *visit, void *data)
 	}
 	return r;
 }
-
-#else
-
-int find_in_libpfm(UNUSED const struct lookup *lookup, UNUSED const struct pmu *pmu,
-		   UNUSED const char *name, UNUSED struct finding *ret)
-{
-	return 0;
-}
-
-int libpfm_covers(UNUSED const struct host *host)
-{
-	return 0;
-}
-
-int libpfm_uncore_kind(UNUSED const struct host *host, UNUSED const char *name,
-		       UNUSED const char **ret)
-{
-	return 0;
-}
-
-int libpfm_known_anywhere(UNUSED const char *name, UNUSED struct nearest *nearest)
-{
-	return 0;
-}
-
-int libpfm_each(UNUSED const struct host *host, UNUSED catalog_visitor *visit, UNUSED void *data)
-{
-	return 0;
-}
-
-#endif

@@ -230,8 +230,11 @@ START_TEST(uncore_events_are_placed_by_the_pmus_formats)
 		   "{'EventName':'CLOCK','Unit':'cbox_1','Counter':'FIXED'},"
 		   "{'EventName':'OPCODE','Unit':'CBO','EventCode':'0x35','Filter':'CBoFilter1[28:"
 		   "20]'},"
-		   "{'EventName':'ELSEWHERE','Unit':'M2M','EventCode':'0x1'}]");
+		   "{'EventName':'PORT','Unit':'IIO','EventCode':'0xc2','UMask':'0x7001004',"
+		   "'PortMask':'0x1','FCMask':'0x7'},"
+		   "{'EventName':'ELSEWHERE','Unit':'MDF','EventCode':'0x1'}]");
 	ck_assert_uint_eq(encoded(resolver, "tor")->code.config, 0xc817fe00000135);
+	ck_assert_uint_eq(encoded(resolver, "port")->code.config, 0x70010000004c2);
 	ck_assert_str_eq(resolved(resolver, "uncore_imc/read/").unit, "bytes");
 	ck_assert_double_eq(encoded(resolver, "read")->scale, 64);
 	ck_assert_uint_eq(encoded(resolver, "clock")->code.config, 0xff);
@@ -239,7 +242,7 @@ START_TEST(uncore_events_are_placed_by_the_pmus_formats)
 	ck_assert_uint_eq(resolved(resolver, "clock").routes[0].units[0]->type, 41);
 	ck_assert_contains(unavailable(resolver, "opcode", REASON_UNSUPPORTED), "filter");
 	ck_assert_uint_eq(encoded(resolver, "cbox/opcode,config1=5/")->code.config1, 5);
-	ck_assert_contains(unavailable(resolver, "elsewhere", REASON_NO_PMU), "uncore_m2m");
+	ck_assert_contains(unavailable(resolver, "elsewhere", REASON_NO_PMU), "uncore_mdf");
 }
 END_TEST
 
