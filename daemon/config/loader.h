@@ -3,6 +3,7 @@
 /* What the files of this directory share while a config is loaded. */
 
 #include "daemon/config/config.h"
+#include "daemon/config/preset.h"
 #include "daemon/config/yaml-value.h"
 
 enum {
@@ -10,7 +11,6 @@ enum {
 	CONFIG_MAX_EVENTS = 4096,
 	CONFIG_MAX_METRICS = 4096,
 	CONFIG_MAX_NAME = 128,
-	CONFIG_MAX_PRESETS = 32,
 	CONFIG_DEFAULT_MAX_TARGETS = 4096,
 };
 
@@ -22,7 +22,7 @@ struct loader {
 
 	struct yaml_reader files;
 	struct yaml_reader presets;
-	const struct yaml_node *preset_trees[CONFIG_MAX_PRESETS];
+	const struct yaml_node *preset_trees[PRESETS_MAX];
 	/* Set while a preset's own keys are read: the place where the user asked for it. */
 	const struct origin *preset_origin;
 

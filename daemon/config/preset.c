@@ -14,6 +14,7 @@ const struct yaml_words *preset_names(void)
 	static const char *const names[] = {PRESETS(NAME_OF)};
 	static const struct yaml_words words = {"preset", names, ARRAY_SIZE(names)};
 
+	_Static_assert(ARRAY_SIZE(names) <= PRESETS_MAX, "raise PRESETS_MAX");
 	return &words;
 }
 

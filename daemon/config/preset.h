@@ -2,6 +2,10 @@
 
 #include "daemon/config/yaml-value.h"
 
+enum {
+	PRESETS_MAX = 32,
+};
+
 /* The presets' names, in the order of the manual. */
 const struct yaml_words *preset_names(void);
 
