@@ -25,12 +25,13 @@ static void summary_release(struct summary *summary)
 }
 
 /* An available one has a detail if some kind of core lacks it. */
-static void add_metric(struct summary *summary, const char *name, enum reason reason,
+static void add_metric(struct summary *summary, const char *name, bool formula, enum reason reason,
 		       const char *detail)
 {
 	const bool available = reason == REASON_NONE;
 	struct buffer *words = available ? &summary->gives : &summary->lacks;
-	json_t *object = json_pack("{s:s, s:b}", "name", name, "available", available);
+	json_t *object = json_pack("{s:s, s:b, s:b}", "name", name, "formula", formula, "available",
+				   available);
 
 	if (!available)
 		summary->failed |=
@@ -66,10 +67,10 @@ static json_t *describe_preset(const struct plan_group *group)
 	const bool uncore = group->config->scope == SCOPE_UNCORE;
 
 	for (size_t i = 0; i < group->n_counts; i++)
-		add_metric(&summary, group->counts[i].stem, group->counts[i].reason,
+		add_metric(&summary, group->counts[i].stem, false, group->counts[i].reason,
 			   group->counts[i].detail);
 	for (size_t i = 0; i < group->n_metrics; i++)
-		add_metric(&summary, group->metrics[i].name, group->metrics[i].reason,
+		add_metric(&summary, group->metrics[i].name, true, group->metrics[i].reason,
 			   detail_of(group, &group->metrics[i]));
 
 	const char *gives = buffer_text(&summary.gives);
