@@ -1,4 +1,4 @@
-/* pmcd list: the events of this CPU. */
+/* pmcd list: the events and presets of this CPU. */
 #include "daemon/cli/list.h"
 
 #include <fnmatch.h>
@@ -7,6 +7,7 @@
 
 #include "daemon/cli/describe-host.h"
 #include "daemon/cli/describe.h"
+#include "daemon/cli/list-presets.h"
 #include "lib/base/map.h"
 
 struct gathering {
@@ -150,6 +151,8 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
 	if (r == 0)
 		r = catalog_each(catalog, gather, &gathering, &error);
+	if (r == 0)
+		r = list_presets(options, kernel, gathering.entries, &error);
 	for (size_t i = 0; r == 0 && i < json_array_size(gathering.entries); i++) {
 		if (fill_in_counters(catalog, json_array_get(gathering.entries, i)) < 0)
 			r = error_no_memory(&error);
