@@ -80,7 +80,9 @@ static json_t *describe_preset(const struct plan_group *group)
 	buffer_printf(&text, "%s. Here it gives %s.",
 		      preset_description((size_t)yaml_word_index(preset_names(), name)),
 		      *gives ? gives : "nothing");
-	if (*gives && *lacks)
+	if (!*gives)
+		buffer_printf(&text, " Reason: %s.", group->counts[group->n_counts - 1].detail);
+	else if (*lacks)
 		buffer_printf(&text, " It lacks %s.", lacks);
 	return json_pack("{s:s, s:s, s:s, s:s, s:[], s:[], s:s, s:b, s:b, s:O}", "name", name,
 			 "description", buffer_text(&text), "source", SOURCE, "pmu",

@@ -151,12 +151,12 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
 	if (r == 0)
 		r = catalog_each(catalog, gather, &gathering, &error);
-	if (r == 0)
-		r = list_presets(options, kernel, gathering.entries, &error);
 	for (size_t i = 0; r == 0 && i < json_array_size(gathering.entries); i++) {
 		if (fill_in_counters(catalog, json_array_get(gathering.entries, i)) < 0)
 			r = error_no_memory(&error);
 	}
+	if (r == 0)
+		r = list_presets(options, kernel, gathering.entries, &error);
 	if (r < 0)
 		return cli_fail(r, &error);
 

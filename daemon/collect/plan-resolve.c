@@ -392,22 +392,29 @@ static int explain_absence(struct draft *draft, struct draft_count *count,
 	const char *detail;
 
 	if (failure->reason != REASON_NONE) {
-		reason = failure->reason;
+		/* A preset's names are right, so an unknown one is an event that this CPU lacks. */
+		if (failure->reason != REASON_UNKNOWN || !count->config->from_preset)
+			reason = failure->reason;
 		detail = failure->detail;
 	} else if (!count->config->from_preset || !when_holds(plan->host, &draft->config->when)) {
 		count->planned->ruled_out = true;
-		detail = arena_printf(&plan->arena, "`when` rules %s out on %s", label, model);
-	} else if (!draft->sides[0]) {
+		detail = count->config->otherwise && when_holds(plan->host, &draft->config->when)
+				 ? count->config->otherwise
+				 : arena_printf(&plan->arena, "`when` rules %s out on %s", label,
+						model);
+	} else if (!draft->sides[0] && draft->config->scope != SCOPE_UNCORE) {
 		reason = REASON_NO_PMU;
 		detail = arena_printf(&plan->arena,
 				      "%s needs a hardware PMU, and this machine shows none; in a "
 				      "virtual machine, turn the virtual PMU on",
 				      label);
 	} else {
-		detail = arena_printf(&plan->arena,
-				      "the preset knows no events that measure %s on %s; name them "
-				      "under `counters`",
-				      label, model);
+		detail = count->config->otherwise
+				 ?: arena_printf(&plan->arena,
+						 "the preset knows no events that measure %s on "
+						 "%s; name them "
+						 "under `counters`",
+						 label, model);
 	}
 	draft_refuse(count, reason, detail);
 	return detail ? 0 : -ENOMEM;
