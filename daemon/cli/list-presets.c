@@ -30,15 +30,14 @@ static void add_metric(struct summary *summary, const char *name, bool formula, 
 {
 	const bool available = reason == REASON_NONE;
 	struct buffer *words = available ? &summary->gives : &summary->lacks;
-	json_t *object = json_pack("{s:s, s:b, s:b}", "name", name, "formula", formula, "available",
-				   available);
+	json_t *object = json_pack("{s:b, s:b}", "formula", formula, "available", available);
 
 	if (!available)
 		summary->failed |=
 			json_object_set_new(object, "reason", json_string(reason_name(reason))) < 0;
 	if (detail)
 		summary->failed |= json_object_set_new(object, "detail", describe_text(detail)) < 0;
-	summary->failed |= json_array_append_new(summary->metrics, object) < 0;
+	summary->failed |= json_object_set_new(summary->metrics, name, object) < 0;
 
 	buffer_printf(words, "%s%s", words->length > 0 ? ", " : "", name);
 	if (available && detail)
@@ -61,7 +60,7 @@ static const char *detail_of(const struct plan_group *group, const struct plan_m
 
 static json_t *describe_preset(const struct plan_group *group)
 {
-	CLEANUP(summary_release) struct summary summary = {.metrics = json_array()};
+	CLEANUP(summary_release) struct summary summary = {.metrics = json_object()};
 	CLEANUP(buffer_release) struct buffer text = {0};
 	const char *name = group->config->name;
 	const bool uncore = group->config->scope == SCOPE_UNCORE;
@@ -84,8 +83,8 @@ static json_t *describe_preset(const struct plan_group *group)
 		buffer_printf(&text, " Reason: %s.", group->counts[group->n_counts - 1].detail);
 	else if (*lacks)
 		buffer_printf(&text, " It lacks %s.", lacks);
-	return json_pack("{s:s, s:s, s:s, s:s, s:[], s:[], s:s, s:b, s:b, s:O}", "name", name,
-			 "description", buffer_text(&text), "source", SOURCE, "pmu",
+	return json_pack("{s:s, s:s, s:s, s:s, s:s, s:[], s:[], s:s, s:b, s:b, s:O}", "name", name,
+			 "kind", SOURCE, "description", buffer_text(&text), "source", SOURCE, "pmu",
 			 uncore ? "by socket" : "cpu", "aliases", "qualifiers", "counters", "",
 			 "precise", false, "uncore", uncore, "metrics", summary.metrics);
 }

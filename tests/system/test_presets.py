@@ -139,7 +139,7 @@ class Presets(Scratch):
         entries = json.loads(run("list", "--json", *model).stdout)
         presets = {entry["name"]: entry for entry in entries if entry["source"] == "preset"}
         self.assertEqual(list(presets), CORE_PRESETS + UNCORE_PRESETS)
-        metrics = {metric["name"]: metric for metric in presets["cache"]["metrics"]}
+        metrics = presets["cache"]["metrics"]
         self.assertTrue(metrics["l2_mpki"]["available"])
         self.assertEqual(metrics["llc_mpki"]["reason"], "unsupported")
         self.assertIn("amd_l3", metrics["llc_misses"]["detail"])
