@@ -75,7 +75,12 @@ start_pmcd() {
 	: >pmcd.log
 	background pmcd -c pmcd.yaml "$@" 2>>pmcd.log
 	pmcd_pid=$!
-	wait_until grep -q 'listening on' pmcd.log
+	wait_until is_listening
+}
+
+is_listening() {
+	[ -d "/proc/$pmcd_pid" ] || fail 'pmcd ended before it listened'
+	grep -q 'listening on' pmcd.log
 }
 
 stop_pmcd() {
