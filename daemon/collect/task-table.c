@@ -2,35 +2,8 @@
 
 #include <string.h>
 
-#include "daemon/collect/task-watch.h"
-#include "lib/base/map.h"
-
 enum {
 	KEPT_TEXT_LIMIT = 512,
-	/* The rotation's pace, until that would take longer than LONGEST_ROTATION. */
-	ROTATED_PER_SECOND = 32,
-};
-
-#define LONGEST_ROTATION (30 * NSEC_PER_SEC)
-#define LONGEST_SHARED_ROUND (100 * NSEC_PER_MSEC)
-
-struct process_table {
-	struct kernel *kernel;
-	unsigned holders;
-	struct process_table *next;
-
-	struct map by_pid;
-	TAILQ_HEAD(process_queue, process) by_version;
-	uint64_t version;
-	struct task_watch watch;
-
-	uint32_t round;
-	uint64_t round_time;
-	uint64_t rotation;
-	uint32_t discovered; /* the last round that listed the processes */
-
-	struct task_list listing;
-	struct buffer text;
 };
 
 typedef int fact_reader(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out);
@@ -64,7 +37,7 @@ static void forget_facts(struct process *process)
 	process->cmdline = process->cgroups = (struct process_fact){0};
 }
 
-static void remove_process(struct process_table *table, struct process *process)
+void process_table_remove(struct process_table *table, struct process *process)
 {
 	map_remove(&table->by_pid, &process->pid, sizeof(process->pid));
 	TAILQ_REMOVE(&table->by_version, process, by_version);
@@ -83,7 +56,7 @@ void process_table_release(struct process_table *table)
 		link = &(*link)->next;
 	*link = table->next;
 	for (struct process *process; (process = map_next(&table->by_pid, &cursor));)
-		remove_process(table, process);
+		process_table_remove(table, process);
 	map_release(&table->by_pid);
 	task_watch_release(&table->watch);
 	task_list_release(&table->listing);
@@ -114,8 +87,7 @@ static void mark_changed(struct process_table *table, struct process *process)
 	TAILQ_INSERT_TAIL(&table->by_version, process, by_version);
 }
 
-/* It counts as ended until it has been read. */
-static struct process *add_process(struct process_table *table, pid_t pid, bool young)
+struct process *process_table_add(struct process_table *table, pid_t pid, bool young)
 {
 	struct process *process = calloc(1, sizeof(*process));
 
@@ -241,13 +213,12 @@ static void take_stat(struct process_table *table, struct process *process,
  * A fork comes before its exec, its move to a cgroup and its new title, so the wait starts at
  * nothing and grows with age. The scatter keeps those that began together from staying in step.
  */
-static void schedule(const struct process_table *table, struct process *process)
+void process_table_schedule(const struct process_table *table, struct process *process)
 {
 	const uint64_t age = table->round_time - process->young_since;
 	const uint64_t wait = process->young_since ? MIN(age, table->rotation) : table->rotation;
 	const uint64_t scatter = hash_bytes(table->round, &process->pid, sizeof(process->pid));
 
-	process->examined = table->round;
 	process->due = table->round_time + wait - scatter % (wait / 2 + 1);
 }
 
@@ -255,13 +226,14 @@ static void schedule(const struct process_table *table, struct process *process)
 static void lose_sight(struct process_table *table, struct process *process)
 {
 	if (table->discovered != table->round || !task_list_has(&table->listing, process->pid)) {
-		remove_process(table, process);
+		process_table_remove(table, process);
 		return;
 	}
 	if (!process->ended)
 		process->young_since = table->round_time;
 	process->ended = true;
-	schedule(table, process);
+	process->examined = table->round;
+	process_table_schedule(table, process);
 }
 
 static int examine(struct process_table *table, struct process *process)
@@ -269,6 +241,7 @@ static int examine(struct process_table *table, struct process *process)
 	struct task_stat stat;
 	int r = task_read_stat(table->kernel, process->pid, process->pid, &stat);
 
+	process->due = 0; /* until it has all been read */
 	if (r == 0 && process->version && stat.start != process->start)
 		r = task_check_process(table->kernel, process->pid);
 	if (r == -ESRCH) {
@@ -283,9 +256,11 @@ static int examine(struct process_table *table, struct process *process)
 	r = renew_fact(table, process, &process->cmdline, task_read_cmdline);
 	if (r == 0)
 		r = renew_fact(table, process, &process->cgroups, task_read_cgroups);
-	if (r == 0)
-		schedule(table, process);
-	return r;
+	if (r < 0)
+		return r;
+	process->examined = table->round;
+	process_table_schedule(table, process);
+	return 0;
 }
 
 int process_table_examine(struct process_table *table, pid_t pid)
@@ -298,82 +273,6 @@ int process_table_examine(struct process_table *table, pid_t pid)
 	const int r = task_check_process(table->kernel, pid);
 	if (r < 0)
 		return r == -ESRCH ? 0 : r;
-	process = add_process(table, pid, true);
+	process = process_table_add(table, pid, true);
 	return process ? examine(table, process) : -ENOMEM;
-}
-
-static void take_news(void *data, pid_t pid, bool exec)
-{
-	struct process_table *table = data;
-	struct process *process = process_table_find(table, pid);
-
-	if (!process)
-		return;
-	process->due = 0;
-	process->young_since = table->round_time;
-	process->execs += exec;
-}
-
-static int discover_processes(struct process_table *table)
-{
-	const int r = task_list_processes(table->kernel, &table->listing);
-	size_t cursor = 0;
-
-	if (r < 0)
-		return r;
-	for (size_t i = 0; i < table->listing.count; i++) {
-		const struct task_entry *entry = &table->listing.entries[i];
-		struct process *process =
-			process_table_find(table, entry->id)
-				?: add_process(table, entry->id, table->discovered);
-
-		if (!process)
-			return -ENOMEM;
-		if (process->inode != entry->inode)
-			process->due = 0;
-		process->inode = entry->inode;
-	}
-	/* Every listed process is in the table now, so with equal counts none has left. */
-	for (struct process *process; table->by_pid.count > table->listing.count &&
-				      (process = map_next(&table->by_pid, &cursor));)
-		if (!task_list_has(&table->listing, process->pid))
-			remove_process(table, process);
-	table->discovered = table->round;
-	return 0;
-}
-
-static int examine_due(struct process_table *table)
-{
-	size_t cursor = 0;
-	int r = 0;
-
-	table->rotation =
-		MIN(LONGEST_ROTATION, table->by_pid.count * NSEC_PER_SEC / ROTATED_PER_SECOND);
-	for (struct process *process; r == 0 && (process = map_next(&table->by_pid, &cursor));)
-		if (process->due <= table->round_time && process->examined != table->round)
-			r = examine(table, process);
-	return r;
-}
-
-int process_table_refresh(struct process_table *table, uint64_t interval, bool discover)
-{
-	const uint64_t now = table->kernel->now(table->kernel);
-	const bool shared =
-		table->round && now - table->round_time < MIN(interval / 10, LONGEST_SHARED_ROUND);
-	int r = 0;
-
-	if (shared && (!discover || table->discovered == table->round))
-		return 0;
-	if (!shared) {
-		table->round = table->round + 1 ?: 1;
-		table->round_time = now;
-		task_watch_poll(&table->watch, take_news, table);
-	}
-	if (discover)
-		r = discover_processes(table);
-	if (r == 0)
-		r = examine_due(table);
-	/* A round that took long is still fresh for the next group. */
-	table->round_time = table->kernel->now(table->kernel);
-	return r;
 }

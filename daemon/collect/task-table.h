@@ -2,16 +2,9 @@
 
 #include <sys/queue.h>
 
+#include "daemon/collect/task-watch.h"
+#include "lib/base/map.h"
 #include "lib/host/task.h"
-
-/*
- * What is known of the machine's processes. All groups share one table, so that a process is read
- * once however many ask about it. A file is first read when a group asks for it, and again when
- * the kernel reports a change, while the process is young, and in a slow rotation.
- *
- * Only the calls of scope_ops that run on the worker may use it.
- */
-struct process_table;
 
 /* A file that is read on demand. */
 struct process_fact {
@@ -30,13 +23,42 @@ struct process {
 
 	pid_t witness; /* a thread that is not exiting, to read the facts from; or 0 */
 	uint32_t inode;
-	uint32_t examined; /* the round */
+	uint64_t examined; /* the round */
 	uint64_t image;
 	uint64_t young_since; /* 0 for one that was there before the table */
-	uint64_t due;
+	uint64_t due;         /* 0: it is known to have changed */
 	struct process_fact cmdline;
 	struct process_fact cgroups;
 	TAILQ_ENTRY(process) by_version;
+};
+
+/*
+ * What is known of the machine's processes. All groups share one table, so that a process is read
+ * once however many ask about it. A file is first read when a group asks for it, and again when
+ * the kernel reports a change, while the process is young, and in a slow rotation.
+ *
+ * Only the calls of scope_ops that run on the worker may use it.
+ */
+struct process_table {
+	struct kernel *kernel;
+	unsigned holders;
+	struct process_table *next;
+
+	struct map by_pid;
+	TAILQ_HEAD(process_queue, process) by_version;
+	uint64_t version;
+	struct buffer text;
+
+	uint64_t round;
+	uint64_t round_time;
+	uint64_t rotation; /* the longest that a process waits to be read again */
+	struct task_watch watch;
+	uint64_t missed_news; /* the last round before which the watch may have missed some */
+
+	uint64_t discovered; /* the last round that looked for new processes */
+	pid_t last_ids[2];   /* the newest id on the machine then, and the time before */
+	struct task_list listing;
+	uint64_t listed_at;
 };
 
 /* NULL when out of memory. */
@@ -64,3 +86,8 @@ struct process *process_table_changes(const struct process_table *table, uint64_
  */
 int process_cmdline(struct process_table *table, struct process *process, const char **ret);
 int process_cgroups(struct process_table *table, struct process *process, const char **ret);
+
+/* For process_table_refresh(). A process counts as ended until it has been read. */
+struct process *process_table_add(struct process_table *table, pid_t pid, bool young);
+void process_table_remove(struct process_table *table, struct process *process);
+void process_table_schedule(const struct process_table *table, struct process *process);

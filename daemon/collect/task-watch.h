@@ -3,9 +3,9 @@
 #include "lib/kernel/kernel.h"
 
 /*
- * Hears from the kernel of processes that begin, exec or rename themselves, through a ring on each
- * CPU that is not isolated. It needs the right to count whole CPUs, and a full ring loses news, so
- * it only hastens what polling would find. Start from {.kernel = kernel}.
+ * Hears from the kernel of processes that begin, exec, rename themselves or end, through a ring on
+ * each CPU that is not isolated. It needs the right to count whole CPUs, and a full ring loses
+ * news, so polling has to stand behind it. Start from {.kernel = kernel}.
  */
 struct task_watch {
 	struct kernel *kernel;
@@ -13,10 +13,21 @@ struct task_watch {
 	size_t n_rings;
 	size_t capacity;
 	uint64_t next_repair;
+	bool hears_every_cpu; /* as of the last repair */
 };
 
-typedef void task_watch_handler(void *data, pid_t pid, bool exec);
+enum task_news {
+	TASK_BEGAN,
+	TASK_EXEC,
+	TASK_RENAMED,
+	TASK_ENDED, /* its main thread, that is */
+};
 
-/* Hands over the news since the last call. Now and then it also follows CPU hotplug. */
-void task_watch_poll(struct task_watch *watch, task_watch_handler *handler, void *data);
+typedef void task_watch_handler(void *data, pid_t pid, enum task_news news);
+
+/*
+ * Hands over the news since the last call, and now and then follows CPU hotplug. Returns false if
+ * some news may have been missed.
+ */
+bool task_watch_poll(struct task_watch *watch, task_watch_handler *handler, void *data);
 void task_watch_release(struct task_watch *watch);

@@ -149,3 +149,10 @@ int task_parse_pidfile(const char *text, pid_t *ret)
 	*ret = (pid_t)pid;
 	return 0;
 }
+
+int task_parse_last_id(const char *text, pid_t *ret)
+{
+	const char *space = strrchr(text, ' ');
+
+	return space ? task_parse_pidfile(space, ret) : -EINVAL;
+}

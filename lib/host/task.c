@@ -20,6 +20,17 @@ int task_failure(int code)
 	return code == -ENOMEM || code == -EMFILE || code == -ENFILE ? code : -ESRCH;
 }
 
+pid_t task_last_id(const struct kernel *kernel)
+{
+	char text[128];
+	pid_t id;
+
+	if (file_read_line(text, sizeof(text), "%s/loadavg", kernel->procfs) < 0 ||
+	    task_parse_last_id(text, &id) < 0)
+		return 0;
+	return id;
+}
+
 int task_read_stat(const struct kernel *kernel, pid_t pid, pid_t tid, struct task_stat *ret)
 {
 	char text[STAT_SIZE];

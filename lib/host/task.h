@@ -39,6 +39,12 @@ void task_parse_cgroups(const char *text, struct buffer *paths);
 /* The number on the first line of a pid file. Returns 0 or -EINVAL. */
 int task_parse_pidfile(const char *text, pid_t *ret);
 
+/* The id that was given out last, from the text of `loadavg`. Returns 0 or -EINVAL. */
+int task_parse_last_id(const char *text, pid_t *ret);
+
+/* 0 if procfs does not say. */
+pid_t task_last_id(const struct kernel *kernel);
+
 int task_read_stat(const struct kernel *kernel, pid_t pid, pid_t tid, struct task_stat *ret);
 int task_read_cmdline(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out);
 int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *paths);

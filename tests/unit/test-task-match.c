@@ -198,6 +198,62 @@ START_TEST(an_old_process_that_execs_or_is_renamed_is_found_within_an_interval)
 }
 END_TEST
 
+START_TEST(the_newest_ids_are_tried_in_place_of_a_listing)
+{
+	const pid_t next = CROWD_FIRST + CROWD;
+
+	spawn_crowd();
+	sim->refuse = refuse_cpu_wide;
+	load(CLOCK_GROUP("process", "match: [{comm: db}]"));
+	rig_run(rig, 2);
+	/* Only a listing finds the first. The last has its id, and does not show yet. */
+	SPAWN(sim, 10, "db");
+	SPAWN(sim, next, "db");
+	sim_write(sim, "0.00 0.00 0.00 1/1 2001\n", "proc/loadavg");
+	rig_run(rig, 1);
+	ck_assert(counted(next) && !counted(10));
+	SPAWN(sim, next + 1, "db");
+	rig_run(rig, 1);
+	ck_assert(counted(next + 1));
+	rig_run(rig, 30);
+	ck_assert(counted(10));
+}
+END_TEST
+
+START_TEST(names_are_not_polled_until_the_kernel_loses_a_report)
+{
+	spawn_crowd();
+	load(CLOCK_GROUP("process", "match: [{comm: db}]"));
+
+	const unsigned long before = read_calls();
+	rig_run(rig, 60);
+	ck_assert_uint_lt(read_calls() - before, CROWD / 2);
+	for (int i = 0; i < 1000; i++)
+		sim_rename(sim, 1, "init");
+	sim_rename(sim, CROWD_FIRST, "db");
+	rig_run(rig, 31);
+	ck_assert(counted(CROWD_FIRST));
+}
+END_TEST
+
+START_TEST(reports_resume_after_cpu_hotplug)
+{
+	spawn_crowd();
+	load(CLOCK_GROUP("process", "match: [{comm: db}]"));
+	rig_run(rig, 5);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		sim_set_online(sim, cpu, false);
+		sim_set_online(sim, cpu, true);
+	}
+	sim_rename(sim, CROWD_FIRST, "db");
+	rig_run(rig, 56);
+	ck_assert(counted(CROWD_FIRST));
+	sim_rename(sim, CROWD_FIRST + 1, "db");
+	rig_run(rig, 1);
+	ck_assert(counted(CROWD_FIRST + 1));
+}
+END_TEST
+
 START_TEST(a_change_that_is_not_reported_is_found_by_the_rotation)
 {
 	spawn_crowd();
@@ -318,6 +374,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_pid_file_that_is_none_is_reported);
 	tcase_add_test(tests, a_new_process_is_found_within_an_interval_among_many);
 	tcase_add_test(tests, an_old_process_that_execs_or_is_renamed_is_found_within_an_interval);
+	tcase_add_test(tests, the_newest_ids_are_tried_in_place_of_a_listing);
+	tcase_add_test(tests, names_are_not_polled_until_the_kernel_loses_a_report);
+	tcase_add_test(tests, reports_resume_after_cpu_hotplug);
 	tcase_add_test(tests, a_change_that_is_not_reported_is_found_by_the_rotation);
 	tcase_add_test(tests, a_move_into_a_named_cgroup_or_out_of_it_shows_within_an_interval);
 	tcase_add_test(tests, unrelated_processes_are_read_seldom_however_many_groups_ask);

@@ -394,8 +394,7 @@ START_TEST(max_series_stops_new_threads)
 	rig_run(rig, 2);
 	/* Each has its count and its two times. */
 	ck_assert_uint_eq(rig_count(rig, THREAD_SECONDS), 33);
-	assert_value(rig, 101 - 33,
-		     "pmcd_targets_dropped{group=\"g\"}");
+	assert_value(rig, 101 - 33, "pmcd_targets_dropped{group=\"g\"}");
 }
 END_TEST
 

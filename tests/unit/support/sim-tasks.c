@@ -130,13 +130,13 @@ static void task_close(struct kernel *kernel, int fd)
 }
 
 /* Writes to the ring of the first CPU that listens. A full ring loses the record. */
-static void report(struct sim *sim, uint32_t type, uint16_t misc, pid_t first, pid_t second)
+static void report(struct sim *sim, uint32_t type, uint16_t misc, const struct task *task)
 {
 	const struct {
 		struct perf_event_header header;
-		pid_t ids[2];
-		char rest[8];
-	} record = {{type, misc, sizeof(record)}, {first, second}, ""};
+		pid_t ids[4];
+	} record = {{type, misc, sizeof(record)},
+		    {task->pid, type == PERF_RECORD_COMM ? task->tid : 1, task->tid}};
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 
 	for (size_t fd = 0; fd < sim->n_events; fd++) {
@@ -156,6 +156,13 @@ static void report(struct sim *sim, uint32_t type, uint16_t misc, pid_t first, p
 	}
 }
 
+/* Some file systems wait for the disk when a file is overwritten. */
+static void replace_file(struct sim *sim, const char *text, const char *path)
+{
+	sim_remove(sim, "%s", path);
+	sim_write(sim, text, "%s", path);
+}
+
 static void write_stats(struct sim *sim, pid_t pid)
 {
 	const bool hidden = world.settings.hides_layout;
@@ -164,6 +171,7 @@ static void write_stats(struct sim *sim, pid_t pid)
 	for (struct task *task = NULL; (task = next_thread(pid, task));)
 		n_threads++;
 	for (struct task *task = NULL; (task = next_thread(pid, task));) {
+		char path[PATH_MAX];
 		char text[256];
 
 		snprintf(text, sizeof(text),
@@ -171,7 +179,8 @@ static void write_stats(struct sim *sim, pid_t pid)
 			 "%lu 0\n",
 			 task->tid, task->name, task->zombie ? 'Z' : 'R', n_threads, task->start,
 			 task->zombie ? 0 : 4096, hidden ? 0 : task->stack);
-		sim_write(sim, text, TASK_DIRECTORY "/stat", pid, task->tid);
+		path_format(path, TASK_DIRECTORY "/stat", pid, task->tid);
+		replace_file(sim, text, path);
 	}
 }
 
@@ -212,7 +221,11 @@ static struct task *clone_task(struct sim *sim, const struct task *maker, pid_t 
 		if (attr->inherit && (pid != tid || !attr->inherit_thread))
 			hold(task, maker->held[i]);
 	}
-	report(sim, PERF_RECORD_FORK, 0, pid, maker->pid);
+	report(sim, PERF_RECORD_FORK, 0, task);
+
+	char load[64];
+	snprintf(load, sizeof(load), "0.00 0.00 0.00 1/%zu %d\n", world.n_tasks, tid);
+	replace_file(sim, load, "proc/loadavg");
 	return task;
 }
 
@@ -254,7 +267,7 @@ void sim_rename(struct sim *sim, pid_t tid, const char *name)
 
 	SET_TEXT(task->name, name);
 	write_stats(sim, task->pid);
-	report(sim, PERF_RECORD_COMM, 0, task->pid, tid);
+	report(sim, PERF_RECORD_COMM, 0, task);
 }
 
 void sim_set_cmdline(struct sim *sim, pid_t pid, const char *cmdline)
@@ -276,6 +289,7 @@ void sim_set_cgroup(struct sim *sim, pid_t pid, const char *cgroup)
 static void remove_task(struct sim *sim, struct task *task)
 {
 	lose_counters(task);
+	report(sim, PERF_RECORD_EXIT, 0, task);
 	sim_remove(sim, TASK_DIRECTORY, task->pid, task->tid);
 	task->tid = 0;
 }
@@ -302,7 +316,7 @@ void sim_exec(struct sim *sim, pid_t tid, const char *name, bool setuid)
 	SET_TEXT(survivor->cmdline, name);
 	write_facts(sim, survivor);
 	write_stats(sim, pid);
-	report(sim, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, pid, pid);
+	report(sim, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, survivor);
 }
 
 void sim_end_process(struct sim *sim, pid_t pid)
