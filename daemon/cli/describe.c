@@ -72,12 +72,20 @@ json_t *describe_with(json_t *object, const char *key, json_t *value)
 	return NULL;
 }
 
+static int append_text(const char *text, size_t length, void *buffer)
+{
+	buffer_append(buffer, text, length);
+	return 0;
+}
+
 int print_json(json_t *value)
 {
-	CLEANUP(freep) char *text = value ? json_dumps(value, JSON_INDENT(2)) : NULL;
+	/* json_dumps() overlooks a failed allocation while it writes a key. */
+	CLEANUP(buffer_release) struct buffer text = {0};
+	const int r = value ? json_dump_callback(value, append_text, &text, JSON_INDENT(2)) : -1;
 
 	json_decref(value);
-	if (!text)
+	if (r < 0 || !buffer_text(&text))
 		return -ENOMEM;
-	return puts(text) < 0 ? -EIO : 0;
+	return puts(text.data) < 0 ? -EIO : 0;
 }
