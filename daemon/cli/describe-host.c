@@ -20,6 +20,14 @@ int open_catalog(const struct options *options, struct kernel *kernel, struct ho
 	const int r = host_new(kernel, options->model, options->leaf_0a, host, error);
 	if (r < 0)
 		return r;
-	return catalog_new(*host, dirs->items, dirs->count, catalog) < 0 ? error_no_memory(error)
-									 : 0;
+
+	const char **all = ARENA_NEW(&(*host)->arena, const char *, dirs->count + 2);
+	size_t n = 0;
+	if (!all)
+		return error_no_memory(error);
+	for (; n < dirs->count; n++)
+		all[n] = dirs->items[n];
+	all[n++] = PKGDATADIR "/events";
+	all[n++] = CATALOG_SYSTEM_DIR;
+	return catalog_new(*host, all, n, catalog) < 0 ? error_no_memory(error) : 0;
 }

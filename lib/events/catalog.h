@@ -3,6 +3,9 @@
 #include "lib/base/text.h"
 #include "lib/events/event.h"
 
+/* Where the commands look for event files after the user's own directories. */
+#define CATALOG_SYSTEM_DIR "/usr/share/pmcd/events"
+
 /* Every source of event names for one host. Each source is loaded when a name first needs it. */
 struct catalog;
 

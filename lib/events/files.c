@@ -8,8 +8,6 @@
 #include "lib/events/event-file.h"
 #include "lib/events/source.h"
 
-#define DEFAULT_DIRECTORY "/usr/share/pmcd/events"
-
 /* Uncore files are several times as large, so they are read only for a name that needs them. */
 enum half {
 	CORE_FILES,
@@ -43,15 +41,13 @@ static void add_directory(struct event_files *files, const char *directory)
 
 struct event_files *event_files_new(const struct host *host, const char *const *dirs, size_t n_dirs)
 {
-	struct event_files *files = calloc(1, sizeof(*files) + (n_dirs + 2) * sizeof(*dirs));
+	struct event_files *files = calloc(1, sizeof(*files) + n_dirs * sizeof(*dirs));
 
 	if (!files)
 		return NULL;
 	files->host = host;
 	for (size_t i = 0; i < n_dirs; i++)
 		add_directory(files, dirs[i]);
-	add_directory(files, PKGDATADIR "/events");
-	add_directory(files, DEFAULT_DIRECTORY);
 	return files;
 }
 
@@ -230,7 +226,7 @@ int event_files_advise(struct event_files *files, struct buffer *out, struct err
 				 "Intel's perfmon repository (github.com/intel/perfmon), or ");
 	buffer_printf(out,
 		      "the contents of the kernel's tools/perf/pmu-events/arch/%s, "
-		      "into " DEFAULT_DIRECTORY
+		      "into " CATALOG_SYSTEM_DIR
 		      " or a directory named in event_dirs or --event-dir",
 		      cpu->vendor == VENDOR_ARM ? "arm64" : "x86");
 	return 0;

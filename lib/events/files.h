@@ -8,7 +8,7 @@
  */
 struct event_files;
 
-/* The default directory comes after `dirs`, which outlive the result. NULL when out of memory. */
+/* The directories' names outlive the result. NULL when out of memory. */
 struct event_files *event_files_new(const struct host *host, const char *const *dirs,
 				    size_t n_dirs);
 void event_files_free(struct event_files *files);

@@ -6,6 +6,7 @@
 
 enum {
 	SOFTWARE_CGROUP_SWITCHES = 11, /* missing from headers before Linux 5.13 */
+	MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16,
 	LOAD = 1 << PERF_COUNT_HW_CACHE_OP_READ,
 	STORE = 1 << PERF_COUNT_HW_CACHE_OP_WRITE,
 	PREFETCH = 1 << PERF_COUNT_HW_CACHE_OP_PREFETCH,
@@ -108,7 +109,7 @@ static void fill_cache(unsigned cache, unsigned operation, bool miss, struct gen
 	*ret = (struct generic_event){
 		.aliases = "",
 		.type = PERF_TYPE_HW_CACHE,
-		.config = cache | operation << 8 | (unsigned)miss << 16,
+		.config = cache | operation << 8 | (miss ? MISS : 0),
 	};
 	snprintf(ret->name, sizeof(ret->name), "%.*s-%.*s%s", first_length(cache_name), cache_name,
 		 first_length(verb), verb, miss ? "-misses" : "");

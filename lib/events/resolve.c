@@ -167,14 +167,14 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
 	const struct lookup lookup = {catalog,           catalog->host, &spelling,
 				      request->confined, arena,         error};
 	const struct finding *known = NULL;
-	struct answer answer;
+	struct answer answer = {0};
 
 	int r = spelling_parse(request->spelling, request->modifiers, &scratch, &spelling, error);
 	if (r == 0)
 		r = search(&lookup, &scratch, &answer);
 	if (r == 0)
 		r = check_units_agree(&lookup, &answer);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	for (size_t i = 0; i < answer.n_parts; i++) {
 		if (answer.parts[i].finding.known)

@@ -97,7 +97,7 @@ const char *scale_parse(const char *text, double *ret);
 int find_terms(const struct lookup *lookup, const struct pmu *pmu, struct finding *ret);
 
 /* Puts a source's own terms into a finding's rungs, or refuses it if the PMU cannot take them. */
-int finding_set_terms(const struct lookup *lookup, const struct pmu *pmu, const char *terms,
+int finding_set_terms(const struct lookup *lookup, const struct pmu *pmu, const char *text,
 		      struct finding *finding);
 
 /* The same for one term. Returns 1, 0 if the PMU lacks it, -ERANGE, or another error. */

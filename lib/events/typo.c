@@ -72,26 +72,26 @@ static const char *name_in(const struct spelling *spelling)
 	return spelling->name;
 }
 
-int catalog_is_typo(struct catalog *catalog, const char *text, struct nearest *nearest)
+int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest)
 {
 	CLEANUP(arena_release) struct arena scratch = {0};
-	struct spelling spelling;
+	struct spelling parsed;
 
-	*nearest = (struct nearest){.wanted = text};
+	*nearest = (struct nearest){.wanted = spelling};
 
-	int r = spelling_parse(text, NULL, &scratch, &spelling, NULL);
+	int r = spelling_parse(spelling, NULL, &scratch, &parsed, NULL);
 	if (r < 0)
 		return r == -EINVAL ? 1 : r;
 
-	struct nearest found = {.wanted = name_in(&spelling)};
+	struct nearest found = {.wanted = name_in(&parsed)};
 	if (!found.wanted)
 		return 0;
-	r = known_anywhere(catalog, &spelling, &found);
+	r = known_anywhere(catalog, &parsed, &found);
 	if (r != 0)
 		return MIN(r, 0);
 	nearest->distance = found.distance;
-	if (!found.name[0] || !spelling.pmu ||
-	    (size_t)snprintf(nearest->name, sizeof(nearest->name), "%s/%s/", spelling.pmu,
+	if (!found.name[0] || !parsed.pmu ||
+	    (size_t)snprintf(nearest->name, sizeof(nearest->name), "%s/%s/", parsed.pmu,
 			     found.name) >= sizeof(nearest->name))
 		memcpy(nearest->name, found.name, sizeof(found.name));
 	return 1;

@@ -153,8 +153,8 @@ int pmu_read_cpus(const struct kernel *kernel, const char *pmu_name, struct cpus
 		if (r == 0)
 			r = file_read(path, CPUSET_MAX * sizeof("8191,"), &text);
 	}
-	if (r < 0)
-		return r;
+	if (r < 0 || !text.data)
+		return r < 0 ? r : -ENOMEM;
 	text.data[strcspn(text.data, "\n")] = '\0';
 	return cpuset_parse(text.data, ret);
 }
