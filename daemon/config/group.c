@@ -101,7 +101,7 @@ static int apply_preset(struct loader *loader, struct group_fields *fields,
 			struct config_group *group)
 {
 	const struct yaml_field *named = &fields->at[KEY_PRESET];
-	struct yaml_field own[N_KEYS];
+	struct yaml_field own[N_KEYS] = {0};
 	int index = -1;
 
 	int r = yaml_keyword(named, preset_names(), &index, loader->error);

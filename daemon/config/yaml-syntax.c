@@ -136,6 +136,8 @@ static const char *likely_slip(const struct yaml_source *source, const yaml_pars
 		return "put quotes around an IPv6 address, as in \"[::1]:19185\"";
 	if (*at == ':' && strstr(context, "flow"))
 		return "put quotes around a value that starts with a colon";
+	if (text_after(at, "```"))
+		return "leave out the fences of a Markdown code block";
 	if (*at && strchr("@`%", *at))
 		return "put quotes around this value";
 	if (strstr(parser->problem, "mapping values"))

@@ -310,7 +310,7 @@ static int read_stream(struct parse *parse, const struct yaml_node **ret)
 		const struct yaml_node *node = NULL;
 
 		r = advance(parse) ?: read_node(parse, false, &node) ?: advance(parse);
-		if (r < 0 || node->kind == NODE_NULL)
+		if (r != 0 || node->kind == NODE_NULL)
 			continue;
 		if (root->kind != NODE_NULL)
 			return config_fail(parse->error, &start,

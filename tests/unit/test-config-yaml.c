@@ -81,6 +81,7 @@ START_TEST(near_misses_name_their_place_and_cause)
 		{"interval: 5\n", "1:11: interval: the duration \"5\" has no unit"},
 		{"intreval: 5s\n", "1:1: unknown key \"intreval\": did you mean \"interval\"?"},
 		{"colour: red\n", "1:1: unknown key \"colour\": expected one of listen, interval,"},
+		{"```yaml\n{}\n```\n", "Markdown code block"},
 		{"interval:1s\n", "a key needs a space after its colon"},
 		{"interval:\n", "1:1: interval needs a value"},
 		{"listen: [::1]:80\n", "put quotes around an IPv6 address"},
