@@ -307,7 +307,7 @@ static int read_stream(struct parse *parse, const struct yaml_node **ret)
 	int r = advance(parse);
 	while (r == 0 && (r = advance(parse)) == 0 && parse->event.type != YAML_STREAM_END_EVENT) {
 		const struct origin start = here(parse);
-		const struct yaml_node *node = NULL;
+		const struct yaml_node *node = root;
 
 		r = advance(parse) ?: read_node(parse, false, &node) ?: advance(parse);
 		if (r != 0 || node->kind == NODE_NULL)
