@@ -68,12 +68,21 @@ struct draft {
 /* The steps, in order. Each returns as plan_build(). */
 int draft_resolve_counts(struct draft *draft);
 int draft_add_metrics(struct draft *draft);
+int draft_resolve_sample(struct draft *draft); /* in place of those two */
 int draft_fit(struct draft *draft);
 int draft_index_matches(struct draft *draft);
 int drafts_check_names(struct planner *planner, const struct draft *drafts, size_t n_drafts);
 
 /* If two groups of a scope could sum different things under equal labels: what, and the remedy. */
 const char *drafts_overlap(const struct draft *a, const struct draft *b);
+
+bool draft_when_holds(const struct host *host, const struct string_list *globs);
+
+/* NULL if the event has no route on that kind of core. */
+const struct route *draft_route_on_side(const struct resolution *resolution, const char *side);
+
+/* Refuses a count that `when` excludes. Returns 0 or -ENOMEM. */
+int draft_rule_out(const struct draft *draft, struct draft_count *count);
 
 /* Takes the count's terms away, for that reason. */
 void draft_refuse(struct draft_count *count, enum reason reason, const char *detail);

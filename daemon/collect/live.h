@@ -7,6 +7,7 @@
 
 #include "daemon/collect/claim.h"
 #include "daemon/collect/collector.h"
+#include "daemon/collect/sampled.h"
 #include "daemon/collect/scope.h"
 
 enum counter_state {
@@ -39,6 +40,7 @@ struct source {
 	bool external;
 	bool discards; /* its next reading only sets the baseline */
 	atomic_bool dead;
+	struct ring ring; /* of a `sample` group, which has one counter a source */
 
 	struct target *target; /* NULL until its scan is applied */
 	TAILQ_ENTRY(source) in_group;
@@ -99,6 +101,7 @@ struct target {
 	struct claim *claims;   /* a count each, then CLAIMS_PER_METRIC a formula */
 	struct part_times *times;
 	struct series *info;
+	struct sampled *sampled;
 
 	/* Scan. */
 	size_t n_planned_sources;
@@ -171,6 +174,9 @@ struct group {
 
 	/* A pass reads every source, in slices. */
 	uint64_t next_sample;
+	uint64_t next_drain; /* a ring may fill before the next sample */
+	uint64_t drain_period;
+	double fullest_ring; /* in this pass */
 	struct source *cursor;
 	bool in_pass;
 	bool pass_samples;

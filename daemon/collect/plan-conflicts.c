@@ -9,8 +9,8 @@ static const char *const suffixes[] = {"_total", "_count", "_sum", "_bucket", "_
 
 /* Stems that pmcd itself exports in a scope. */
 static const char *const reserved_stems[] = {
-	"enabled_seconds", "running_seconds", "info",
-	"samples_lost",    "branch_samples",  "load_latency_cycles",
+	"enabled_seconds",     "running_seconds",  "info", "samples_lost", "branch_samples",
+	"load_latency_cycles", "sample_throttles",
 };
 
 /* One group's use of a metric name. */
@@ -145,7 +145,7 @@ static int add_group(struct checker *checker, const struct draft *draft)
 {
 	int r = 0;
 
-	for (size_t i = 0; i < draft->planned->n_counts && r == 0; i++) {
+	for (size_t i = 0; i < draft->config->n_counts && r == 0; i++) {
 		const struct draft_count *count = &draft->counts[i];
 
 		if (!count->planned->ruled_out)

@@ -1,6 +1,4 @@
 /* Turns the fitted bundles into the parts of the plan. */
-#include <string.h>
-
 #include "daemon/collect/bundle.h"
 
 /* Within a slot, what subtracts comes first: a total never takes back what it has shown. */
@@ -104,11 +102,8 @@ static int add_witness(struct draft *draft, struct bundle *bundle, size_t side)
 	const int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena, &cycles,
 				      planner->error);
 
-	for (size_t i = 0; r == 0 && i < cycles.n_routes; i++) {
-		if (cycles.routes[i].n_rungs == 0 ||
-		    strcmp(cycles.routes[i].pmu, draft->sides[side]) != 0)
-			continue;
-		lane->route = &cycles.routes[i];
+	lane->route = r == 0 ? draft_route_on_side(&cycles, draft->sides[side]) : NULL;
+	if (lane->route && lane->route->n_rungs > 0) {
 		lane->members[0] = &lane->route->rungs[0];
 		lane->names[0] = request.spelling;
 		lane->n_members = 1;

@@ -2,45 +2,13 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "daemon/collect/draft.h"
-
-enum {
-	/* Each search walks every known name, and the daemon only gains a hint from it. */
-	MOST_TYPO_HINTS = 16,
-};
-
-/* Why a count could not be had, kept across its variants. */
-struct failure {
-	enum reason reason;
-	const char *detail;
-	const struct config_term *unknown; /* the first name that no CPU has */
-	struct nearest nearest;
-	bool some_known;
-};
+#include "daemon/collect/plan-absence.h"
 
 /* A term of a variant, looked up. One of the two is set. */
 struct lookup {
 	struct resolution resolution;
 	const struct draft_count *count;
 };
-
-static bool when_holds(const struct host *host, const struct string_list *globs)
-{
-	for (size_t i = 0; i < globs->count; i++)
-		if (cpu_matches(&host->cpu, globs->items[i]))
-			return true;
-	return globs->count == 0;
-}
-
-/* A name that is merely unknown says less than any other reason. */
-static void note_failure(struct failure *failure, enum reason reason, const char *detail)
-{
-	if (failure->reason == REASON_NONE ||
-	    (failure->reason == REASON_UNKNOWN && reason != REASON_UNKNOWN)) {
-		failure->reason = reason;
-		failure->detail = detail;
-	}
-}
 
 static int look_up(struct draft *draft, const struct config_term *term, struct lookup *ret)
 {
@@ -65,16 +33,6 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 			    : r;
 }
 
-static const struct route *route_on_side(const struct resolution *resolution, const char *side)
-{
-	if (resolution->class != EVENT_CORE)
-		return resolution->n_routes > 0 ? &resolution->routes[0] : NULL;
-	for (size_t i = 0; side && i < resolution->n_routes; i++)
-		if (strcmp(resolution->routes[i].pmu, side) == 0)
-			return &resolution->routes[i];
-	return NULL;
-}
-
 static const char *scope_mismatch(const struct draft *draft, enum event_class class,
 				  const struct route *route)
 {
@@ -93,11 +51,11 @@ static int pick_event(struct draft *draft, const char *spelling,
 		      const struct resolution *resolution, size_t side, struct draft_term *ret,
 		      struct failure *failure)
 {
-	const struct route *route = route_on_side(resolution, draft->sides[side]);
+	const struct route *route = draft_route_on_side(resolution, draft->sides[side]);
 	struct route refusal;
 
 	if (resolution->reason != REASON_NONE) {
-		note_failure(failure, resolution->reason, resolution->detail);
+		absence_note(failure, resolution->reason, resolution->detail);
 		return 0;
 	}
 
@@ -107,7 +65,7 @@ static int pick_event(struct draft *draft, const char *spelling,
 		const char *detail =
 			arena_printf(&draft->planner->plan->arena, "%s %s", spelling, mismatch);
 
-		note_failure(failure, REASON_UNSUPPORTED, detail);
+		absence_note(failure, REASON_UNSUPPORTED, detail);
 		return detail ? 0 : -ENOMEM;
 	}
 	*ret = (struct draft_term){
@@ -115,7 +73,7 @@ static int pick_event(struct draft *draft, const char *spelling,
 
 	const int r = trial_route(draft, spelling, route, &ret->encoding, &refusal);
 	if (r == 0 && !ret->encoding)
-		note_failure(failure, refusal.reason, refusal.detail);
+		absence_note(failure, refusal.reason, refusal.detail);
 	return r < 0 ? r : ret->encoding != NULL;
 }
 
@@ -129,7 +87,7 @@ static bool add_stem(struct draft_sum *sum, const struct draft_count *count, siz
 		sum->terms[sum->n_terms++].weight *= weight;
 	}
 	if (own->n_terms == 0)
-		note_failure(failure, count->planned->reason ?: REASON_UNSUPPORTED,
+		absence_note(failure, count->planned->reason ?: REASON_UNSUPPORTED,
 			     count->planned->detail);
 	return own->n_terms > 0;
 }
@@ -317,49 +275,19 @@ static int note_names(struct draft *draft, const struct config_variant *variant,
 			if (planner_warn(draft->planner, &term->origin, warning.text) < 0)
 				return -ENOMEM;
 		}
-		if (lookups[i].resolution.reason != REASON_UNKNOWN) {
+		if (lookups[i].resolution.reason != REASON_UNKNOWN)
 			failure->some_known |= variant->n_terms == 1;
-			continue;
-		}
-		if (!draft->planner->options->refuse_typos &&
-		    draft->planner->n_typo_searches++ >= MOST_TYPO_HINTS)
-			continue;
-
-		struct nearest nearest = {.wanted = term->spelling};
-		const int r = catalog_is_typo(draft->planner->catalog, term->spelling, &nearest);
-		if (r < 0)
-			return r;
-		failure->some_known |= r == 0 && variant->n_terms == 1;
-		if (r > 0 && !failure->unknown) {
-			failure->unknown = term;
-			failure->nearest = nearest;
-		}
+		else if (absence_note_unknown(draft, failure, term, variant->n_terms == 1) < 0)
+			return -ENOMEM;
 	}
 	return 0;
-}
-
-static int report_typo(struct draft *draft, const struct failure *failure)
-{
-	const char *nearest = failure->nearest.name;
-	struct error cause;
-
-	if (!failure->unknown || failure->some_known)
-		return 0;
-	error_format(&cause, "unknown event \"%s\"%s%s%s", failure->unknown->spelling,
-		     nearest[0] ? "; did you mean \"" : "", nearest, nearest[0] ? "\"?" : "");
-	if (failure->reason == REASON_UNKNOWN && !(nearest[0] && strstr(failure->detail, nearest)))
-		error_format(&cause, "%s (%s)", cause.text, failure->detail);
-	if (draft->planner->options->refuse_typos)
-		return config_fail(draft->planner->error, &failure->unknown->origin, "%s",
-				   cause.text);
-	return planner_warn(draft->planner, &failure->unknown->origin, cause.text);
 }
 
 static int visit_variant(struct draft *draft, struct draft_count *count,
 			 const struct config_variant *variant, struct failure *failure)
 {
 	const struct host *host = draft->planner->plan->host;
-	const bool applies = when_holds(host, &draft->config->when) &&
+	const bool applies = draft_when_holds(host, &draft->config->when) &&
 			     config_variant_applies(variant, host, NULL);
 	const bool needed = applies && count_sides(count->sums, draft->n_sides) < draft->n_sides;
 
@@ -382,65 +310,6 @@ static int visit_variant(struct draft *draft, struct draft_count *count,
 	return r < 0 ? r : try_variant(draft, count, variant, lookups, failure);
 }
 
-static int explain_absence(struct draft *draft, struct draft_count *count,
-			   const struct failure *failure)
-{
-	struct plan *plan = draft->planner->plan;
-	const char *model = plan->host->cpu.name;
-	const char *label = count->planned->label;
-	enum reason reason = REASON_UNSUPPORTED;
-	const char *detail;
-
-	if (failure->reason != REASON_NONE) {
-		/* A preset's names are right, so an unknown one is an event that this CPU lacks. */
-		if (failure->reason != REASON_UNKNOWN || !count->config->from_preset)
-			reason = failure->reason;
-		detail = failure->detail;
-	} else if (!count->config->from_preset || !when_holds(plan->host, &draft->config->when)) {
-		count->planned->ruled_out = true;
-		detail = count->config->otherwise && when_holds(plan->host, &draft->config->when)
-				 ? count->config->otherwise
-				 : arena_printf(&plan->arena, "`when` rules %s out on %s", label,
-						model);
-	} else if (!draft->sides[0] && draft->config->scope != SCOPE_UNCORE) {
-		reason = REASON_NO_PMU;
-		detail = arena_printf(&plan->arena,
-				      "%s needs a hardware PMU, and this machine shows none; in a "
-				      "virtual machine, turn the virtual PMU on",
-				      label);
-	} else {
-		detail = count->config->otherwise
-				 ?: arena_printf(&plan->arena,
-						 "the preset knows no events that measure %s on "
-						 "%s; name them "
-						 "under `counters`",
-						 label, model);
-	}
-	draft_refuse(count, reason, detail);
-	return detail ? 0 : -ENOMEM;
-}
-
-/* A sum over both kinds of core that lacks one kind would pass for the whole. */
-static int explain_missing_side(struct draft *draft, struct draft_count *count)
-{
-	const bool partial = draft->config->scope == SCOPE_CPU || count->pmu_named;
-	size_t side = 0;
-
-	while (count->sums[side].n_terms > 0)
-		side++;
-
-	const char *detail = arena_printf(
-		&draft->planner->plan->arena, "%s is not counted on the %s cores%s",
-		count->planned->label, draft->sides[side],
-		partial ? ""
-			: ", so a sum over all cores would be too low; name one kind, as in "
-			  "PMU/EVENT/, or limit `cpus` to it");
-	count->planned->detail = detail;
-	if (!partial)
-		draft_refuse(count, REASON_UNSUPPORTED, detail);
-	return detail ? 0 : -ENOMEM;
-}
-
 static int resolve_count(struct draft *draft, struct draft_count *count)
 {
 	const struct config_count *config = count->config;
@@ -455,9 +324,9 @@ static int resolve_count(struct draft *draft, struct draft_count *count)
 
 	const size_t n_sides = count_sides(count->sums, draft->n_sides);
 	if (n_sides == 0)
-		r = report_typo(draft, &failure) ?: explain_absence(draft, count, &failure);
+		r = absence_explain(draft, count, &failure);
 	else if (n_sides < draft->n_sides)
-		r = explain_missing_side(draft, count);
+		r = absence_explain_side(draft, count);
 	return r < 0 ? r : draft_name_count(draft, count);
 }
 
@@ -480,11 +349,4 @@ int draft_resolve_counts(struct draft *draft)
 			return r;
 	}
 	return 0;
-}
-
-void draft_refuse(struct draft_count *count, enum reason reason, const char *detail)
-{
-	memset(count->sums, 0, sizeof(count->sums));
-	count->planned->reason = reason;
-	count->planned->detail = detail;
 }

@@ -10,21 +10,6 @@ bool plan_follows_tasks(const struct config_group *group)
 	       group->scope == SCOPE_PROCESS;
 }
 
-int planner_warn(struct planner *planner, const struct origin *origin, const char *text)
-{
-	struct plan *plan = planner->plan;
-	struct error warning;
-
-	config_fail(&warning, origin, "%s", text);
-
-	const char *copy = arena_strdup(&plan->arena, warning.text);
-	if (!copy || ARRAY_RESERVE(planner->warnings, planner->warning_capacity,
-				   plan->warnings.count + 1) < 0)
-		return -ENOMEM;
-	planner->warnings[plan->warnings.count++] = copy;
-	return 0;
-}
-
 /*
  * Leaves out a kind of core that the group's `cpus` avoid. An offline CPU is in no PMU's list, so
  * with one among them every kind stays.
@@ -71,6 +56,8 @@ static size_t count_series(const struct plan_group *group)
 {
 	size_t n = 2 * group->n_parts + (group->config->scope == SCOPE_CGROUP);
 
+	if (group->sample)
+		return n + group->sample->n_series;
 	for (size_t i = 0; i < group->n_counts; i++)
 		n += group->counts[i].reason == REASON_NONE;
 	for (size_t i = 0; i < group->n_metrics; i++) {
@@ -132,11 +119,17 @@ static int finish_group(struct draft *draft)
 				       &group->running);
 }
 
+static int resolve_group(struct draft *draft)
+{
+	if (draft->config->sample.kind != SAMPLE_NONE)
+		return draft_resolve_sample(draft);
+	return draft_resolve_counts(draft) ?: draft_add_metrics(draft);
+}
+
 static int draft_group(struct draft *draft)
 {
 	static int (*const steps[])(struct draft * draft) = {
-		find_sides, draft_resolve_counts, draft_add_metrics,
-		draft_fit,  draft_index_matches,  finish_group,
+		find_sides, resolve_group, draft_fit, draft_index_matches, finish_group,
 	};
 	int r = 0;
 

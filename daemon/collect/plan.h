@@ -78,6 +78,14 @@ struct plan_metric {
 	bool does_not_fit; /* the reason is its own, and not that of a term */
 };
 
+/* A `sample` group has one count, whose family takes the records; these go with it. */
+struct plan_sample {
+	struct family_spec lost;
+	struct family_spec throttles;
+	size_t ring_size;
+	size_t n_series;
+};
+
 struct plan_group {
 	const struct config_group *config;
 	const struct plan_count *counts;
@@ -87,6 +95,7 @@ struct plan_group {
 	const struct plan_part *parts;
 	size_t n_parts;
 	size_t n_slots;
+	const struct plan_sample *sample; /* NULL for a group that only counts */
 	struct family_spec enabled;
 	struct family_spec running;
 	size_t series_per_target;

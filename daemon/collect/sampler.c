@@ -4,6 +4,7 @@
 #include "daemon/collect/live.h"
 
 #define SLICE NSEC_PER_MSEC
+#define SHORTEST_DRAIN_PERIOD (10 * NSEC_PER_MSEC)
 #define SHARED_READING (10 * NSEC_PER_MSEC)
 
 static uint64_t clock_now(const struct collector *collector)
@@ -20,12 +21,34 @@ void sampler_schedule(struct group *group, uint64_t now)
 	group->next_sample = group->collector->epoch + (earliest / interval + 1) * interval;
 }
 
+/* Aims at rings a quarter full. A ring that overflowed would keep only each interval's start. */
+static void schedule_drain(struct group *group, uint64_t now)
+{
+	const uint64_t interval = group->planned->config->interval;
+
+	if (group->fullest_ring > 0.5)
+		group->drain_period /= 4;
+	else if (group->fullest_ring < 0.125 && now >= group->next_drain)
+		group->drain_period *= 2;
+	group->drain_period =
+		MIN(MAX(group->drain_period, SHORTEST_DRAIN_PERIOD), MIN(interval, NSEC_PER_SEC));
+	group->next_drain = now + group->drain_period;
+	group->fullest_ring = 0;
+}
+
+static uint64_t next_pass(const struct group *group)
+{
+	if (group->planned->sample && !TAILQ_EMPTY(&group->sources))
+		return MIN(group->next_sample, group->next_drain);
+	return group->next_sample;
+}
+
 uint64_t collector_next_sample(const struct collector *collector)
 {
 	uint64_t next = UINT64_MAX;
 
 	for (size_t i = 0; i < collector->n_groups; i++)
-		next = MIN(next, collector->groups[i]->next_sample);
+		next = MIN(next, next_pass(collector->groups[i]));
 	return next;
 }
 
@@ -75,7 +98,7 @@ static bool begin_pass(struct group *group, uint64_t now)
 {
 	const bool due = now >= group->next_sample;
 
-	if (!due && !group->wants_refresh)
+	if (now < next_pass(group) && !group->wants_refresh)
 		return false;
 	if (due) {
 		tick(group->collector, group->next_sample);
@@ -103,6 +126,8 @@ static void sample_targets(struct group *group, uint64_t now)
 static void end_pass(struct group *group, uint64_t now)
 {
 	group->in_pass = group->pass_refreshes = false;
+	if (group->planned->sample)
+		schedule_drain(group, now);
 	group_expire(group, now);
 	if (group->pass_samples)
 		sample_targets(group, now);
@@ -143,7 +168,7 @@ bool collector_work(struct collector *collector)
 	for (size_t i = 0; i < collector->n_groups; i++) {
 		const struct group *group = collector->groups[i];
 
-		if (group->in_pass || group->wants_refresh || now >= group->next_sample)
+		if (group->in_pass || group->wants_refresh || now >= next_pass(group))
 			return true;
 	}
 	return false;

@@ -233,6 +233,16 @@ static void read_together(struct source *source, struct counter *counters, size_
 			set_state(source, &counters[i], COUNTER_DEAD);
 }
 
+static void drain(struct source *source)
+{
+	struct target *target = source->target;
+	const double filled =
+		source->ring.header ? sampled_drain(target->sampled, &source->ring) : 0;
+
+	target->group->fullest_ring = MAX(target->group->fullest_ring, filled);
+	sampled_show(target->sampled, target->slots[0].fed && target->slots[0].blocked == 0);
+}
+
 void source_read(struct source *source, uint64_t now, bool final)
 {
 	if (source->external)
@@ -247,6 +257,8 @@ void source_read(struct source *source, uint64_t now, bool final)
 	source->counts_since = 0;
 	if (source->target->group->has_levels)
 		tally_levels(source->target);
+	if (source->target->sampled)
+		drain(source);
 }
 
 void source_credit(struct source *source, size_t part, const struct credit *credit)

@@ -97,8 +97,9 @@ static bool place_is_gone(const struct source *source, int code)
 }
 
 static int open_counter(struct source *source, struct counter *counter,
-			const struct plan_part *part, const struct pmu *unit)
+			const struct plan_group *group, const struct pmu *unit)
 {
+	const struct plan_part *part = &group->parts[counter->part];
 	struct event_code codes[PART_MAX_MEMBERS];
 	struct stat directory;
 	size_t refused = 0;
@@ -109,8 +110,16 @@ static int open_counter(struct source *source, struct counter *counter,
 			codes[i].type = unit->type;
 	}
 
-	const int r = counter_open(source->kernel, codes, part->n_members, &source->place,
-				   counter->fds, &refused);
+	int r = counter_open(source->kernel, codes, part->n_members, &source->place, counter->fds,
+			     &refused);
+	if (r == 0 && group->sample) {
+		/* The sampled event is the last, behind any leader that it needs. */
+		refused = part->n_members - 1;
+		r = ring_map(source->kernel, counter->fds[refused], group->sample->ring_size,
+			     &source->ring);
+		if (r < 0)
+			counter_close(source->kernel, counter->fds, part->n_members);
+	}
 	counter->progressed_at = source->kernel->now(source->kernel);
 	if (r == 0) {
 		counter->baseline->n_values = part->n_members;
@@ -134,9 +143,8 @@ int source_open(struct scan *scan, const struct source_spec *spec, struct source
 		return -ENOMEM;
 	source->counts_since = source->kernel->now(source->kernel);
 	for (size_t i = 0; i < source->n_counters && !spec->external; i++) {
-		struct counter *counter = &source->counters[i];
-		const int r = open_counter(source, counter,
-					   &scan->group->planned->parts[counter->part], spec->unit);
+		const int r = open_counter(source, &source->counters[i], scan->group->planned,
+					   spec->unit);
 
 		if (r < 0) {
 			source_free(source);
@@ -149,8 +157,9 @@ int source_open(struct scan *scan, const struct source_spec *spec, struct source
 
 static void close_counters(struct job *job)
 {
-	const struct source *source = CONTAINER_OF(job, struct source, closing);
+	struct source *source = CONTAINER_OF(job, struct source, closing);
 
+	ring_unmap(source->kernel, &source->ring);
 	/* A counter that did not open has no values. */
 	for (size_t i = 0; i < source->n_counters && !source->external; i++)
 		counter_close(source->kernel, source->counters[i].fds,

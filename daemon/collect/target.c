@@ -85,7 +85,7 @@ static bool hold_values(struct target *target)
 
 	for (size_t i = 0; i < group->n_counts && held; i++, claim++) {
 		claim->gives_ipc = group->counts[i].gives_ipc;
-		if (group->counts[i].reason == REASON_NONE)
+		if (group->counts[i].reason == REASON_NONE && !group->sample)
 			held = hold(target, &group->counts[i].family, target->labels,
 				    &claim->series);
 	}
@@ -121,13 +121,23 @@ static bool hold_times(struct target *target)
 	return held;
 }
 
+static bool hold_sampled(struct target *target)
+{
+	const struct group *group = target->group;
+
+	if (group->planned->sample)
+		target->sampled =
+			sampled_new(group->collector->store, group->planned, target->labels);
+	return !group->planned->sample || target->sampled;
+}
+
 int target_bind(struct target *target)
 {
 	const struct family_spec *info = target->group->ops->info;
 
 	if (target->bound)
 		return 0;
-	if (!hold_values(target) || !hold_times(target) ||
+	if (!hold_values(target) || !hold_times(target) || !hold_sampled(target) ||
 	    (info && target->info_labels &&
 	     !hold(target, info, target->info_labels, &target->info))) {
 		target_unbind(target);
@@ -148,6 +158,7 @@ void target_unbind(struct target *target)
 		series_release(STEAL(target->times[i].running));
 	}
 	series_release(STEAL(target->info));
+	sampled_free(STEAL(target->sampled));
 	target->bound = false;
 }
 

@@ -34,6 +34,9 @@ static const struct {
 	 "another program holds the PMU exclusively; stop that profiler or hypervisor feature"},
 	{E2BIG, REASON_LIMIT, "the kernel group is too large to read; split the group"},
 	{ENOSPC, REASON_LIMIT, "the hardware has no slot left for it; count fewer such events"},
+	{ENOBUFS, REASON_LIMIT,
+	 "no locked memory is left for its ring of samples; raise kernel.perf_event_mlock_kb or "
+	 "the memlock limit (LimitMEMLOCK)"},
 	{ENFILE, REASON_LIMIT, "the system's table of open files is full; raise fs.file-max"},
 	{ENOMEM, REASON_LIMIT,
 	 "the kernel is out of memory; raise the service's memory limit, or count less"},

@@ -32,7 +32,9 @@ bool event_code_equal(const struct event_code *a, const struct event_code *b)
 {
 	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
 	       a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
-	       a->exclude_kernel == b->exclude_kernel && a->precise_ip == b->precise_ip;
+	       a->exclude_kernel == b->exclude_kernel && a->precise_ip == b->precise_ip &&
+	       a->sample_period == b->sample_period && a->sample_type == b->sample_type &&
+	       a->branch_filter == b->branch_filter;
 }
 
 void event_code_to_attr(const struct event_code *code, struct perf_event_attr *attr)
@@ -47,5 +49,8 @@ void event_code_to_attr(const struct event_code *code, struct perf_event_attr *a
 		.exclude_kernel = code->exclude_kernel,
 		.exclude_hv = code->exclude_user || code->exclude_kernel,
 		.precise_ip = code->precise_ip & 3,
+		.sample_period = code->sample_period,
+		.sample_type = code->sample_type,
+		.branch_sample_type = code->branch_filter,
 	};
 }

@@ -51,6 +51,11 @@ struct event_code {
 	bool exclude_user;
 	bool exclude_kernel;
 	uint8_t precise_ip;
+
+	/* Only for a sampled event. */
+	uint64_t sample_period;
+	uint64_t sample_type;
+	uint64_t branch_filter;
 };
 
 bool event_code_equal(const struct event_code *a, const struct event_code *b);

@@ -372,3 +372,21 @@ struct sim_event *sim_find(struct sim *sim, uint32_t type, uint64_t config, int 
 	}
 	return NULL;
 }
+
+bool sim_write_record(struct sim_event *event, uint32_t type, const void *body, size_t size)
+{
+	const struct perf_event_header header = {.type = type, .size = sizeof(header) + size};
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t room = event->ring_size - page;
+	struct perf_event_mmap_page *control = event->ring;
+	unsigned char *data = (unsigned char *)event->ring + page;
+
+	if (control->data_head - control->data_tail + header.size > room)
+		return false;
+	memcpy(&data[control->data_head % room], &header, sizeof(header));
+	for (size_t i = 0; i < size; i++)
+		data[(control->data_head + sizeof(header) + i) % room] =
+			((const unsigned char *)body)[i];
+	control->data_head += header.size;
+	return true;
+}

@@ -116,6 +116,9 @@ void sim_set_online(struct sim *sim, int cpu, bool online);
 /* Freezes the events of a thread, which keep their values. */
 void sim_exit_task(struct sim *sim, pid_t tid);
 
+/* Appends a record to the event's ring. False if it has no room. */
+bool sim_write_record(struct sim_event *event, uint32_t type, const void *body, size_t size);
+
 /* The first open event with this config on this CPU (-1 for a task's), or NULL. */
 struct sim_event *sim_find(struct sim *sim, uint32_t type, uint64_t config, int cpu);
 
