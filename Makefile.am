@@ -50,4 +50,3 @@ include mk/fleet.am
 include mk/bench.am
 include mk/faults.am
 
-AM_LDFLAGS += -Wl,--warn-unresolved-symbols
