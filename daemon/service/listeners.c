@@ -254,8 +254,10 @@ int listeners_inherit(struct listeners *ret, struct error *error)
 	if (n < 0)
 		return error_set(error, -EBADF, "cannot take the sockets of LISTEN_FDS: %s",
 				 strerror(-n));
+	if (n == 0)
+		return 0;
 
-	int r = n > 0 ? reserve(ret, (size_t)n, error) : 0;
+	int r = reserve(ret, (size_t)n, error);
 	for (int i = 0; r == 0 && i < n; i++)
 		r = inherit_one(ret, SD_LISTEN_FDS_START + i, error);
 	if (r < 0)

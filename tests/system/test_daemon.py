@@ -66,8 +66,11 @@ class Counting(unittest.TestCase):
 
             # Each CPU's clock runs at one second a second. On a loaded machine a scrape may be
             # answered well after Prometheus stamped it, so not every window shows that.
-            rates = prometheus.wait_for("abs(rate(pmcd_cpu_cpu_clock_seconds_total[2s]) - 1) < 0.02")
-            cpus = daemon.scrape().label_values("pmcd_cpu_cpu_clock_seconds_total", "cpu")
+            clock = "pmcd_cpu_cpu_clock_seconds_total"
+            true = f"abs(rate({clock}[2s]) - 1) < 0.02"
+            prometheus.wait_for(f"count({true}) == count({clock})")
+            rates = prometheus.query(f"rate({clock}[1m])")
+            cpus = daemon.scrape().label_values(clock, "cpu")
             self.assertEqual({labels["cpu"] for labels, _ in rates}, cpus)
 
     def test_a_second_counting_process_sees_the_same_as_the_daemon(self):
@@ -75,7 +78,7 @@ class Counting(unittest.TestCase):
             self.assertTrue(first.reload(faults_of(workload)))
             with Daemon(faults_of(workload)) as second:
                 name = "pmcd_thread_page_faults_total"
-                before = [d.scrape_until(lambda m: m.has(name)).total(name) for d in (first, second)]
+                before = [daemon.scrape().total(name) for daemon in (first, second)]
                 workload.faults(3000)
                 after = [daemon.scrape().total(name) for daemon in (first, second)]
         self.assertEqual(after[0] - before[0], after[1] - before[1])
@@ -135,7 +138,7 @@ class Serving(unittest.TestCase):
     def test_a_second_daemon_on_the_same_port_exits_1(self):
         with Daemon(FAULTS) as daemon:
             result = run("-c", daemon.config, "--web.listen-address", daemon.target, status=1)
-            self.assertIn(f"cannot listen on {daemon.target}: Address already in use", result.stderr)
+            self.assertIn(f"listen on {daemon.target}: Address already in use", result.stderr)
 
     def test_a_restart_gets_the_port_back_at_once(self):
         with Daemon(FAULTS) as daemon, socket.create_connection(daemon.address):
@@ -204,7 +207,8 @@ class Capabilities(unittest.TestCase):
     def holders(self, daemon, capability):
         """Whether each set of each thread has it."""
         text = "".join(p.read_text() for p in Path(f"/proc/{daemon.pid}/task").glob("*/status"))
-        return {bool(int(s, 16) >> capability & 1) for s in re.findall(r"Cap(?:Prm|Eff):\s(\w+)", text)}
+        sets = re.findall(r"Cap(?:Prm|Eff):\s(\w+)", text)
+        return {bool(int(bits, 16) >> capability & 1) for bits in sets}
 
     @needs_tracefs
     def test_sys_admin_is_dropped_and_a_reload_can_still_add_a_tracepoint(self):

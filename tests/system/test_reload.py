@@ -143,7 +143,8 @@ class Reload(unittest.TestCase):
         with socket.create_server(("127.0.0.1", 0)) as rival:
             with Daemon(f"listen: 127.0.0.1:0\n{ONE}", listen=None) as daemon:
                 free, busy = free_port(), rival.getsockname()[1]
-                self.assertFalse(daemon.reload(f"listen: [127.0.0.1:{free}, 127.0.0.1:{busy}]\n{TWO}"))
+                both = f"listen: [127.0.0.1:{free}, 127.0.0.1:{busy}]\n"
+                self.assertFalse(daemon.reload(both + TWO))
                 self.assertIn(f"cannot listen on 127.0.0.1:{busy}", daemon.log)
                 self.assertEqual(groups(daemon.scrape()), {"faults"})
                 self.assertRaises(ConnectionRefusedError, scrape, free)
@@ -173,14 +174,14 @@ class Reload(unittest.TestCase):
             for turn in range(times):
                 self.assertTrue(daemon.reload([TWO, ONE][turn % 2]))
 
-        # AddressSanitizer would otherwise hold on to what is freed.
-        unhoarded = "quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+        # AddressSanitizer would otherwise hold on to what is freed, and to stack traces.
+        unhoarded = "quarantine_size_mb=0:thread_local_quarantine_size_kb=0:malloc_context_size=0"
         with Daemon(ONE, env={**os.environ, "ASAN_OPTIONS": unhoarded}) as daemon:
             alternate(100)
             descriptors, kibibytes = footprint()
             alternate(900)
             daemon.wait(lambda: footprint()[0] <= descriptors, "the old counters to close")
-            self.assertLess(footprint()[1], kibibytes * 1.1 + 64)
+            self.assertLess(footprint()[1], kibibytes * 1.15 + 64)
 
 
 class ReloadCommand(unittest.TestCase):

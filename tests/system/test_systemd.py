@@ -120,7 +120,8 @@ class Units(Scratch):
         result = self.analyze("security", "--offline=true", SERVICE)
         if "unrecognized option" in result.stderr:
             self.skipTest("needs systemd 250")
-        self.assertLessEqual(float(re.search(r"exposure level .*: ([\d.]+)", result.stdout)[1]), 2.5)
+        exposure = re.search(r"exposure level .*: ([\d.]+)", result.stdout)[1]
+        self.assertLessEqual(float(exposure), 2.5)
 
     def test_systemd_understands_every_line(self):
         service = re.sub(r"(?m)^(Exec\w+=)\S+", rf"\g<1>{PMCD}", SERVICE.read_text())

@@ -1,5 +1,6 @@
 # shellcheck shell=dash
 # guest: systemd
+# shellcheck disable=SC2154 # the helpers set workload_pid and url
 # The installed units under real systemd, on Debian's kernel.
 
 unit=pmcd-exporter
@@ -129,16 +130,36 @@ test_the_socket_starts_the_service() {
 	exported pmcd_cpu_instructions_total
 }
 
+# override LINE...: a drop-in for the rest of the test.
+override() {
+	local directory=/run/systemd/system/$unit.service.d
+	mkdir -p $directory
+	defer "rm -r $directory; systemctl daemon-reload"
+	printf '%s\n' '[Service]' "$@" >$directory/lab.conf
+	systemctl daemon-reload
+}
+
+test_passwords_work_from_a_file_that_only_root_can_read() {
+	defer "rm /etc/pmcd/web.yaml"
+	(umask 077 && cat >/etc/pmcd/web.yaml) <<-'EOF'
+		basic_auth_users:
+		  ann: $2b$04$Uo3yq4VH6v90kHzcQCgZjet9HE2QSl01MekL58PJAgxZ3XwC.lcGu
+	EOF
+	override ExecStart= 'ExecStart=/usr/bin/pmcd --web.config.file=/etc/pmcd/web.yaml' \
+		AmbientCapabilities=~CAP_SYS_ADMIN CapabilityBoundingSet=~CAP_SYS_ADMIN
+	prepare 2
+	control start
+	assert_contains "$(wget -q -O - "$url/metrics" 2>&1)" 401
+	wget -q -O metrics "http://ann:sesame:1@${url#*//}/metrics"
+	series metrics pmcd_cpu_instructions_total >/dev/null
+}
+
 has_restarted() {
 	[ "$(property NRestarts) $(property ActiveState)" = "1 active" ]
 }
 
 test_the_watchdog_restarts_a_daemon_that_hangs_and_no_other() {
-	local overrides=/run/systemd/system/$unit.service.d
-	mkdir -p $overrides
-	defer "rm -r $overrides; systemctl daemon-reload"
-	printf '[Service]\nWatchdogSec=3\nTimeoutAbortSec=1\nLimitCORE=0\n' >$overrides/lab.conf
-	systemctl daemon-reload
+	override WatchdogSec=3 TimeoutAbortSec=1 LimitCORE=0
 	prepare 3
 	control start
 	sleep 10
