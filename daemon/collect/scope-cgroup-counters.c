@@ -15,7 +15,7 @@ struct cpu_counters_set {
 /* The first failure of a pass. */
 struct failure {
 	int code;
-	enum reason *reason;
+	enum reason reason;
 	struct error *error;
 };
 
@@ -68,7 +68,7 @@ static void fail(struct failure *failure, int code, const char *what)
 	if (failure->code < 0)
 		return;
 	failure->code = error_set(failure->error, code, "cannot %s: %s", what, strerror(-code));
-	*failure->reason = REASON_UNSUPPORTED;
+	failure->reason = REASON_UNSUPPORTED;
 }
 
 static int open_part(struct shared_counters *counters, const struct plan_part *part, int cpu,
@@ -84,8 +84,8 @@ static int open_part(struct shared_counters *counters, const struct plan_part *p
 		memset(fds, -1, part->n_members * sizeof(int));
 		if (failure->code == 0) {
 			failure->code = r;
-			*failure->reason = diagnose_open(kernel, r, part->names[refused], &place,
-							 failure->error);
+			failure->reason = diagnose_open(kernel, r, part->names[refused], &place,
+							failure->error);
 		}
 		return r;
 	}
@@ -157,7 +157,7 @@ int shared_counters_follow(struct shared_counters *counters, const struct cpuset
 			   enum reason *reason, struct error *error)
 {
 	const struct plan_group *group = counters->context->group;
-	struct failure failure = {.reason = reason, .error = error};
+	struct failure failure = {.error = error};
 
 	for (int cpu = 0; (size_t)cpu < counters->n_cpus; cpu++) {
 		struct cpu_counters_set *set = &counters->by_cpu[cpu];
@@ -171,5 +171,6 @@ int shared_counters_follow(struct shared_counters *counters, const struct cpuset
 		follow_part(counters, p, event, *cpus, &failure);
 	for (int cpu = 0; (size_t)cpu < counters->n_cpus; cpu++)
 		start_cpu(counters, cpu, &failure);
+	*reason = failure.reason;
 	return failure.code;
 }

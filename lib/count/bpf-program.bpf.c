@@ -116,13 +116,22 @@ MAP(pmcd_blocks, MAP_ARRAY_OF_MAPS, sizeof(u32));
 /* Constant once loaded, so the verifier checks every index and drops the branches not taken. */
 const volatile struct meter_settings settings = {0};
 
-/* Reads through a pointer whose type the verifier does not know. */
-#define PEEK(pointer)                                          \
-	({                                                     \
-		__typeof__(*(pointer)) value_;                 \
-		read_kernel(&value_, sizeof(value_), pointer); \
-		value_;                                        \
-	})
+/* These read through a pointer whose type the verifier does not know. */
+INLINE void *peek_pointer(const void *from)
+{
+	void *value;
+
+	read_kernel(&value, sizeof(void *), from);
+	return value;
+}
+
+INLINE u32 peek_u32(const void *from)
+{
+	u32 value;
+
+	read_kernel(&value, sizeof(value), from);
+	return value;
+}
 
 INLINE struct cpu_state *this_cpu(void)
 {
@@ -134,9 +143,9 @@ INLINE struct cpu_state *this_cpu(void)
 /* The low half of an id is unique among the cgroups that exist, and is so in the inode number. */
 INLINE u32 cgroup_id(struct cgroup *cgroup)
 {
-	struct kernfs_node *node = PEEK(&cgroup->kn);
+	struct kernfs_node *node = peek_pointer(&cgroup->kn);
 
-	return (u32)PEEK(&node->id);
+	return peek_u32(&node->id);
 }
 
 INLINE u32 ancestor_id(struct cgroup *cgroup, u64 level)
@@ -145,8 +154,8 @@ INLINE u32 ancestor_id(struct cgroup *cgroup, u64 level)
 	char *slot = (char *)cgroup + level * sizeof(u64);
 
 	if (FIELD_EXISTS(old->ancestor_ids))
-		return (u32)PEEK((u64 *)(slot + FIELD_OFFSET(old->ancestor_ids)));
-	return cgroup_id(PEEK((struct cgroup **)(slot + FIELD_OFFSET(cgroup->ancestors))));
+		return peek_u32(slot + FIELD_OFFSET(old->ancestor_ids));
+	return cgroup_id(peek_pointer(slot + FIELD_OFFSET(cgroup->ancestors)));
 }
 
 INLINE int search_row(struct cgroup *leaf, u32 id)
@@ -156,7 +165,7 @@ INLINE int search_row(struct cgroup *leaf, u32 id)
 	if (row)
 		return *row;
 
-	const int depth = PEEK(&leaf->level);
+	const int depth = (int)peek_u32(&leaf->level);
 	const int first = depth > METER_MAX_LEVEL ? METER_MAX_LEVEL : depth - 1;
 
 	for (int step = 0; step <= METER_MAX_LEVEL && step <= first; step++) {
@@ -224,11 +233,11 @@ INLINE int row_of_css_set(struct cpu_state *state, struct css_set *set)
 	struct cgroup *leaf;
 
 	if (settings.version == 1) {
-		struct cgroup_subsys_state *css = PEEK(&set->subsys[0] + PERF_CONTROLLER);
+		struct cgroup_subsys_state *css = peek_pointer(&set->subsys[0] + PERF_CONTROLLER);
 
-		leaf = PEEK(&css->cgroup);
+		leaf = peek_pointer(&css->cgroup);
 	} else {
-		leaf = PEEK(&set->dfl_cgrp);
+		leaf = peek_pointer(&set->dfl_cgrp);
 	}
 	return find_row(state, leaf, cgroup_id(leaf));
 }
@@ -242,9 +251,9 @@ INLINE void enter(struct cpu_state *state, struct css_set *set, int row, u32 swi
 	}
 }
 
-SECTION("tp_btf/sched_switch") int pmcd_switch(u64 *arguments)
+SECTION("tp_btf/sched_switch") int pmcd_switch(void *const *arguments)
 {
-	struct task_struct *next = (void *)arguments[2];
+	struct task_struct *next = arguments[2];
 	struct css_set *set = next->cgroups;
 	struct cpu_state *state = this_cpu();
 
@@ -261,7 +270,7 @@ SECTION("tp_btf/sched_switch") int pmcd_switch(u64 *arguments)
 }
 
 /* For a task that is moved while it runs, and for a switch that the hook above did not see. */
-SECTION("raw_tp") int pmcd_catch_up(void *arguments)
+SECTION("raw_tp") int pmcd_catch_up(void)
 {
 	struct cpu_state *state = this_cpu();
 
@@ -269,7 +278,7 @@ SECTION("raw_tp") int pmcd_catch_up(void *arguments)
 		return 0;
 
 	struct task_struct *task = current_task();
-	struct css_set *set = PEEK(&task->cgroups);
+	struct css_set *set = peek_pointer(&task->cgroups);
 
 	if (state->css_set == (u64)set)
 		return 0;
@@ -280,7 +289,7 @@ SECTION("raw_tp") int pmcd_catch_up(void *arguments)
 }
 
 /* The daemon runs this on each CPU. */
-SECTION("raw_tp") int pmcd_flush(u64 *arguments)
+SECTION("raw_tp") int pmcd_flush(const u64 *arguments)
 {
 	const u64 order = arguments[0];
 	struct cpu_state *state = this_cpu();
@@ -293,7 +302,7 @@ SECTION("raw_tp") int pmcd_flush(u64 *arguments)
 	state->busy = 1;
 
 	const u32 half = state->half;
-	struct css_set *set = PEEK(&task->cgroups);
+	struct css_set *set = peek_pointer(&task->cgroups);
 
 	if (!state->started)
 		state->row = NO_ROW;

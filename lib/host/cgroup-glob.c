@@ -90,6 +90,7 @@ static bool consume_path(struct matcher *matcher, const char *glob, const char *
 
 	if (strlen(glob) > PATH_MAX)
 		return false;
+	memset(matcher->glob, 0, strlen(glob) + 2);
 	matcher->glob[length++] = '/';
 	for (; *glob; glob++)
 		if (*glob != '/' || matcher->glob[length - 1] != '/')

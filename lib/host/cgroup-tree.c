@@ -169,12 +169,26 @@ static int search_all(struct cgroup_tree *tree)
 	return r;
 }
 
-static void sweep(struct cgroup_tree *tree, bool complete)
+/* Not being listed is no proof: the kernel may skip an entry while its neighbour is removed. */
+static bool is_gone(const struct cgroup_tree *tree, const struct cgroup_node *node)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (node->gone || (node->parent && node->parent->gone))
+		return true;
+	if (node->walk == tree->walks)
+		return false;
+	if (cgroup_directory(tree->mount, node->path, path) < 0)
+		return true;
+	return stat(path, &status) < 0 ? errno == ENOENT : status.st_ino != node->inode;
+}
+
+static void sweep(struct cgroup_tree *tree)
 {
 	for (struct cgroup_node *node = TAILQ_FIRST(&tree->nodes), *next; node; node = next) {
 		next = TAILQ_NEXT(node, link);
-		if ((complete && node->walk != tree->walks) || (node->parent && node->parent->gone))
-			node->gone = true;
+		node->gone = is_gone(tree, node);
 		if (!node->gone)
 			continue;
 
@@ -192,7 +206,7 @@ int cgroup_tree_walk(struct cgroup_tree *tree)
 	tree->walks++;
 
 	const int r = search_all(tree);
-	sweep(tree, r == 0);
+	sweep(tree);
 	return r;
 }
 

@@ -46,7 +46,7 @@ void cgroup_tree_release(struct cgroup_tree *tree);
 
 /*
  * Brings the tree up to date, reading only directories below which a glob may match. After a
- * failure (-errno) it is partly so: what was not looked at is kept.
+ * failure (-errno) it may lack new cgroups.
  */
 int cgroup_tree_walk(struct cgroup_tree *tree);
 

@@ -314,9 +314,10 @@ class Agreement(Case):
                 home.add(task.pid)
                 daemons[0].scrape_until(lambda now: now.value(FAULTS, cgroup=home.path) > 1000)
         kernel, bpf = (daemon.scrape() for daemon in daemons)
-        for home in homes:
-            expected = kernel.value(FAULTS, cgroup=home.path)
-            self.assertAlmostEqual(bpf.value(FAULTS, cgroup=home.path), expected, delta=expected / 100)
+        pairs = [[now.value(FAULTS, cgroup=home.path) for now in (kernel, bpf)] for home in homes]
+        # A move takes time, in which one back end may notice it before the other.
+        self.assertLessEqual(sum(abs(b - k) > k / 100 for k, b in pairs), 2, pairs)
+        self.assertAlmostEqual(sum(b for _, b in pairs) / sum(k for k, _ in pairs), 1, delta=0.01)
 
 
 if __name__ == "__main__":

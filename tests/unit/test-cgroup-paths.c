@@ -282,6 +282,33 @@ START_TEST(the_walk_enters_only_where_a_glob_can_match)
 }
 END_TEST
 
+START_TEST(a_cgroup_that_a_listing_skips_is_not_taken_for_gone)
+{
+	static const char *const wanted[] = {"/*"};
+	struct sim *sim = sim_new("0");
+	struct cgroup_mounts found;
+	struct cgroup_tree tree;
+
+	sim_mount_cgroups(sim, SIM_CGROUP_V2);
+	sim_add_cgroup(sim, "/a");
+	ck_assert_int_eq(cgroup_mounts_find(&sim->kernel, &found, NULL), 0);
+	cgroup_tree_init(&tree, &found.perf,
+			 &(struct cgroup_filter){.globs = wanted, .n_globs = 1});
+	ck_assert_int_eq(cgroup_tree_walk(&tree), 0);
+
+	/* Behind a link it is still there, but is not listed as a directory. */
+	ck_assert(chdir(found.perf.point) == 0 && rename("a", "../a") == 0 &&
+		  symlink("../a", "a") == 0);
+	ck_assert_int_eq(cgroup_tree_walk(&tree), 0);
+	assert_nodes(&tree.nodes, "(/)[/a]");
+	ck_assert(unlink("a") == 0 && chdir("/") == 0);
+	ck_assert_int_eq(cgroup_tree_walk(&tree), 0);
+	assert_nodes(&tree.gone, "[/a]");
+	cgroup_tree_release(&tree);
+	sim_free(sim);
+}
+END_TEST
+
 START_TEST(paths_start_at_the_root_where_only_a_branch_is_mounted)
 {
 	static const char *const wanted[] = {"/docker/x/*"};
@@ -316,6 +343,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, damaged_mountinfo_gives_absolute_paths_or_nothing);
 	tcase_add_loop_test(tests, a_tree_that_mountinfo_does_not_list_is_found_under_sysfs, 0, 3);
 	tcase_add_test(tests, the_walk_enters_only_where_a_glob_can_match);
+	tcase_add_test(tests, a_cgroup_that_a_listing_skips_is_not_taken_for_gone);
 	tcase_add_test(tests, paths_start_at_the_root_where_only_a_branch_is_mounted);
 	suite_add_tcase(suite, tests);
 	return suite;

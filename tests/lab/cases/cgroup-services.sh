@@ -13,8 +13,8 @@ start_service() {
 # counted NAME INSTRUCTIONS
 counted() {
 	local cgroup=cgroup=/system.slice/lab-$1.service
-	assert_near "$(increase pmcd_cgroup_instructions_user_total "$cgroup")" "$2" 1 "$1, instructions"
-	assert_near "$(increase pmcd_cgroup_cycles_user_total "$cgroup")" $(($2 * 2)) 1 "$1, cycles"
+	assert_near "$(increase pmcd_cgroup_instructions_user_total "$cgroup")" "$2" 3 "$1, instructions"
+	assert_near "$(increase pmcd_cgroup_cycles_user_total "$cgroup")" $(($2 * 2)) 3 "$1, cycles"
 	assert_near "$(value after pmcd_cgroup_ipc_user_average "$cgroup")" 0.5 2 "$1, IPC"
 	assert_equal "$(value after pmcd_cgroup_info "$cgroup" kind=service "unit=lab-$1.service")" 1 info
 }
@@ -29,9 +29,11 @@ counts_two_services() {
 	start_service large
 	wait_until exported pmcd_cgroup_cycles_user_total cgroup=/system.slice/lab-large.service
 	scrape before
+	# One after the other, as an emulated CPU also counts a little of what the other does.
 	echo "loop 100000000" >small
+	wait_until test -s small.done
 	echo "loop 300000000" >large
-	wait_until test -s small.done -a -s large.done
+	wait_until test -s large.done
 	scrape after
 	counted small 100000000
 	counted large 300000000

@@ -5,29 +5,26 @@
 root=/sys/fs/cgroup
 instructions=pmcd_cgroup_instructions_user_total
 
-# watch BACKEND [GROUP...]: counts /job with a workload in its child, which is not watched.
+# watch BACKEND [INTERVAL]: counts /job with a workload in its child, which is not watched.
 watch() {
-	local backend=$1
-	shift
 	mkdir -p "$root/job/inner" "$root/idle"
 	defer "rmdir $root/job/inner $root/job $root/idle"
 	start_workload
 	echo "${workload_pid:?}" >"$root/job/inner/cgroup.procs"
 	start_pmcd <<-EOF
-		interval: 100ms
+		interval: ${2:-100ms}
 		groups:
-		- {name: jobs, scope: cgroup, backend: $backend, cgroups: [/job, /idle], required: true, events: ["cycles:u", "instructions:u"]}
-		$(printf '%s\n' "$@")
+		- {name: jobs, scope: cgroup, backend: $1, cgroups: [/job, /idle], required: true, events: ["cycles:u", "instructions:u"]}
 	EOF
 }
 
-# counts_loop N PERCENT
+# counts_loop N: within 3%, as an emulated CPU also counts a little of what the others do.
 counts_loop() {
 	scrape before
 	step "loop $1"
 	scrape after
-	assert_near "$(increase $instructions cgroup=/job)" "$1" "$2" instructions
-	assert_near "$(increase pmcd_cgroup_cycles_user_total cgroup=/job)" $(($1 * 2)) "$2" cycles
+	assert_near "$(increase $instructions cgroup=/job)" "$1" 3 instructions
+	assert_near "$(increase pmcd_cgroup_cycles_user_total cgroup=/job)" $(($1 * 2)) 3 cycles
 	assert_equal "$(value after $instructions cgroup=/idle)" 0 "the idle cgroup"
 }
 
@@ -37,7 +34,7 @@ test_bpf_scales_for_multiplexing() {
 	step "cpu 1"
 	background perf stat -C 1 -o rival -e "{$six}" -- sh -c ': >started; exec sleep 100000'
 	wait_until test -e started
-	counts_loop 1000000000 3
+	counts_loop 500000000
 
 	local enabled running
 	enabled=$(increase pmcd_cgroup_enabled_seconds_total cgroup=/job)
@@ -59,14 +56,32 @@ test_bpf_leaves_out_a_starved_cgroup() {
 	kill -KILL $rival
 	wait $rival || :
 	step "spin 50"
-	counts_loop 100000000 1
+	counts_loop 100000000
+}
+
+test_bpf_follows_a_task_that_is_moved_while_it_runs() {
+	taskset -p 1 $$ >/dev/null
+	watch bpf 1h
+	step "cpu 1"
+	scrape before
+	echo "loop 400000000" >&3
+	sleep 0.3
+	echo "$workload_pid" >"$root/idle/cgroup.procs"
+	read -r _ <&4
+	scrape after
+
+	local early late
+	early=$(increase $instructions cgroup=/job)
+	late=$(increase $instructions cgroup=/idle)
+	assert_near "$early" 2e8 50 "before the move"
+	assert_near "$(calc "$early + $late")" 4e8 3 "in all"
 }
 
 # A total does not fall while a CPU is away, and the CPU counts again however brief that was.
 survives_hotplug() {
 	watch "$1"
 	step "cpu 2"
-	counts_loop 50000000 1
+	counts_loop 50000000
 	for pause in 0.5 0; do
 		scrape before
 		set_online 2 0
@@ -76,7 +91,7 @@ survives_hotplug() {
 		scrape after
 		assert "$(increase $instructions cgroup=/job) == 0" "the total of an idle cgroup"
 		step "cpu 2"
-		counts_loop 50000000 1
+		counts_loop 50000000
 	done
 }
 
@@ -95,7 +110,7 @@ counts_in_v1() {
 	root=$PWD/v1
 	defer "sleep 1; umount $root; wait_until grep -q '^perf_event.0' /proc/cgroups"
 	watch "$1"
-	counts_loop 100000000 1
+	counts_loop 100000000
 	assert_contains "$(cat pmcd.log)" "cgroup v1"
 }
 

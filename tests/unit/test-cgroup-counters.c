@@ -1,0 +1,178 @@
+/* The BPF back end's counters on a simulated kernel. This file takes the place of the loader. */
+#include "daemon/collect/scope-cgroup-counters.h"
+#include "lib/count/bpf-loader.h"
+#include "tests/unit/support/rig.h"
+#include "tests/unit/support/suite.h"
+
+enum {
+	N_CPUS = 16,
+};
+
+/* The program's map of counters; 0 where it has none. */
+static uint32_t installed[N_CPUS * METER_MAX_EVENTS];
+static bool started[N_CPUS];
+
+int program_load(UNUSED const struct meter_settings *settings, const struct program_sizes *sizes,
+		 struct loaded_program *ret, UNUSED struct error *error)
+{
+	*ret = (struct loaded_program){.n_cpus = sizes->n_cpus};
+	return 0;
+}
+
+void program_unload(UNUSED struct loaded_program *program)
+{
+}
+
+int program_flush(UNUSED const struct loaded_program *program, int cpu, enum meter_order order)
+{
+	started[cpu] = order == METER_START;
+	return 0;
+}
+
+int program_new_block(UNUSED const struct loaded_program *program)
+{
+	return -ENOSYS;
+}
+
+int program_map_set(UNUSED int map, uint32_t key, uint32_t value)
+{
+	installed[key] = value;
+	return 0;
+}
+
+int program_map_delete(UNUSED int map, uint32_t key)
+{
+	installed[key] = 0;
+	return 0;
+}
+
+static struct rig *rig;
+static struct scope_context context;
+static struct meter *meter;
+static struct shared_counters counters;
+static enum reason reason;
+static struct error error;
+
+/* With no cgroups mounted the rig opens nothing, and only lends its plan. */
+static void set_up(struct sim *sim)
+{
+	struct meter_part parts[4];
+	struct meter_spec spec = {.parts = parts, .n_cpus = N_CPUS, .n_rows = 1};
+
+	rig = rig_new(sim, "groups: [{name: c, scope: cgroup, cgroups: [/], events: [cycles, "
+			   "instructions]}]");
+
+	const struct plan *plan = collector_plan(rig->collector);
+	context = (struct scope_context){&sim->kernel, plan->host, plan->groups, NULL};
+	for (const struct plan_part *part = plan->groups->parts;
+	     spec.n_parts < plan->groups->n_parts; part++)
+		parts[spec.n_parts++] = (struct meter_part){part->codes, part->n_members};
+	ck_assert_int_eq(meter_new(&spec, &meter, NULL), 0);
+	ck_assert_int_eq(shared_counters_init(&counters, &context, meter, N_CPUS), 0);
+}
+
+static void tear_down(void)
+{
+	shared_counters_release(&counters);
+	meter_free(meter);
+	rig_free(rig);
+}
+
+static int follow(const char *list)
+{
+	struct cpuset cpus;
+
+	ck_assert_int_eq(cpuset_parse(list, &cpus), 0);
+	return shared_counters_follow(&counters, &cpus, &reason, &error);
+}
+
+static const struct sim_event *counter(int cpu, size_t event)
+{
+	const uint32_t fd = installed[(size_t)cpu * counters.n_events + event];
+
+	return fd ? rig->sim->events[fd] : NULL;
+}
+
+START_TEST(each_kind_of_core_opens_only_its_own_part)
+{
+	set_up(sim_new_hybrid());
+
+	const size_t big = strcmp(context.group->parts[0].pmu, "cpu_core") == 0 ? 0 : 1;
+	ck_assert_int_eq(follow("0-15"), 0);
+	ck_assert_uint_eq(rig->sim->n_open, 32);
+	for (int cpu = 0; cpu < N_CPUS; cpu++) {
+		const size_t own = cpu < 8 ? big : 1 - big;
+
+		ck_assert(started[cpu]);
+		ck_assert_int_eq(counter(cpu, 2 * own)->cpu, cpu);
+		ck_assert_ptr_null(counter(cpu, 2 * (1 - own)));
+	}
+
+	ck_assert_int_eq(follow("8-15"), 0);
+	ck_assert_uint_eq(rig->sim->n_open, 16);
+	ck_assert(!started[0] && !counters.offered[big] && counters.offered[1 - big]);
+	tear_down();
+}
+END_TEST
+
+START_TEST(only_a_cpu_that_was_away_is_opened_again)
+{
+	set_up(sim_new_skylake("0-3"));
+	ck_assert_int_eq(follow("0-3"), 0);
+
+	const unsigned long n_opens = rig->sim->n_opens;
+	sim_advance(rig->sim, NSEC_PER_SEC);
+	sim_set_online(rig->sim, 2, false);
+	sim_set_online(rig->sim, 2, true);
+	ck_assert_int_eq(follow("0-3"), 0);
+	ck_assert_uint_eq(rig->sim->n_opens, n_opens + 2);
+	ck_assert(started[2] && !counter(2, 0)->frozen && !counter(2, 1)->frozen);
+	tear_down();
+}
+END_TEST
+
+static int refuse_instructions_on_one_cpu(UNUSED struct sim *sim, const struct sim_event *event)
+{
+	return event->cpu == 1 && sim_is_instructions(event) ? -EACCES : 0;
+}
+
+START_TEST(a_part_that_one_cpu_refuses_is_lacking_until_it_opens)
+{
+	set_up(sim_new_skylake("0-1"));
+	rig->sim->refuse = refuse_instructions_on_one_cpu;
+	ck_assert_int_eq(follow("0-1"), -EACCES);
+	ck_assert_int_eq(reason, REASON_PERMISSION);
+	ck_assert_contains(error.text, "instructions on CPU 1");
+	ck_assert(counters.lacking[0]);
+	ck_assert_uint_eq(rig->sim->n_open, 2);
+
+	rig->sim->refuse = NULL;
+	ck_assert_int_eq(follow("0-1"), 0);
+	ck_assert(!counters.lacking[0] && started[1]);
+	tear_down();
+}
+END_TEST
+
+START_TEST(more_events_than_the_program_takes_are_refused)
+{
+	static const struct event_code codes[METER_MAX_EVENTS];
+	const struct meter_part parts[] = {{codes, METER_MAX_EVENTS}, {codes, 1}};
+	const struct meter_spec spec = {.parts = parts, .n_parts = 2, .n_cpus = 1, .n_rows = 1};
+
+	ck_assert_int_eq(meter_new(&spec, &meter, &error), -E2BIG);
+	ck_assert_contains(error.text, "split the group");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("cgroup counters");
+	TCase *tests = tcase_create("cgroup counters");
+
+	tcase_add_test(tests, each_kind_of_core_opens_only_its_own_part);
+	tcase_add_test(tests, only_a_cpu_that_was_away_is_opened_again);
+	tcase_add_test(tests, a_part_that_one_cpu_refuses_is_lacking_until_it_opens);
+	tcase_add_test(tests, more_events_than_the_program_takes_are_refused);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
