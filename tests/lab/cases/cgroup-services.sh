@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # guest: systemd
-# Two systemd services, counted from a cgroup group.
+# Two systemd services, counted by the installed unit on each back end.
 
 # start_service NAME: it does each step that is written to the pipe NAME.
 start_service() {
@@ -20,11 +20,14 @@ counted() {
 }
 
 counts_two_services() {
-	start_pmcd <<-EOF
+	cp /etc/pmcd/pmcd.yaml saved.yaml
+	defer "systemctl stop pmcd-exporter.socket pmcd-exporter; cp $PWD/saved.yaml /etc/pmcd/pmcd.yaml"
+	cat >/etc/pmcd/pmcd.yaml <<-EOF
 		interval: 200ms
 		groups:
 		- {name: services, scope: cgroup, backend: $1, cgroups: ["/system.slice/lab-*.service"], events: ["cycles:u", "instructions:u"]}
 	EOF
+	systemctl start pmcd-exporter
 	start_service small
 	start_service large
 	wait_until exported pmcd_cgroup_cycles_user_total cgroup=/system.slice/lab-large.service
