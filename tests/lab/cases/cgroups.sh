@@ -5,7 +5,7 @@
 root=/sys/fs/cgroup
 instructions=pmcd_cgroup_instructions_user_total
 
-# watch BACKEND [INTERVAL]: counts /job with a workload in its child, which is not watched.
+# watch BACKEND [INTERVAL GROUP]: counts /job with a workload in its child, which is not watched.
 watch() {
 	mkdir -p "$root/job/inner" "$root/idle"
 	defer "rmdir $root/job/inner $root/job $root/idle"
@@ -15,6 +15,7 @@ watch() {
 		interval: ${2:-100ms}
 		groups:
 		- {name: jobs, scope: cgroup, backend: $1, cgroups: [/job, /idle], required: true, events: ["cycles:u", "instructions:u"]}
+		${3-}
 	EOF
 }
 
@@ -61,20 +62,19 @@ test_bpf_leaves_out_a_starved_cgroup() {
 
 test_bpf_follows_a_task_that_is_moved_while_it_runs() {
 	taskset -p 1 $$ >/dev/null
-	watch bpf 1h
+	watch bpf 1h '- {name: k, scope: cgroup, backend: kernel, cgroups: [/job, /idle], events: [{event: "r08:u", as: witness}]}'
 	step "cpu 1"
 	scrape before
-	echo "loop 400000000" >&3
-	sleep 0.3
+	echo "loop 600000000" >&3
+	sleep 0.1
 	echo "$workload_pid" >"$root/idle/cgroup.procs"
 	read -r _ <&4
 	scrape after
 
-	local early late
-	early=$(increase $instructions cgroup=/job)
-	late=$(increase $instructions cgroup=/idle)
-	assert_near "$early" 2e8 50 "before the move"
-	assert_near "$(calc "$early + $late")" 4e8 3 "in all"
+	for cgroup in cgroup=/job cgroup=/idle; do
+		assert "$(increase $instructions $cgroup) > 1e7" "$cgroup had its turn"
+		assert_near "$(increase $instructions $cgroup)" "$(increase pmcd_cgroup_witness_total $cgroup)" 3 $cgroup
+	done
 }
 
 # A total does not fall while a CPU is away, and the CPU counts again however brief that was.
