@@ -6,7 +6,7 @@
 enum exit_status {
 	EXIT_FINE = 0,
 	EXIT_CANNOT = 1, /* it cannot be done here */
-	EXIT_USAGE = 2,	 /* bad usage or config */
+	EXIT_USAGE = 2,  /* bad usage or config */
 };
 
 /* The command line. A flag that was not given is NULL, 0 or empty. */
