@@ -73,14 +73,15 @@ static bool has_fd(const struct listeners *set, int fd)
 
 static int reserve(struct listeners *set, size_t count, struct error *error)
 {
-	*set = (struct listeners){
-		.items = calloc(count, sizeof(*set->items)),
-		.fds = calloc(count, sizeof(*set->fds)),
-	};
-	if (set->items && set->fds)
-		return 0;
-	listeners_release(set, NULL);
-	return error_no_memory(error);
+	CLEANUP(freep) struct listener *items = calloc(count, sizeof(*items));
+	CLEANUP(freep) int *fds = calloc(count, sizeof(*fds));
+
+	*set = (struct listeners){0};
+	if (!items || !fds)
+		return error_no_memory(error);
+	set->items = STEAL(items);
+	set->fds = STEAL(fds);
+	return 0;
 }
 
 /* The set owns the socket even on failure. */
