@@ -63,7 +63,7 @@ static int build_plan(const struct run *run, const struct options *options, stru
 {
 	const struct plan_options how = {.event_dirs = options->event_dirs, .refuse_typos = true};
 	CLEANUP(config_freep) struct config *config = NULL;
-	struct host *host;
+	struct host *host = NULL;
 
 	int r = load_config(options, &run->child, &config, error);
 	if (r == 0)

@@ -94,13 +94,8 @@ END_TEST
 
 START_TEST(pid_files_are_read_as_programs_write_them)
 {
-	static const char *const good[] = {"42",
-					   "42\n",
-					   "42\r\n",
-					   "      42\n",
-					   "42\n/var/lib\n",
-					   "\xef\xbb\xbf"
-					   "42"};
+	static const char *const good[] = {"42",         "42\n",           "42\r\n",
+					   "      42\n", "42\n/var/lib\n", "\357\273\27742"};
 	static const char *const bad[] = {"", "0", "-1", "42x", "x", "\n42", "4294967338"};
 	pid_t pid;
 
