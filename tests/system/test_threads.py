@@ -186,6 +186,22 @@ class Tasks(unittest.TestCase):
                     self.assert_counts(daemon, work, THREAD)
                     self.assert_counts(daemon, work, PROCESS)
 
+    @needs_root
+    @needs_tool("setpriv")
+    def test_cap_perfmon_is_enough_for_the_threads_of_another_user(self):
+        if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text("ascii")) > 2:
+            self.skipTest("needs perf_event_paranoid=2 or less")
+        prefix = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        prefix += ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
+        yaml = config(f"{{comm: {self.name}, cmdline: workload}}", "thread", "process")
+        with tempfile.TemporaryDirectory() as directory, Workload() as work:
+            Path(directory).chmod(0o755)
+            binary = Path(shutil.copy(harness.PMCD, directory))
+            with Daemon(yaml, prefix=prefix, binary=binary) as daemon:
+                work.step(f"name {self.name}")
+                self.assert_counts(daemon, work, THREAD)
+                self.assert_counts(daemon, work, PROCESS)
+
     def test_a_zombie_leader_does_not_hide_its_live_thread(self):
         with Workload(prefix=[sys.executable, "-c", ZOMBIE_LEADER, self.name]) as work:
             wait_until(lambda: ") Z " in Path(f"/proc/{work.pid}/stat").read_text("utf-8"))
