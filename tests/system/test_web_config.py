@@ -189,6 +189,14 @@ class Tls(WebConfigCase):
                 scraper.join()
         self.assertEqual(set(statuses), {200})
 
+    def test_a_reply_of_many_records_arrives_whole(self):
+        formulas = {f"m{n}": {"formula": "seconds + 0 * page_faults", "help": "x" * 400} for n in range(1000)}
+        config = json.dumps({"groups": [{"name": "kernel", "events": ["page-faults"], "metrics": formulas}]})
+        with Daemon(config, f"--web.config.file={self.configure(tls_server_config=SERVER)}") as daemon:
+            connection = self.connect(daemon)
+            connection.request("GET", "/status.json")
+            self.assertEqual(len(json.load(connection.getresponse())["groups"][0]["rows"]), 1001)
+
     def test_a_reload_turns_tls_on_and_off(self):
         with self.daemon() as daemon:
             self.assertEqual(self.curl(daemon, scheme="http"), 200)

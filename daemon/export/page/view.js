@@ -8,7 +8,7 @@ const MOST_TILES = 12;
 const MOST_RANKED = 10;
 const MOST_COLUMNS = 8;
 const RANKED_SCOPES = { cgroup: "cgroups", process: "processes", pool: "thread pools", thread: "threads" };
-const HOST_SCOPES = { cpu: "all CPUs", system: "system", uncore: "uncore" };
+const HOST_SCOPES = ["cpu", "system", "uncore"];
 
 export const byId = (id) => document.getElementById(id);
 
@@ -41,6 +41,8 @@ function formatNumber(value) {
   return (rounded / 1000 ** thousands).toPrecision(3) + ["", "k", "M", "G", "T", "P"][thousands];
 }
 
+const countCpus = (count) => `${count} CPU${count === 1 ? "" : "s"}`;
+const extentOf = ({ scope, values }) => (scope === "cpu" ? `over ${countCpus(values.size)}` : scope);
 const titleOf = (measure) => `${measure.name} ${measure.unit}`.trim();
 
 // It starts from zero, and has a gap wherever a value is absent.
@@ -69,18 +71,18 @@ export function drawHost(scrape) {
   const [host = {}] = labelSets(scrape, "pmcd_host_info");
   const cpus = scrape.metrics.get("pmcd_cpu_info")?.size;
   const virtual = host.hypervisor && host.hypervisor !== "none" && `hypervisor ${host.hypervisor}`;
-  const facts = [host.model, cpus && `${cpus} CPU${cpus > 1 ? "s" : ""}`, virtual];
+  const facts = [host.model, cpus && countCpus(cpus), virtual];
   byId("host").textContent = facts.filter(Boolean).join(" · ");
 }
 
 export function drawTiles(measures, chosen, history) {
-  const shown = measures.filter((measure) => measure.scope in HOST_SCOPES && !measure.partial);
+  const shown = measures.filter((measure) => HOST_SCOPES.includes(measure.scope) && !measure.partial);
   byId("tiles").replaceChildren(...shown.slice(0, MOST_TILES).map((measure) => {
     const role = measure.scope === "cpu"
       ? { "data-scope": "cpu", "data-measure": measure.id, "aria-pressed": measure === chosen }
       : { disabled: "" };
     return html("button", { class: "tile", ...role },
-      html("span", {}, measure.name, " ", html("small", {}, HOST_SCOPES[measure.scope])),
+      html("span", {}, measure.name, " ", html("small", {}, extentOf(measure))),
       html("span", {}, html("b", {}, formatNumber(measure.overall)), " ", html("small", {}, measure.unit)),
       sparkline(history.record(measure.id, measure.overall)));
   }));
