@@ -103,8 +103,8 @@ class Browser(Background):
             raise AssertionError(f"{expression}: {answer['result']}")
         return answer["result"].get("value")
 
-    def wait_for(self, expression: str) -> Any:
-        return self.wait(lambda: self.evaluate(expression), expression)
+    def wait_for(self, expression: str) -> None:
+        self.wait(lambda: bool(self.evaluate(expression)), expression)
 
     def texts(self, selector: str) -> list[str]:
         """The visible text of each element, with single spaces."""

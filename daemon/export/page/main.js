@@ -21,10 +21,14 @@ async function get(path) {
   return response;
 }
 
+// The network's own timing is used, as a busy page would see the reply late and skew the rates.
 async function scrape() {
+  performance.clearResourceTimings();
   const response = await get("metrics");
-  const seconds = performance.now() / 1000;
-  return { seconds, metrics: parseExposition(await response.text()) };
+  const seen = performance.now();
+  const text = await response.text();
+  const arrived = performance.getEntriesByName(response.url).at(-1)?.responseStart || seen;
+  return { seconds: arrived / 1000, metrics: parseExposition(text) };
 }
 
 function notices() {
