@@ -78,23 +78,26 @@ static int on_connection(UNUSED sd_event_source *source, UNUSED int fd, UNUSED u
 
 int listener_open(struct listener *listener, struct http *http, int socket)
 {
-	CLEANUP(closep) int fd = fcntl(socket, F_DUPFD_CLOEXEC, 3);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0 ||
-	    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) < 0)
+	if (fstat(socket, &status) < 0 ||
+	    fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK) < 0)
 		return -errno;
 	listener->http = http;
 	listener->inode = status.st_ino;
 
+	const int fd = fcntl(socket, F_DUPFD_CLOEXEC, 3);
+	if (fd < 0)
+		return -errno;
+
 	/* It joins the loop now, with no events, as that could fail at the commit. */
 	const int r =
 		sd_event_add_io(http->loop, &listener->source, fd, 0, on_connection, listener);
-	if (r < 0)
+	if (r < 0) {
+		close(fd);
 		return r;
-	sd_event_source_set_io_fd_own(listener->source, true);
-	fd = -1;
-	return 0;
+	}
+	return sd_event_source_set_io_fd_own(listener->source, true);
 }
 
 void listeners_free(struct listener *listeners, size_t count)

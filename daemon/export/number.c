@@ -102,7 +102,9 @@ static char *put_fraction(char *out, double value, uint64_t whole)
 {
 	unsigned decimals = SIGNIFICANT_DIGITS - (whole ? count_digits(whole) : 0);
 
-	for (double shifted = value * 10; shifted < 1 && decimals < MAX_DECIMALS; shifted *= 10)
+	/* Zeros after the point are not significant. */
+	for (unsigned zeros = 1;
+	     decimals < MAX_DECIMALS && value * (double)powers_of_ten[zeros] < 1; zeros++)
 		decimals++;
 
 	const uint64_t one = powers_of_ten[decimals];

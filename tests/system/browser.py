@@ -31,7 +31,12 @@ class Browser(Background):
 
     def __init__(self) -> None:
         super().__init__(stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-        self.command = [*ON_PIPES, "chromium", *FLAGS, f"--user-data-dir={self.directory / 'profile'}"]
+        self.command = [
+            *ON_PIPES,
+            "chromium",
+            *FLAGS,
+            f"--user-data-dir={self.directory / 'profile'}",
+        ]
         if os.geteuid() == 0:
             self.command.append("--no-sandbox")
         self.problems: list[Any] = []
@@ -87,7 +92,10 @@ class Browser(Background):
 
     def prefer(self, scheme: str) -> None:
         """Takes "light" or "dark"."""
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.call(
+            "Emulation.setEmulatedMedia",
+            features=[{"name": "prefers-color-scheme", "value": scheme}],
+        )
 
     def open(self, url: str, scripts: bool = True) -> None:
         self.call("Page.navigate", url="about:blank")
@@ -113,5 +121,7 @@ class Browser(Background):
 
     def screenshot(self, path: Path) -> None:
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]
-        image = self.call("Page.captureScreenshot", captureBeyondViewport=True, clip={**size, "scale": 1})
+        image = self.call(
+            "Page.captureScreenshot", captureBeyondViewport=True, clip={**size, "scale": 1}
+        )
         path.write_bytes(base64.b64decode(image["data"]))

@@ -33,12 +33,17 @@ class Scrapes(unittest.TestCase):
     def test_every_format_and_encoding_holds_the_same_series(self):
         with Daemon("groups: [{name: kernel, events: [page-faults]}]") as daemon:
             expected = daemon.scrape().keys()
-            for accept, kind in (("*/*", "text/plain"), (OPENMETRICS, "application/openmetrics-text")):
+            for accept, kind in (
+                ("*/*", "text/plain"),
+                (OPENMETRICS, "application/openmetrics-text"),
+            ):
                 for encoding in ("identity", "gzip"):
                     reply = daemon.get("/metrics", {"Accept": accept, "Accept-Encoding": encoding})
                     self.assertEqual(reply.headers.get_content_type(), kind)
                     self.assertEqual(reply.headers.get("Content-Encoding", "identity"), encoding)
-                    text = (gzip.decompress(reply.body) if encoding == "gzip" else reply.body).decode()
+                    text = (
+                        gzip.decompress(reply.body) if encoding == "gzip" else reply.body
+                    ).decode()
                     self.assertEqual(text.endswith("# EOF\n"), accept == OPENMETRICS)
                     self.assertEqual(parse(text).keys(), expected)
 

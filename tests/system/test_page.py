@@ -110,7 +110,9 @@ class Page(unittest.TestCase):
             self.assertEqual(self.browser.evaluate(OVERFLOWING), 0, width)
 
     def wait_for_text(self, selector, holds):
-        return self.browser.wait(lambda: [t for t in self.browser.texts(selector) if holds(t)], selector)
+        return self.browser.wait(
+            lambda: [t for t in self.browser.texts(selector) if holds(t)], selector
+        )
 
     @needs_perf
     def test_live_rates_and_thread_names_are_shown_as_text(self):
@@ -128,7 +130,9 @@ class Page(unittest.TestCase):
                 self.wait_for_text(".tile", lambda text: "page-faults" in text and "–" not in text)
                 self.wait_for_text("#events tr", lambda text: "counting 100% software" in text)
                 self.assertEqual(self.browser.texts("#rankings b, #events b"), [])
-                self.assertEqual(len(self.browser.texts(".cell")), len(daemon.scrape().select("pmcd_cpu_info")))
+                self.assertEqual(
+                    len(self.browser.texts(".cell")), len(daemon.scrape().select("pmcd_cpu_info"))
+                )
                 self.assertIn("1 of 3 events cannot be counted", self.browser.texts(".notice")[0])
                 self.assert_readable("host")
                 elsewhere = [url for url in self.browser.requests if daemon.target not in url]
@@ -146,7 +150,9 @@ class Page(unittest.TestCase):
             self.browser.open(f"http://{daemon.target}/", scripts=False)
             plain = self.browser.texts(cells)
             self.assertEqual(plain[4:7], ["missing", missing["reason"], missing["detail"]])
-            self.assertEqual(self.browser.evaluate("events.rows[3].cells[0].title"), missing["help"])
+            self.assertEqual(
+                self.browser.evaluate("events.rows[3].cells[0].title"), missing["help"]
+            )
             self.assertIn(MARKUP, missing["help"])
             self.assertIn("need JavaScript", self.browser.texts("noscript")[0])
             self.assert_readable("no-scripts")
@@ -172,8 +178,12 @@ class Page(unittest.TestCase):
                 self.assert_readable("256-cpus")
 
                 for measure in ("pmcd_cgroup_ipc", "pmcd_cpu_cycles"):
-                    self.browser.evaluate(f"document.querySelector('[data-measure={measure}]').click()")
-                self.assertEqual(self.browser.texts("#top-cgroup td.name")[0], "/system.slice/unit-31.service")
+                    self.browser.evaluate(
+                        f"document.querySelector('[data-measure={measure}]').click()"
+                    )
+                self.assertEqual(
+                    self.browser.texts("#top-cgroup td.name")[0], "/system.slice/unit-31.service"
+                )
                 self.assertRegex(self.browser.texts(".cell")[254], r"^254 [\d.]+[MG]$")
                 self.assertEqual(self.browser.evaluate(OVERFLOWING), 0)
                 self.browser.call("Page.navigate", url="about:blank")

@@ -70,19 +70,31 @@ class Tls(WebConfigCase):
     @classmethod
     def certify(cls, name, issuer, extensions, days=2):
         write(cls.files / "extensions", extensions)
-        signer = f"-CA {issuer}.crt -CAkey {issuer}.key -CAcreateserial" if issuer else f"-signkey {name}.key"
+        signer = (
+            f"-CA {issuer}.crt -CAkey {issuer}.key -CAcreateserial"
+            if issuer
+            else f"-signkey {name}.key"
+        )
         for command in (
             f"ecparam -name prime256v1 -genkey -noout -out {name}.key",
             f"req -new -key {name}.key -subj /CN={name} -out request",
             f"x509 -req -in request {signer} -days {days} -extfile extensions -out {name}.crt",
         ):
-            subprocess.run(["openssl", *command.split()], cwd=cls.files, check=True, capture_output=True)
+            subprocess.run(
+                ["openssl", *command.split()], cwd=cls.files, check=True, capture_output=True
+            )
 
     def curl(self, daemon, *options, client=None, scheme="https"):
         """The status, or 0 if there was no reply."""
         identity = ["--cert", f"{client}.crt", "--key", f"{client}.key"] if client else []
         command = ["curl", "-q", "-s", "--noproxy", "*", "-m60", "-o/dev/null", "-w%{http_code}"]
-        command += ["--cacert", "ca.crt", *identity, *options, f"{scheme}://{daemon.target}/metrics"]
+        command += [
+            "--cacert",
+            "ca.crt",
+            *identity,
+            *options,
+            f"{scheme}://{daemon.target}/metrics",
+        ]
         return int(subprocess.run(command, cwd=self.files, capture_output=True).stdout)
 
     def connect(self, daemon):
@@ -102,7 +114,10 @@ class Tls(WebConfigCase):
             self.assertIn("https://", daemon.log)
             self.assertEqual(self.curl(daemon, "--tlsv1.3"), 200)
             self.assertEqual(self.curl(daemon, "--tls-max", "1.2"), 200)
-            self.assertEqual(self.curl(daemon, "--tlsv1.0", "--tls-max", "1.1", "--ciphers", "ALL:@SECLEVEL=0"), 0)
+            self.assertEqual(
+                self.curl(daemon, "--tlsv1.0", "--tls-max", "1.1", "--ciphers", "ALL:@SECLEVEL=0"),
+                0,
+            )
             self.assertEqual(self.curl(daemon, scheme="http"), 0)
             self.configure(tls_server_config={**SERVER, "min_version": "TLS13"})
             self.assertTrue(daemon.reload())
@@ -112,7 +127,10 @@ class Tls(WebConfigCase):
             self.assertEqual(self.curl(daemon, "--tlsv1.3"), 0)
 
     def test_certificates_may_be_written_in_the_file(self):
-        pems = {key: (self.files / name).read_text() for key, name in (("cert", "server.crt"), ("key", "server.key"))}
+        pems = {
+            key: (self.files / name).read_text()
+            for key, name in (("cert", "server.crt"), ("key", "server.key"))
+        }
         with self.daemon(tls_server_config=pems) as daemon:
             self.assertEqual(self.curl(daemon), 200)
 
@@ -129,11 +147,21 @@ class Tls(WebConfigCase):
                 self.configure(tls_server_config={**MUTUAL, "client_auth_type": policy})
                 self.assertTrue(daemon.reload())
                 for version in ("1.2", "1.3"):
-                    found = {name for name in clients if self.curl(daemon, "--tls-max", version, client=name)}
+                    found = {
+                        name
+                        for name in clients
+                        if self.curl(daemon, "--tls-max", version, client=name)
+                    }
                     self.assertEqual(found, expected, f"{policy} over TLS {version}")
 
     def test_a_client_needs_one_of_the_allowed_names(self):
-        statuses = {"scraper.test": 200, "192.0.2.1": 200, "spiffe://test/scraper": 200, "scraper": 0, "client": 0}
+        statuses = {
+            "scraper.test": 200,
+            "192.0.2.1": 200,
+            "spiffe://test/scraper": 200,
+            "scraper": 0,
+            "client": 0,
+        }
         with self.daemon(tls_server_config=MUTUAL) as daemon:
             for name, status in statuses.items():
                 self.configure(tls_server_config={**MUTUAL, "client_allowed_sans": ["x", name]})
@@ -190,9 +218,16 @@ class Tls(WebConfigCase):
         self.assertEqual(set(statuses), {200})
 
     def test_a_reply_of_many_records_arrives_whole(self):
-        formulas = {f"m{n}": {"formula": "seconds + 0 * page_faults", "help": "x" * 400} for n in range(1000)}
-        config = json.dumps({"groups": [{"name": "kernel", "events": ["page-faults"], "metrics": formulas}]})
-        with Daemon(config, f"--web.config.file={self.configure(tls_server_config=SERVER)}") as daemon:
+        formulas = {
+            f"m{n}": {"formula": "seconds + 0 * page_faults", "help": "x" * 400}
+            for n in range(1000)
+        }
+        config = json.dumps(
+            {"groups": [{"name": "kernel", "events": ["page-faults"], "metrics": formulas}]}
+        )
+        with Daemon(
+            config, f"--web.config.file={self.configure(tls_server_config=SERVER)}"
+        ) as daemon:
             connection = self.connect(daemon)
             connection.request("GET", "/status.json")
             self.assertEqual(len(json.load(connection.getresponse())["groups"][0]["rows"]), 1001)
@@ -228,7 +263,10 @@ class Tls(WebConfigCase):
 
     def test_settings_that_would_mislead_are_refused(self):
         for cause, settings in (
-            ("does not implement cipher_suites", {**SERVER, "cipher_suites": ["TLS_AES_128_GCM_SHA256"]}),
+            (
+                "does not implement cipher_suites",
+                {**SERVER, "cipher_suites": ["TLS_AES_128_GCM_SHA256"]},
+            ),
             ("cert_file", {"cert_fil": "server.crt"}),
             ("needs key_file", {"cert_file": "server.crt"}),
             ("not both", {**SERVER, "cert": "text"}),
@@ -253,7 +291,9 @@ class Tls(WebConfigCase):
         }
         with self.daemon(tls_server_config=MUTUAL, basic_auth_users={"prometheus": HASH}) as daemon:
             self.assertEqual(self.curl(daemon, client="client"), 401)
-            self.assertEqual(self.curl(daemon, "-u", f"prometheus:{PASSWORD}", client="client"), 200)
+            self.assertEqual(
+                self.curl(daemon, "-u", f"prometheus:{PASSWORD}", client="client"), 200
+            )
             with Prometheus(daemon.target, interval="1s", job=job) as prometheus:
                 self.assertEqual(prometheus.wait_for("pmcd_build_info")[0][1], 1)
 
@@ -316,9 +356,13 @@ class Passwords(WebConfigCase):
         self.assert_refused("does not implement rate_limit", rate_limit={"burst": 1})
         self.assert_refused("does not implement HTTP/2", http_server_config={"http2": True})
         self.assert_refused("basic_auth_users", basic_auth_user={"ann": HASH})
-        self.assert_refused("X-Frame-Options", http_server_config={"headers": {"x-frame-options": "deny"}})
+        self.assert_refused(
+            "X-Frame-Options", http_server_config={"headers": {"x-frame-options": "deny"}}
+        )
         self.assert_refused("not 31", basic_auth_users={"ann": HASH.replace("$04$", "$31$")})
-        self.assertNotIn(PASSWORD, self.assert_refused("not a bcrypt hash", basic_auth_users={"ann": PASSWORD}))
+        self.assertNotIn(
+            PASSWORD, self.assert_refused("not a bcrypt hash", basic_auth_users={"ann": PASSWORD})
+        )
 
 
 if __name__ == "__main__":

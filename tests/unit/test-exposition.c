@@ -136,7 +136,7 @@ static void check_rising_through(double value)
 
 	for (int step = 0; step < 20; step++)
 		value = nextafter(value, 0);
-	for (int step = 0; step < 40; step++, value = nextafter(value, INFINITY)) {
+	for (int step = 0; step < 40; step++) {
 		const double next_plain = strtod(spelled(number_put, value), NULL);
 		const double next_seconds = strtod(spelled(number_put_seconds, value), NULL);
 
@@ -147,6 +147,7 @@ static void check_rising_through(double value)
 				     next_seconds);
 		plain = next_plain;
 		seconds = next_seconds;
+		value = nextafter(value, INFINITY);
 	}
 }
 
@@ -156,7 +157,7 @@ START_TEST(a_rising_total_never_reads_as_falling)
 
 	for (int exponent = -30; exponent <= 70; exponent++) {
 		check_rising_through(ldexp(1, exponent));
-		check_rising_through(pow(10, exponent / 3));
+		check_rising_through(pow(10, floor(exponent / 3.0)));
 		for (int i = 0; i < 10; i++)
 			check_rising_through(
 				ldexp((double)(test_random(&seed) | 1), exponent - 64));
