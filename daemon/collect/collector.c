@@ -110,10 +110,9 @@ int collector_stage(struct collector *collector, struct plan *plan, struct stage
 	for (size_t i = 0; i < stage->n_groups; i++) {
 		if (stage->groups[i])
 			continue;
-		if (group_new(collector, plan, i, series_limit, &stage->groups[i]) < 0)
-			return error_no_memory(error);
 
-		const int r = check_required(stage->groups[i], error);
+		const int r = group_new(collector, plan, i, series_limit, &stage->groups[i], error)
+				      ?: check_required(stage->groups[i], error);
 		if (r < 0)
 			return r;
 	}

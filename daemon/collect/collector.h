@@ -20,7 +20,7 @@ DEFINE_CLEANUP(struct collector *, collector_free)
 /*
  * A plan is applied in two steps, one plan at a time. Staging opens what is new; it blocks, so
  * once the loop runs it belongs in a job of LANE_OPEN. *ret is set even on failure, and must then
- * be discarded. Returns 0, -ENOMEM, or -ENODEV if a required group cannot count.
+ * be discarded. Returns 0, -ENODEV if a required group cannot count, or a shortage.
  */
 int collector_stage(struct collector *collector, struct plan *plan, struct stage **ret,
 		    struct error *error);

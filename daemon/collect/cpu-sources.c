@@ -26,9 +26,11 @@ int cpu_sources_create(const struct scope_context *context, void **state,
 	return 0;
 }
 
-bool cpu_sources_need_scan(UNUSED void *state)
+bool cpu_sources_need_scan(void *state)
 {
-	return false;
+	const struct cpu_sources *sources = state;
+
+	return !cpuset_equal(&sources->online, sources->context->online);
 }
 
 void cpu_sources_destroy(void *state)
@@ -42,16 +44,25 @@ void cpu_sources_destroy(void *state)
 	free(sources);
 }
 
-int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret)
+int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan)
 {
-	const struct scope_context *context = sources->context;
-	const int r = topology_select(context->kernel, context->group->config->cpus, ret);
+	const int r = topology_online(sources->context->kernel, &sources->online);
 
 	if (r < 0 && !is_shortage(r))
 		scan_report(scan, REASON_UNSUPPORTED,
 			    "the list of online CPUs cannot be read; mount sysfs, or correct "
 			    "--path.sysfs");
-	else if (r == 0 && cpuset_count(ret) == 0)
+	return r;
+}
+
+int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret)
+{
+	const struct scope_context *context = sources->context;
+
+	*ret = sources->online;
+
+	const int r = topology_narrow(context->kernel, context->group->config->cpus, ret);
+	if (r == 0 && cpuset_count(ret) == 0)
 		scan_report(scan, REASON_UNSUPPORTED,
 			    "none of the group's CPUs is online; correct `cpus`");
 	return r;
@@ -90,6 +101,8 @@ int cpu_sources_want(struct cpu_sources *sources, struct scan *scan, const struc
 
 	const int r = scan_open(scan, &renewed, &entry->source);
 	entry->wanted = r == 0;
+	if (r == -ESRCH)
+		cpuset_remove(&sources->online, spec->place.cpu);
 	return r == -ENOMEM ? r : 0;
 }
 

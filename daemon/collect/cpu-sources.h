@@ -9,6 +9,8 @@
 struct cpu_sources {
 	const struct scope_context *context;
 	struct map by_place;
+	/* As the last scan found them, which may have been between two samples. */
+	struct cpuset online;
 };
 
 /* For struct scope_ops. Hotplug and broken counters are all that call for a scan. */
@@ -16,6 +18,9 @@ int cpu_sources_create(const struct scope_context *context, void **state, enum r
 		       struct error *error);
 bool cpu_sources_need_scan(void *state);
 void cpu_sources_destroy(void *state);
+
+/* Begins a scan. Returns 0 or -errno. */
+int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan);
 
 /* The CPUs that the group selects. If there is none, the scan says so. Returns 0 or -errno. */
 int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "daemon/collect/health.h"
+#include "daemon/collect/inventory.h"
 #include "daemon/collect/live.h"
 
 #define FIRST_RETRY_DELAY NSEC_PER_SEC
@@ -19,43 +20,44 @@ static const struct scope_ops *scope_of(const struct plan_group *group)
 	return group->n_parts > 0 ? scopes[group->config->scope] : NULL;
 }
 
-static int start_scope(struct group *group)
+static int start_scope(struct group *group, struct error *error)
 {
 	const struct scope_ops *ops = scope_of(group->planned);
-	struct error cause = {0};
+	struct error cause = {"out of memory"};
 
 	if (!ops)
 		return 0;
 
 	const int r = ops->create(&group->context, &group->state, &group->create_reason, &cause);
-	if (r == -ENOMEM)
-		return r;
+	if (is_shortage(r))
+		return error_set(error, r, "group \"%s\": %s", group->planned->config->name,
+				 cause.text);
 	if (r < 0) {
 		group->create_reason = group->create_reason ?: REASON_UNSUPPORTED;
 		group->create_detail = strdup(cause.text);
-		return group->create_detail ? 0 : -ENOMEM;
+		return group->create_detail ? 0 : error_no_memory(error);
 	}
 	group->create_reason = REASON_NONE;
 	group->ops = ops;
 
 	/* A reload is whole or not at all. Any other failure is for the next scan to mend. */
-	return scan_run(&group->scan) == -ENOMEM ? -ENOMEM : 0;
+	return scan_run(&group->scan) == -ENOMEM ? error_no_memory(error) : 0;
 }
 
 int group_new(struct collector *collector, struct plan *plan, size_t index, size_t series_limit,
-	      struct group **ret)
+	      struct group **ret, struct error *error)
 {
 	const struct plan_group *planned = &plan->groups[index];
 	struct group *group =
 		calloc(1, sizeof(*group) + planned->n_parts * sizeof(group->parts[0]));
 
 	if (!group)
-		return -ENOMEM;
+		return error_no_memory(error);
 	group->collector = collector;
 	group->plan = plan_hold(plan);
 	group->planned = planned;
-	group->context =
-		(struct scope_context){collector->kernel, plan->host, planned, collector->store};
+	group->context = (struct scope_context){collector->kernel, plan->host, planned,
+						inventory_online(collector->inventory)};
 	group->scan.group = group;
 	group->scan.series_limit = series_limit;
 	group->scan_state = SCAN_UNAPPLIED;
@@ -66,7 +68,7 @@ int group_new(struct collector *collector, struct plan *plan, size_t index, size
 	for (size_t i = 0; i < planned->n_counts; i++)
 		group->has_levels |= planned->counts[i].family.type == FAMILY_GAUGE;
 	*ret = group;
-	return start_scope(group);
+	return start_scope(group, error);
 }
 
 void group_read_external(struct group *group)
@@ -215,8 +217,6 @@ void group_retire(struct group *group, uint64_t now)
 	if (group->scan_state == SCAN_UNAPPLIED)
 		for (target = group->scan.touched; target; target = target->next_touched)
 			target_unbind(target);
-	if (group->ops && group->ops->retire)
-		group->ops->retire(group->state);
 
 	/* It waits behind a scan that is still under way. */
 	group->ending = (struct job){.work = stop_scope, .done = close_later};

@@ -262,6 +262,16 @@ static void log_drop(struct group *group)
 		    group->n_dropped);
 }
 
+static void log_failed_scan(struct group *group, uint64_t now)
+{
+	if (group->scan_failure == 0 || group->report.reason != REASON_NONE ||
+	    now < group->quiet_until)
+		return;
+	group->quiet_until = now + QUIET_TIME;
+	log_warning("group %s: new targets cannot be found for now: %s",
+		    group->planned->config->name, strerror(-group->scan_failure));
+}
+
 static void log_note(struct group *group)
 {
 	const char *note = collector_group_note(group->collector, group->position);
@@ -279,6 +289,7 @@ void health_update(struct health *health, struct group *group, uint64_t now)
 	series_set(held->targets, (double)group->n_live);
 	series_set(held->dropped, (double)group->n_dropped);
 	log_drop(group);
+	log_failed_scan(group, now);
 	log_note(group);
 	if (!group->status_changed)
 		return;

@@ -46,7 +46,6 @@ struct inventory *inventory_new(struct kernel *kernel, struct store *store)
 		return NULL;
 	inventory->kernel = kernel;
 	inventory->store = store;
-	/* From before the first scan, so that no change falls between the two. */
 	online_watch_init(&inventory->watch, kernel);
 	return inventory;
 }
@@ -165,10 +164,9 @@ static int describe_cpu(struct inventory *inventory, const struct host *host, in
 static int describe_cpus(struct inventory *inventory, const struct host *host)
 {
 	struct held *held = &inventory->cpus;
-	struct cpuset online;
+	const struct cpuset online = inventory->watch.cpus;
 	struct cpuset isolated;
-	int r = topology_online(inventory->kernel, &online)
-			?: topology_isolated(inventory->kernel, &isolated);
+	int r = topology_isolated(inventory->kernel, &isolated);
 
 	if (r != 0)
 		return r;
@@ -187,11 +185,13 @@ void inventory_describe(struct inventory *inventory, const struct host *host)
 		describe_machine(inventory, host) < 0 || describe_cpus(inventory, host) < 0;
 }
 
-bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+const struct cpuset *inventory_online(const struct inventory *inventory)
 {
-	const bool changed = online_watch_changed(&inventory->watch, inventory->kernel);
+	return &inventory->watch.cpus;
+}
 
-	if (changed || inventory->incomplete)
+void inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+{
+	if (online_watch_changed(&inventory->watch, inventory->kernel) || inventory->incomplete)
 		inventory_describe(inventory, host);
-	return changed;
 }

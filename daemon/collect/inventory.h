@@ -13,5 +13,8 @@ void inventory_free(struct inventory *inventory);
 /* What cannot be read or stored now is made up for by the next inventory_follow_hotplug(). */
 void inventory_describe(struct inventory *inventory, const struct host *host);
 
-/* True if the online CPUs have changed since the last call. Otherwise it costs one system call. */
-bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host);
+/* The online CPUs as of the last inventory_follow_hotplug(). */
+const struct cpuset *inventory_online(const struct inventory *inventory);
+
+/* While they stay the same, it costs one system call. */
+void inventory_follow_hotplug(struct inventory *inventory, const struct host *host);

@@ -29,6 +29,7 @@ struct counter {
 	int refusal;
 	uint32_t refused_member;
 	bool needs_baseline;
+	bool idle; /* since the read before the last */
 };
 
 struct source {
@@ -117,7 +118,7 @@ struct scan {
 	struct target **touched_end;
 	size_t series_limit;
 	bool retries; /* refused opens are due another try */
-	bool failed;
+	int failure;
 
 	uint64_t *dropped; /* digests of the labels that found no room */
 	size_t n_dropped;
@@ -187,7 +188,8 @@ struct group {
 	struct job ending;
 	enum scan_state scan_state;
 	bool wants_scan;
-	bool scan_failed;
+	int scan_failure;
+	uint64_t quiet_until; /* about failed scans */
 	uint64_t retry_at;
 	uint64_t retry_delay;
 
@@ -262,7 +264,7 @@ void scan_apply(struct scan *scan, uint64_t now);
 /* group.c. group_new() is the worker's, and leaves its first scan to be applied.
  * Even when it fails, a group that it gave must be retired. */
 int group_new(struct collector *collector, struct plan *plan, size_t index, size_t series_limit,
-	      struct group **ret);
+	      struct group **ret, struct error *error);
 void group_consider_scan(struct group *group, uint64_t now);
 void group_read_external(struct group *group); /* once a change */
 void group_expire(struct group *group, uint64_t now);

@@ -88,10 +88,7 @@ static void tick(struct collector *collector, uint64_t due)
 		return;
 	collector->last_tick = due;
 	health_count_sample(collector->health);
-	if (!inventory_follow_hotplug(collector->inventory, collector->plan->host))
-		return;
-	for (size_t i = 0; i < collector->n_groups; i++)
-		collector->groups[i]->wants_scan = true;
+	inventory_follow_hotplug(collector->inventory, collector->plan->host);
 }
 
 static bool begin_pass(struct group *group, uint64_t now)
@@ -132,7 +129,7 @@ static void end_pass(struct group *group, uint64_t now)
 	if (group->pass_samples)
 		sample_targets(group, now);
 	health_update(group->collector->health, group, now);
-	if (group->pass_samples || (group->wants_scan && !group->scan_failed))
+	if (group->pass_samples || (group->wants_scan && group->scan_failure == 0))
 		group_consider_scan(group, now);
 }
 

@@ -163,7 +163,7 @@ int scan_run(struct scan *scan)
 	scan->report = (struct availability){0};
 
 	const int r = group->ops->scan(group->state, scan);
-	scan->failed = r < 0;
+	scan->failure = MIN(r, 0);
 	scan->n_dropped = count_distinct(scan->dropped, scan->n_dropped) + scan->n_untried;
 	free(STEAL(scan->dropped));
 	scan->dropped_capacity = 0;
@@ -273,7 +273,7 @@ void scan_apply(struct scan *scan, uint64_t now)
 	group->report = scan->report;
 	group->n_dropped = scan->n_dropped;
 	group->out_of_series = scan->out_of_series;
-	group->wants_scan |= scan->failed;
-	group->scan_failed = scan->failed;
+	group->wants_scan |= scan->failure < 0;
+	group->scan_failure = scan->failure;
 	group->scan_state = SCAN_IDLE;
 }

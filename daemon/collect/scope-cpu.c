@@ -6,7 +6,7 @@ static int scan_cpus(void *state, struct scan *scan)
 	struct cpu_sources *sources = state;
 	CLEANUP(buffer_release) struct buffer labels = {0};
 	struct cpuset cpus;
-	int r = cpu_sources_select(sources, scan, &cpus);
+	int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
 
 	for (int cpu = -1; r == 0 && (cpu = cpuset_next(&cpus, cpu)) >= 0;) {
 		buffer_clear(&labels);

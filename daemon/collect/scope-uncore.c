@@ -64,7 +64,7 @@ static int scan_units(void *state, struct scan *scan)
 {
 	struct cpu_sources *sources = state;
 	const struct plan_group *group = sources->context->group;
-	int r = 0;
+	int r = cpu_sources_begin(sources, scan);
 
 	for (size_t i = 0; i < group->n_parts && r == 0; i++)
 		for (size_t j = 0; j < group->parts[i].n_units && r == 0; j++)

@@ -18,7 +18,7 @@ struct scope_context {
 	struct kernel *kernel;
 	const struct host *host;
 	const struct plan_group *group;
-	struct store *store; /* only for the calls that run on the loop */
+	const struct cpuset *online; /* as of the latest sample; only for calls on the loop */
 };
 
 /*
@@ -27,15 +27,16 @@ struct scope_context {
  */
 struct scope_ops {
 	/*
-	 * Worker. The context outlives the state. Returns 0, -ENOMEM, or another -errno with
-	 * *reason and a sentence: then the group counts nothing, and its events say why.
+	 * Worker. The context outlives the state. Returns 0; a shortage, which fails the load; or
+	 * another -errno with *reason and a sentence: then the group counts nothing, and its events
+	 * say why.
 	 */
 	int (*create)(const struct scope_context *context, void **state, enum reason *reason,
 		      struct error *error);
 
 	/*
 	 * Loop, after each periodic sample and never during the group's scan. If set, false saves
-	 * waking the worker; a broken source or a change of the online CPUs brings a scan anyway.
+	 * waking the worker; a broken source brings a scan anyway.
 	 */
 	bool (*needs_scan)(void *state);
 
@@ -50,9 +51,6 @@ struct scope_ops {
 	 * scan, and runs once more before a scan's sources are closed.
 	 */
 	void (*read)(void *state);
-
-	/* Loop, when the group leaves the config: release the series that the scope holds. */
-	void (*retire)(void *state);
 
 	/* Worker. Sources that are still open are closed for it. */
 	void (*destroy)(void *state);

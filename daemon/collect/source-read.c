@@ -117,7 +117,8 @@ static enum fetched fetch(struct source *source, struct counter *counter, uint64
 			set_state(source, counter, COUNTER_STARVED);
 		return FETCHED_NOTHING;
 	}
-	if (source->place.kind == PLACE_CPU && ret->enabled == counter->seen_enabled)
+	counter->idle = ret->enabled == counter->seen_enabled;
+	if (source->place.kind == PLACE_CPU && counter->idle)
 		return silence >= LONGEST_STALL ? FETCHED_LAST : FETCHED_READING;
 	counter->seen_enabled = ret->enabled;
 	counter->progressed_at = now;
@@ -158,10 +159,10 @@ static void judge_health(struct source *source, struct counter *counter, enum ve
 	if (verdict == VERDICT_STARVED) {
 		counter->starved_at = now;
 		set_state(source, counter, COUNTER_STARVED);
-	} else if (running > 0) {
+	} else if (verdict == VERDICT_COMMIT && running > 0) {
 		times->ran_at = now;
 		set_state(source, counter, COUNTER_COUNTING);
-	} else if (times->ran_at > counter->starved_at) {
+	} else if (counter->idle && times->ran_at > counter->starved_at) {
 		set_state(source, counter, COUNTER_COUNTING);
 	}
 }
@@ -193,16 +194,15 @@ static void settle(struct source *source, struct counter *counters, const struct
 			(double)count_delta(counter->baseline->running, readings[i].running);
 		const double share = running > 0 ? ran / (double)running : i == 0;
 
+		judge_health(source, counter, verdict, running, now);
 		if (verdict == VERDICT_WAIT) {
 			add_times(source->target, counter->part, 0, 0);
 			continue;
 		}
 		add_times(source->target, counter->part, MAX(round((double)enabled * share), ran),
 			  ran);
-		if (!unmeasured) {
-			judge_health(source, counter, verdict, running, now);
+		if (!unmeasured)
 			commit(source, counter, &readings[i], factor);
-		}
 		move_baseline(counter, &readings[i]);
 	}
 }

@@ -53,22 +53,24 @@ int topology_isolated(const struct kernel *kernel, struct cpuset *ret)
 	return 0;
 }
 
-int topology_select(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *ret)
+int topology_narrow(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *cpus)
 {
 	struct cpuset isolated;
-	int r = topology_online(kernel, ret);
 
-	if (r < 0)
-		return r;
 	if (wanted) {
-		cpuset_intersect(ret, wanted);
+		cpuset_intersect(cpus, wanted);
 		return 0;
 	}
-	r = topology_isolated(kernel, &isolated);
-	if (r < 0)
-		return r;
-	cpuset_subtract(ret, &isolated);
-	return 0;
+
+	const int r = topology_isolated(kernel, &isolated);
+	if (r == 0)
+		cpuset_subtract(cpus, &isolated);
+	return r;
+}
+
+int topology_select(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *ret)
+{
+	return topology_online(kernel, ret) ?: topology_narrow(kernel, wanted, ret);
 }
 
 /* A file that is missing or makes no sense gives -1; only a passing shortage is a failure. */
@@ -132,13 +134,14 @@ bool online_watch_changed(struct online_watch *watch, const struct kernel *kerne
 	if (watch->fd < 0 && path_format(text, CPU_DIRECTORY "/online", kernel->sysfs) == 0)
 		watch->fd = open(text, O_RDONLY | O_CLOEXEC);
 
-	const ssize_t length = watch->fd < 0 ? -1 : pread(watch->fd, text, sizeof(text), 0);
+	const ssize_t length = watch->fd < 0 ? -1 : pread(watch->fd, text, sizeof(text) - 1, 0);
 	if (length <= 0)
 		return false;
 
 	const uint64_t before = watch->digest;
 	watch->digest = hash_bytes(0, text, (size_t)length);
-	return watch->digest != before;
+	text[length] = '\0';
+	return watch->digest != before && cpuset_parse(text, &watch->cpus) == 0;
 }
 
 void online_watch_release(struct online_watch *watch)

@@ -18,7 +18,10 @@ int topology_online(const struct kernel *kernel, struct cpuset *ret);
 /* The CPUs under isolcpus= or nohz_full=, which a reading would disturb. */
 int topology_isolated(const struct kernel *kernel, struct cpuset *ret);
 
-/* The online CPUs among `wanted`, or with NULL, those that are not isolated. */
+/* Keeps the CPUs among `wanted`, or with NULL, those that are not isolated. */
+int topology_narrow(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *cpus);
+
+/* The online CPUs, narrowed. */
 int topology_select(const struct kernel *kernel, const struct cpuset *wanted, struct cpuset *ret);
 
 int topology_position(const struct kernel *kernel, int cpu, struct cpu_position *ret);
@@ -27,6 +30,7 @@ int topology_position(const struct kernel *kernel, int cpu, struct cpu_position 
 struct online_watch {
 	int fd;
 	uint64_t digest;
+	struct cpuset cpus; /* as last seen */
 };
 
 void online_watch_init(struct online_watch *watch, const struct kernel *kernel);

@@ -94,6 +94,20 @@ START_TEST(a_cpu_that_returns_while_it_lingers_continues_its_total)
 }
 END_TEST
 
+START_TEST(a_cpu_that_only_a_scrape_saw_offline_is_counted_again)
+{
+	struct rig *rig = rig_new(sim_new("0-1"), "groups: [{name: g, events: [cs, page-faults]}]");
+
+	rig_run(rig, 1.5);
+	sim_set_online(rig->sim, 1, false);
+	rig_scrape(rig);
+	sim_set_online(rig->sim, 1, true);
+	rig_run(rig, 2.5);
+	ck_assert_double_eq(rig_value(rig, FAULTS "{cpu=\"1\"}"), 3500);
+	rig_free(rig);
+}
+END_TEST
+
 static int forbid_cpus_2_and_3(struct sim *sim, const struct sim_event *event)
 {
 	ck_assert_int_lt(event->cpu, 2);
@@ -188,6 +202,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, a_cpu_cycled_between_two_samples_is_reopened, 0, 2);
 	tcase_add_test(tests, an_offline_cpu_lingers_and_the_host_total_does_not_fall);
 	tcase_add_test(tests, a_cpu_that_returns_while_it_lingers_continues_its_total);
+	tcase_add_test(tests, a_cpu_that_only_a_scrape_saw_offline_is_counted_again);
 	tcase_add_loop_test(tests, isolated_and_unlisted_cpus_get_no_counter, 0, 3);
 	tcase_add_test(tests, a_group_with_no_online_cpu_says_so_and_starts_when_one_comes);
 	tcase_add_test(tests, each_kind_of_core_gets_its_own_code_and_lacks_what_it_lacks);

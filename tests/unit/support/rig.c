@@ -10,27 +10,43 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
+static void start(struct rig *rig)
+{
+	store_init(&rig->store);
+	deferred_executor_init(&rig->jobs);
+	rig->collector = collector_new(&rig->sim->kernel, &rig->jobs.executor, &rig->store);
+	ck_assert_ptr_nonnull(rig->collector);
+}
+
+static void stop(struct rig *rig)
+{
+	collector_free(rig->collector);
+	ck_assert_uint_eq(rig->sim->n_open, 0);
+	ck_assert_uint_eq(rig->store.n_series, 0);
+	store_release(&rig->store);
+}
+
 struct rig *rig_new(struct sim *sim, const char *yaml)
 {
 	struct rig *rig = calloc(1, sizeof(*rig));
 
 	ck_assert_ptr_nonnull(rig);
 	rig->sim = sim;
-	store_init(&rig->store);
-	deferred_executor_init(&rig->jobs);
-	rig->collector = collector_new(&sim->kernel, &rig->jobs.executor, &rig->store);
-	ck_assert_ptr_nonnull(rig->collector);
+	start(rig);
 	if (yaml)
 		ck_assert_msg(rig_load(rig, yaml) == 0, "%s", rig->error.text);
 	return rig;
 }
 
+void rig_restart(struct rig *rig)
+{
+	stop(rig);
+	start(rig);
+}
+
 void rig_free(struct rig *rig)
 {
-	collector_free(rig->collector);
-	ck_assert_uint_eq(rig->sim->n_open, 0);
-	ck_assert_uint_eq(rig->store.n_series, 0);
-	store_release(&rig->store);
+	stop(rig);
 	sim_free(rig->sim);
 	free(rig);
 }
@@ -40,11 +56,10 @@ static void drain(struct rig *rig)
 	rig->jobs.executor.drain(&rig->jobs.executor);
 }
 
-int rig_load(struct rig *rig, const char *yaml)
+int rig_stage(struct rig *rig, const char *yaml, struct stage **ret)
 {
 	CLEANUP(config_freep) struct config *config = NULL;
 	CLEANUP(plan_releasep) struct plan *plan = NULL;
-	struct stage *stage = NULL;
 	struct host *host = NULL;
 	int r = config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error);
 
@@ -52,8 +67,14 @@ int rig_load(struct rig *rig, const char *yaml)
 		r = host_new(&rig->sim->kernel, NULL, NULL, &host, &rig->error);
 	if (r == 0)
 		r = plan_build(STEAL(config), host, &rig->options, &plan, &rig->error);
-	if (r == 0)
-		r = collector_stage(rig->collector, plan, &stage, &rig->error);
+	return r < 0 ? r : collector_stage(rig->collector, plan, ret, &rig->error);
+}
+
+int rig_load(struct rig *rig, const char *yaml)
+{
+	struct stage *stage = NULL;
+	int r = rig_stage(rig, yaml, &stage);
+
 	if (r == 0)
 		r = collector_commit(rig->collector, stage, &rig->error);
 	else
@@ -113,11 +134,16 @@ static const struct family *find_family(struct rig *rig, const char *metric)
 	return NULL;
 }
 
-const struct series *rig_series(struct rig *rig, const char *metric, const char *labels)
+const struct series *rig_held_series(struct rig *rig, const char *metric, const char *labels)
 {
 	const struct family *family = find_family(rig, metric);
-	const struct series *series =
-		family ? map_get(&family->by_labels, labels, strlen(labels)) : NULL;
+
+	return family ? map_get(&family->by_labels, labels, strlen(labels)) : NULL;
+}
+
+const struct series *rig_series(struct rig *rig, const char *metric, const char *labels)
+{
+	const struct series *series = rig_held_series(rig, metric, labels);
 
 	return series && series->present ? series : NULL;
 }

@@ -19,6 +19,12 @@ struct rig *rig_new(struct sim *sim, const char *yaml);
 /* Also asserts that no descriptor and no series is left. */
 void rig_free(struct rig *rig);
 
+/* The same checks, and then a daemon with nothing loaded on the same machine. */
+void rig_restart(struct rig *rig);
+
+/* The worker's half of a load. */
+int rig_stage(struct rig *rig, const char *yaml, struct stage **ret);
+
 /* Starts or reloads. Returns as config_parse(), plan_build() and collector_stage(). */
 int rig_load(struct rig *rig, const char *yaml);
 
@@ -33,6 +39,9 @@ double rig_value(struct rig *rig, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The same series itself, by `labels` without the braces; NULL if it is absent. */
 const struct series *rig_series(struct rig *rig, const char *metric, const char *labels);
+
+/* Also finds one that is absent for now but keeps its total. */
+const struct series *rig_held_series(struct rig *rig, const char *metric, const char *labels);
 
 /* How many series of a metric are present. */
 size_t rig_count(struct rig *rig, const char *metric);

@@ -103,7 +103,9 @@ struct sim *sim_new(const char *online)
 
 	require(sim && cpuset_parse(online, &sim->online) == 0, online);
 	sim_start_events(sim);
-	strcpy(sim->root, "/tmp/pmcd-sim-XXXXXX");
+	/* Files in memory make the tests several times quicker. */
+	snprintf(sim->root, sizeof(sim->root), "%s/pmcd-sim-XXXXXX",
+		 access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
 	require(mkdtemp(sim->root), sim->root);
 	snprintf(sim->sysfs, sizeof(sim->sysfs), "%s/sys", sim->root);
 	snprintf(sim->procfs, sizeof(sim->procfs), "%s/proc", sim->root);
