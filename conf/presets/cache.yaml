@@ -2,7 +2,8 @@
 #
 # Intel and AMD codes: cache.json (Zen 5: l2-cache.json, load-store.json) in pmu-events/x86/MODEL,
 # and the L2 sum is all_l2_cache_misses in its recommended.json. P6, Core 2 and Pentium 4:
-# events/intel/p6.c and p4.c, and libpfm4 4.13. Arm: pmu-events/arm64/arm/neoverse-*/metrics.json.
+# events/intel/p6.c and p4.c, and the built-in tables. Arm: pmu-
+# events/arm64/arm/neoverse-*/metrics.json.
 events: [instructions]
 counters:
   l1d_misses:

@@ -1,7 +1,7 @@
 # Floating-point operations, with each lane of a vector counted
 #
 # Intel: tma_info_system_gflops in pmu-events/x86/MODEL/*-metrics.json, with the codes of
-# floating-point.json; P6, Core 2 and Atom: libpfm4 4.13. AMD: floating-point.json.
+# floating-point.json; P6, Core 2 and Atom: the built-in tables. AMD: floating-point.json.
 #
 # Only events that count at retirement are used. Those of the Pentium 4, Nehalem to Ivy Bridge and
 # Arm also count work that is redone or thrown away.

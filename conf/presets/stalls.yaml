@@ -1,6 +1,7 @@
 # Cycles lost waiting for instructions (front end) or for data and execution units (back end)
 #
-# Intel codes: frontend.json and pipeline.json in pmu-events/x86/MODEL; P6 and Core 2: libpfm4 4.13.
+# Intel codes: frontend.json and pipeline.json in pmu-events/x86/MODEL; P6 and Core 2: the built-in
+# tables.
 # AMD: events/amd/core.c and pmu-events/x86/amdzen4/core.json.
 # Arm: pmu-events/arm64/arm/neoverse-*/metrics.json.
 #

@@ -2,7 +2,7 @@
 #
 # Intel codes: virtual-memory.json in pmu-events/x86/MODEL. AMD: l2_dtlb_misses and l2_itlb_misses
 # in its recommended.json. P6, Core 2 and Pentium 4: events/intel/p6.c, core.c and p4.c, and
-# libpfm4 4.13. Arm: pmu-events/arm64/arm/neoverse-*/metrics.json.
+# the built-in tables. Arm: pmu-events/arm64/arm/neoverse-*/metrics.json.
 events: [instructions]
 counters:
   dtlb_misses:
