@@ -24,12 +24,7 @@ repeat() {
 	yes "$2" | head -n "$1" | paste -s -d , -
 }
 
-# perf_loop ARGUMENT...: perf stat on the loop, into the file "perf".
-perf_loop() {
-	perf stat -x , -o perf "$@" workload "loop $loop" >/dev/null
-}
-
-# perf_field EVENT COLUMN: 1 is the count, 5 the percentage of the time that was measured.
+# perf_field EVENT COLUMN: from the file "perf". 1 is the count, 5 the percentage measured.
 perf_field() {
 	awk -F , -v event="$1" -v column="$2" '$3 == event { print $column }' perf | grep .
 }
@@ -70,8 +65,9 @@ test_multiplexed_totals_and_ipc_stay_within_one_percent() {
 
 test_group_larger_than_the_pmu_is_split_into_parts_that_run() {
 	local i events=
+	# Equal codes would share a counter. The driver reads only the low 16 bits of these.
 	for i in 1 2 3 4 5 6 7 8; do
-		events="$events{event: 'instructions:u', as: copy$i},"
+		events="$events{event: 'r${i}0008:u', as: copy$i},"
 	done
 	start_workload
 	start_pmcd <<-END
@@ -87,12 +83,11 @@ test_group_larger_than_the_pmu_is_split_into_parts_that_run() {
 test_default_config_agrees_with_perf_stat_and_leaves_it_counters() {
 	local instructions cycles
 	start_pmcd </etc/pmcd/pmcd.yaml
-	measure perf_loop -a -e "cycles,instructions,$(repeat 3 instructions:u)"
+	perf stat -x , -o perf -a -e "cycles,instructions,$(repeat 3 instructions:u)" sh -c \
+		"wget -qO before $url/metrics; workload 'loop $((2 * loop))'; wget -qO after $url/metrics"
 	instructions=$(perf_field instructions 1)
 	cycles=$(perf_field cycles 1)
-
-	# pmcd's window also holds the start of perf.
-	assert_near "$(increase pmcd_cpu_instructions_total)" "$instructions" 3 instructions
+	assert_near "$(increase pmcd_cpu_instructions_total)" "$instructions" 1 instructions
 	assert_near "$(value after pmcd_cpu_ipc)" "$instructions / $cycles" 1 IPC
 	assert_near "$(coverage group=ipc)" 1 0.001 "pmcd's coverage"
 	assert_equal "$(perf_field instructions:u 5 | sort -u)" 100.00 "perf's coverage"
@@ -103,7 +98,7 @@ test_second_counting_process_and_pmcd_both_get_sane_values() {
 	start_pmcd <<-END
 		$user_ipc
 	END
-	measure perf_loop -a -e "$(repeat 8 instructions:u)"
+	measure perf stat -x , -o perf -a -e "$(repeat 8 instructions:u)" workload "loop $loop"
 	assert "$(coverage) < 0.9" 'pmcd shares the PMU'
 	assert_near "$(increase pmcd_cpu_instructions_user_total)" $loop 2 "pmcd's count"
 	counts=$(perf_field instructions:u 1)
@@ -125,7 +120,7 @@ test_counts_are_absent_while_another_user_pins_every_counter_and_then_resume() {
 	hog=$!
 	wait_until exported pmcd_event_available event=instructions:u reason=starved
 	assert_absent metrics pmcd_cpu_instructions_user_total
-	assert_absent metrics pmcd_cpu_ipc_user
+	wait_until gone pmcd_cpu_ipc_user
 
 	kill $hog
 	wait_until exported pmcd_cpu_instructions_user_total

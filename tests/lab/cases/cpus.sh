@@ -43,10 +43,6 @@ assert_kept() {
 	assert "$(value "$new" "$@") >= $(value "$old" "$@")" "$* does not fall"
 }
 
-gone() {
-	scrape && ! series metrics "$@" >/dev/null
-}
-
 test_each_cpu_has_its_own_count() {
 	local cpu
 	start 1s
@@ -84,7 +80,7 @@ test_cpu_that_goes_off_and_on_between_two_samples_is_counted_again() {
 	mv after online
 
 	# Stopped, the daemon cannot see the CPU missing.
-	kill -STOP "${pmcd_pid:?}"
+	kill -STOP "$pmcd_pid"
 	set_online 2 0
 	set_online 2 1
 	kill -CONT "$pmcd_pid"

@@ -130,6 +130,11 @@ exported() {
 	scrape metrics && series metrics "$@" >/dev/null
 }
 
+# gone NAME [LABEL=VALUE...]: the opposite.
+gone() {
+	scrape metrics && ! series metrics "$@" >/dev/null
+}
+
 # start_workload [NAME]: sets $workload_pid. `step STEP` has it do a step of workload.c.
 start_workload() {
 	mkfifo steps answers

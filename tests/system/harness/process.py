@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import unittest
 from pathlib import Path
 from typing import Any, Callable, Optional, Sequence, TypeVar, Union
 
@@ -62,10 +63,10 @@ class Background:
 
     def __exit__(self, failure: Optional[type[BaseException]], *_: object) -> None:
         try:
-            if failure:
-                print("".join(f"# log: {line}\n" for line in self.log.splitlines()[-40:]), end="")
-            else:
+            if not failure:
                 self.finish()
+            elif failure is not unittest.SkipTest:
+                print("".join(f"# log: {line}\n" for line in self.log.splitlines()[-40:]), end="")
         finally:
             self.close()
 
