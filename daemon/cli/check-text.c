@@ -25,19 +25,25 @@ static const char *plural(size_t n)
 	return n == 1 ? "" : "s";
 }
 
-static void print_use(const struct plan_use *use, bool weighted)
+static void print_use(const struct plan_count *count, const struct plan_use *use)
 {
 	const struct event_code *code = &use->encoding->code;
-	char extra[64] = "";
-	char term[512] = "";
+	char term[640] = "";
+	char extra[32] = "";
+	char period[48] = "";
 
+	if (use->spelling != count->label && use->weight != 1)
+		snprintf(term, sizeof(term), "%g * %s: ", use->weight, use->spelling);
+	else if (use->spelling != count->label)
+		snprintf(term, sizeof(term), "%s: ", use->spelling);
 	if (code->config1 != 0)
 		snprintf(extra, sizeof(extra), " config1=0x%" PRIx64, code->config1);
-	if (weighted)
-		snprintf(term, sizeof(term), "%g * %s: ", use->weight, use->spelling);
-	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s", term,
+	if (code->sample_period != 0)
+		snprintf(period, sizeof(period), ", sampled once in %" PRIu64, code->sample_period);
+	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s%s", term,
 	     use->part, via_name(use->encoding->via), use->pmu, code->type, code->config, extra,
-	     code->exclude_kernel ? ", user mode" : "", code->exclude_user ? ", kernel mode" : "");
+	     code->exclude_kernel ? ", user mode" : "", code->exclude_user ? ", kernel mode" : "",
+	     period);
 }
 
 static void print_count(const struct plan_count *count)
@@ -50,7 +56,7 @@ static void print_count(const struct plan_count *count)
 	line("  %s: %s%s", count->label, count->family.name,
 	     count->family.type == FAMILY_COUNTER ? "_total" : "");
 	for (size_t i = 0; i < count->n_uses; i++)
-		print_use(&count->uses[i], count->uses[i].spelling != count->label);
+		print_use(count, &count->uses[i]);
 	if (count->detail)
 		line("      %s", count->detail);
 }

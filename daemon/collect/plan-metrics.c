@@ -105,7 +105,7 @@ static struct draft_metric *find_metric(struct draft *draft, const char *name)
 }
 
 static int add_metric(struct draft *draft, const struct config_metric *config,
-		      struct draft_count *const *terms)
+		      struct draft_count *const *terms, size_t n_terms)
 {
 	struct arena *arena = &draft->planner->plan->arena;
 	struct draft_metric *metric = &draft->metrics[draft->planned->n_metrics++];
@@ -118,8 +118,8 @@ static int add_metric(struct draft *draft, const struct config_metric *config,
 	planned->name = config->name;
 	planned->formula = &config->formula;
 	planned->first_slot = draft->planned->n_slots;
-	draft->planned->n_slots += config->formula.n_terms;
-	for (size_t i = 0; i < config->formula.n_terms; i++) {
+	draft->planned->n_slots += n_terms;
+	for (size_t i = 0; i < n_terms; i++) {
 		metric->terms[i] = terms[i];
 		if (planned->reason == REASON_NONE && terms[i]->planned->reason != REASON_NONE) {
 			planned->reason = terms[i]->planned->reason;
@@ -149,7 +149,7 @@ static bool defines(const struct config_group *group, const char *name)
 static int add_ipc(struct draft *draft, const char *mode, const struct resolution *ways)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	struct draft_count *terms[FORMULA_MAX_TERMS] = {0};
+	struct draft_count *terms[IPC_TERMS];
 	size_t offset;
 
 	if (!find_ipc_terms(draft, mode, ways, terms))
@@ -169,7 +169,7 @@ static int add_ipc(struct draft *draft, const char *mode, const struct resolutio
 	if (defines(draft->config, ipc->name))
 		return 0;
 	return formula_parse(text, arena, &ipc->formula, &offset, draft->planner->error)
-		       ?: add_metric(draft, ipc, terms);
+		       ?: add_metric(draft, ipc, terms, IPC_TERMS);
 }
 
 static bool has_core_event(const struct draft *draft)
@@ -206,7 +206,7 @@ static int add_formula(struct draft *draft, const struct config_metric *config)
 		if (!terms[i])
 			return -EINVAL;
 	}
-	return add_metric(draft, config, terms);
+	return add_metric(draft, config, terms, config->formula.n_terms);
 }
 
 static int refuse_histogram(struct draft *draft, const struct config_histogram *config)

@@ -96,9 +96,9 @@ double sampled_drain(struct sampled *sampled, const struct ring *ring)
 
 	sampled->lost->value += (double)report.lost;
 	sampled->throttles->value += (double)report.throttles;
-	for (size_t i = 0; !sampled->loads && i < N_BRANCH_SERIES; i++)
-		sampled->series[i]->value +=
-			sampled->branches.counts[i / N_BRANCH_OUTCOMES][i % N_BRANCH_OUTCOMES];
+	for (size_t kind = 0, i = 0; !sampled->loads && kind < N_BRANCH_KINDS; kind++)
+		for (size_t outcome = 0; outcome < N_BRANCH_OUTCOMES; outcome++)
+			sampled->series[i++]->value += sampled->branches.counts[kind][outcome];
 	sampled->branches = (struct branch_tally){0};
 	return (double)report.filled / (double)ring->size;
 }

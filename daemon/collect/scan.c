@@ -265,9 +265,11 @@ void scan_apply(struct scan *scan, uint64_t now)
 	TAILQ_FOREACH (source, &scan->changed, in_scan)
 		move_source(group, source);
 	settle_targets(scan, now);
-	if (group->ops && group->ops->settle)
-		group->ops->settle(group->state);
-	take_baselines(scan, now);
+	if (group->ops) {
+		if (group->ops->settle)
+			group->ops->settle(group->state);
+		take_baselines(scan, now);
+	}
 
 	group->status_changed |= group->report.reason != scan->report.reason;
 	group->report = scan->report;

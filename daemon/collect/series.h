@@ -17,9 +17,9 @@ struct family_spec {
 	const char *name; /* without the _total or _info that its type adds */
 	const char *help;
 	enum family_type type;
-	const char *unit; /* the name ends in it; may be NULL */
 	bool nanoseconds; /* values are kept in nanoseconds and exported in seconds */
 	bool steady;      /* values seldom change, so their text is worth keeping */
+	const char *unit; /* the name ends in it; may be NULL */
 	const double *bounds;
 	size_t n_bounds;
 };

@@ -1,6 +1,7 @@
 #include "daemon/collect/task-watch.h"
 
 #include "lib/count/counter.h"
+#include "lib/count/ring.h"
 #include "lib/host/topology.h"
 
 enum {
@@ -13,36 +14,28 @@ enum {
 struct watch_ring {
 	int cpu;
 	int fd;
-	struct perf_event_mmap_page *header;
+	struct ring records;
 	uint64_t checked_at;
 	uint64_t enabled; /* then */
 };
 
 /* The records that are asked for, as far as they are used. None is shorter. */
 union record {
-	struct perf_event_header header;
 	struct {
-		struct perf_event_header header;
 		pid_t pid;
 		pid_t tid;
 	} comm;
 	struct {
-		struct perf_event_header header;
 		pid_t pid;
 		pid_t parent;
 		pid_t tid;
 	} task;
 };
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
-static size_t data_size(void)
-{
-	return MAX((size_t)RING_BYTES, page_size());
-}
+struct listener {
+	task_watch_handler *handler;
+	void *data;
+};
 
 static bool ring_open(struct kernel *kernel, int cpu, struct watch_ring *ring)
 {
@@ -57,23 +50,23 @@ static bool ring_open(struct kernel *kernel, int cpu, struct watch_ring *ring)
 		.task = true,
 	};
 	const int fd = kernel->event_open(kernel, &attr, -1, cpu, -1, 0);
-	void *address;
+	struct ring records;
 
 	if (fd < 0)
 		return false;
 	if ((unsigned)fd >= kernel->descriptor_limit - counter_descriptor_reserve(kernel) ||
-	    kernel->event_map(kernel, fd, page_size() + data_size(), &address) < 0) {
+	    ring_map(kernel, fd, RING_BYTES, &records) < 0) {
 		kernel->event_close(kernel, fd);
 		return false;
 	}
 	*ring = (struct watch_ring){
-		.cpu = cpu, .fd = fd, .header = address, .checked_at = kernel->now(kernel)};
+		.cpu = cpu, .fd = fd, .records = records, .checked_at = kernel->now(kernel)};
 	return true;
 }
 
-static void ring_close(struct kernel *kernel, const struct watch_ring *ring)
+static void ring_close(struct kernel *kernel, struct watch_ring *ring)
 {
-	kernel->event_unmap(kernel, ring->header, page_size() + data_size());
+	ring_unmap(kernel, &ring->records);
 	kernel->event_close(kernel, ring->fd);
 }
 
@@ -92,42 +85,34 @@ static bool ring_is_alive(struct kernel *kernel, struct watch_ring *ring)
 	return lag < NSEC_PER_SEC;
 }
 
-static void hand_over(const union record *record, task_watch_handler *handler, void *data)
+static void hand_over(void *data, const struct perf_event_header *header, const void *body,
+		      size_t size)
 {
-	const uint32_t type = record->header.type;
-	const bool exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	const struct listener *listener = data;
+	const union record *record = body;
+	const uint32_t type = header->type;
+	const bool exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
 
 	/* A task outside our pid namespace has the id 0. */
-	if (record->task.pid <= 0)
+	if (size < sizeof(*record) || record->task.pid <= 0)
 		return;
 	if (type == PERF_RECORD_COMM && record->comm.pid == record->comm.tid)
-		handler(data, record->comm.pid, exec ? TASK_EXEC : TASK_RENAMED);
+		listener->handler(listener->data, record->comm.pid,
+				  exec ? TASK_EXEC : TASK_RENAMED);
 	if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
 	    record->task.pid == record->task.tid)
-		handler(data, record->task.pid, type == PERF_RECORD_FORK ? TASK_BEGAN : TASK_ENDED);
+		listener->handler(listener->data, record->task.pid,
+				  type == PERF_RECORD_FORK ? TASK_BEGAN : TASK_ENDED);
 }
 
 /* Returns false if records may have been lost. */
-static bool ring_drain(const struct watch_ring *ring, task_watch_handler *handler, void *data)
+static bool ring_poll(const struct watch_ring *ring, task_watch_handler *handler, void *data)
 {
-	const unsigned char *bytes = (const unsigned char *)ring->header + page_size();
-	const uint64_t size = data_size();
-	const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
-	/* The kernel tells of a loss only with the next record that fits. */
-	bool whole = head - ring->header->data_tail + LONGEST_RECORD < size;
-	union record record;
+	const struct ring_report report =
+		ring_drain(&ring->records, hand_over, &(struct listener){handler, data});
 
-	for (uint64_t at = ring->header->data_tail; at < head; at += record.header.size) {
-		for (size_t i = 0; i < sizeof(record); i++)
-			((unsigned char *)&record)[i] = bytes[(at + i) & (size - 1)];
-		if (record.header.size < sizeof(record) || record.header.type == PERF_RECORD_LOST)
-			whole = false;
-		if (record.header.size < sizeof(record))
-			break;
-		hand_over(&record, handler, data);
-	}
-	__atomic_store_n(&ring->header->data_tail, head, __ATOMIC_RELEASE);
-	return whole;
+	/* The kernel tells of a loss only with the next record that fits. */
+	return report.lost == 0 && report.filled + LONGEST_RECORD < ring->records.size;
 }
 
 /* Returns false if a CPU had no working ring. */
@@ -168,7 +153,7 @@ bool task_watch_poll(struct task_watch *watch, task_watch_handler *handler, void
 	bool whole = watch->hears_every_cpu;
 
 	for (size_t i = 0; i < watch->n_rings; i++)
-		whole &= ring_drain(&watch->rings[i], handler, data);
+		whole &= ring_poll(&watch->rings[i], handler, data);
 	if (now >= watch->next_repair) {
 		watch->next_repair = now + REPAIR_PERIOD;
 		whole &= repair(watch);

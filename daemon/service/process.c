@@ -17,18 +17,18 @@ enum {
 
 static const struct family_spec families[N_PROCESS_METRICS] = {
 	[PROCESS_CPU] = {"process_cpu_seconds", "User and system CPU time that pmcd has used.",
-			 FAMILY_COUNTER, "seconds", .nanoseconds = true},
+			 FAMILY_COUNTER, .unit = "seconds", .nanoseconds = true},
 	[PROCESS_RESIDENT] = {"process_resident_memory_bytes", "Resident memory of pmcd.",
-			      FAMILY_GAUGE, "bytes"},
+			      FAMILY_GAUGE, .unit = "bytes"},
 	[PROCESS_VIRTUAL] = {"process_virtual_memory_bytes", "Virtual memory of pmcd.",
-			     FAMILY_GAUGE, "bytes"},
+			     FAMILY_GAUGE, .unit = "bytes"},
 	[PROCESS_OPEN_FDS] = {"process_open_fds", "File descriptors that pmcd has open.",
 			      FAMILY_GAUGE},
 	[PROCESS_MAX_FDS] = {"process_max_fds", "File descriptors that pmcd may have open.",
 			     FAMILY_GAUGE, .steady = true},
 	[PROCESS_START_TIME] = {"process_start_time_seconds",
-				"When pmcd started, since the Unix epoch.", FAMILY_GAUGE, "seconds",
-				.steady = true},
+				"When pmcd started, since the Unix epoch.", FAMILY_GAUGE,
+				.unit = "seconds", .steady = true},
 };
 
 /* What cannot be learnt is negative, and then absent. */

@@ -45,12 +45,12 @@ enum event_class {
 /* The fields of perf_event_attr that say what is counted. */
 struct event_code {
 	uint32_t type;
-	uint64_t config;
-	uint64_t config1;
-	uint64_t config2;
 	bool exclude_user;
 	bool exclude_kernel;
 	uint8_t precise_ip;
+	uint64_t config;
+	uint64_t config1;
+	uint64_t config2;
 
 	/* Only for a sampled event. */
 	uint64_t sample_period;

@@ -19,12 +19,12 @@ static const char ipc[] = "groups: [{name: g, events: [cycles, instructions]}]";
 static double given_share;
 static double given_ipc;
 
-static double use_given_share(struct sim *sim, const struct sim_event *leader)
+static double use_given_share(UNUSED struct sim *sim, UNUSED const struct sim_event *leader)
 {
 	return given_share;
 }
 
-static double use_given_ipc(struct sim *sim, const struct sim_event *event)
+static double use_given_ipc(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return sim_is_instructions(event) ? given_ipc * 1e9 : sim_default_rate(event);
 }
@@ -73,7 +73,7 @@ START_TEST(each_delta_is_scaled_by_its_own_times)
 }
 END_TEST
 
-static double share_by_event(struct sim *sim, const struct sim_event *leader)
+static double share_by_event(UNUSED struct sim *sim, const struct sim_event *leader)
 {
 	return leader->attr.config == PERF_COUNT_SW_PAGE_FAULTS ? 0.25 : 0.75;
 }
@@ -133,7 +133,7 @@ START_TEST(a_total_goes_on_rising_past_64_bits)
 END_TEST
 
 /* Each kernel group runs in another phase of the workload, at another clock rate. */
-static double rate_by_phase(struct sim *sim, const struct sim_event *event)
+static double rate_by_phase(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return sim_default_rate(event) * (1 + event->leader->fd);
 }
@@ -230,7 +230,7 @@ START_TEST(a_read_that_returns_no_bytes_is_not_a_zero)
 }
 END_TEST
 
-static double starve_cpu_1(struct sim *sim, const struct sim_event *leader)
+static double starve_cpu_1(UNUSED struct sim *sim, const struct sim_event *leader)
 {
 	return leader->cpu != 1;
 }

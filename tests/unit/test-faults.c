@@ -44,7 +44,7 @@ static bool fail_allocation(void)
 	return strikes(CALL_ALLOCATION);
 }
 
-static int fail_perf_call(struct sim *sim)
+static int fail_perf_call(UNUSED struct sim *sim)
 {
 	return strikes(CALL_PERF) ? -ENOMEM : 0;
 }

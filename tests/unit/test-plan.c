@@ -219,8 +219,7 @@ static const char *const sound_configs[] = {
 	"{name: a, events: [{event: no_such_event, as: x, when: 'AuthenticAMD-*'}]}",
 	"{name: a, events: [{event: [no_such_event, cycles], as: x}]}",
 	"{name: a, cpus: 0, events: [cs]}, {name: b, cpus: 1, events: [cs]}",
-	"{name: a, events: [cycles, instructions], metrics: {ipc: instructions/cycles}}, {preset: "
-	"ipc}",
+	"{preset: ipc, metrics: {ipc: instructions/cycles}}, {preset: ipc, name: b}",
 	"{name: a, events: [branch-misses, instructions]}, {preset: branch}, {preset: cache}",
 };
 

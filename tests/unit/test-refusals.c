@@ -9,7 +9,7 @@ static const char ipc_and_faults[] =
 
 static int given_code;
 
-static int refuse_all(struct sim *sim, const struct sim_event *event)
+static int refuse_all(UNUSED struct sim *sim, UNUSED const struct sim_event *event)
 {
 	return given_code;
 }
@@ -98,7 +98,7 @@ START_TEST(with_no_hardware_event_in_the_config_none_is_opened)
 }
 END_TEST
 
-static int refuse_major_faults(struct sim *sim, const struct sim_event *event)
+static int refuse_major_faults(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? -ENOENT : 0;
 }
@@ -149,7 +149,7 @@ START_TEST(a_half_built_group_is_closed_and_its_neighbours_count)
 }
 END_TEST
 
-static int refuse_raw_codes(struct sim *sim, const struct sim_event *event)
+static int refuse_raw_codes(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return event->attr.type == PERF_TYPE_RAW ? -EINVAL : 0;
 }
@@ -171,7 +171,7 @@ START_TEST(the_ladder_steps_down_when_the_kernel_refuses_a_rung)
 }
 END_TEST
 
-static int amd_without_bus_cycles(struct sim *sim, const struct sim_event *event)
+static int amd_without_bus_cycles(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	const uint64_t config = event->attr.config;
 

@@ -49,7 +49,7 @@ START_TEST(a_series_that_changes_hands_loses_nothing_and_counts_nothing_twice)
 }
 END_TEST
 
-static int take_a_while(struct sim *sim, const struct sim_event *event)
+static int take_a_while(struct sim *sim, UNUSED const struct sim_event *event)
 {
 	sim_advance(sim, 10 * NSEC_PER_MSEC);
 	return 0;

@@ -131,7 +131,7 @@ START_TEST(a_hybrid_cpu_samples_each_kind_of_core_and_leads_with_the_auxiliary_e
 }
 END_TEST
 
-static int refuse_branch_records(struct sim *sim, const struct sim_event *event)
+static int refuse_branch_records(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return event->attr.branch_sample_type ? -EOPNOTSUPP : 0;
 }

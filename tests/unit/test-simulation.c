@@ -40,7 +40,8 @@ struct watched {
 	bool exists; /* of a CPU, a thread or a cgroup */
 	uint64_t truth;
 	double value;
-	double gap; /* NAN until it is known */
+	double gap;      /* when nothing was waiting; NAN until it is known */
+	double last_gap; /* at the last scrape */
 };
 
 static struct {
@@ -51,6 +52,7 @@ static struct {
 	uint64_t truth_until;
 	double share;
 	bool ends_wait;
+	bool heirs_wait; /* likewise, until the process ends: its counters outlive their threads */
 	struct stage *stage;
 	struct job *worked; /* its done() is still to come */
 	struct buffer text;
@@ -94,13 +96,13 @@ static void update_truth(void)
 	world.truth_until += elapsed;
 }
 
-static double current_share(struct sim *sim, const struct sim_event *leader)
+static double current_share(UNUSED struct sim *sim, const struct sim_event *leader)
 {
 	return leader->attr.type == PERF_TYPE_SOFTWARE ? 1 : world.share;
 }
 
 /* An open takes time, in which old and new counters both run. */
-static int open_slowly(struct sim *sim, const struct sim_event *event)
+static int open_slowly(struct sim *sim, UNUSED const struct sim_event *event)
 {
 	sim_advance(sim, 100 * NSEC_PER_USEC);
 	return 0;
@@ -222,10 +224,11 @@ static void scrape(bool calm)
 			ck_abort_msg("step %lu: %s{%s} counted %.0f twice", world.step,
 				     watched->metric, watched->labels, watched->gap - gap);
 		if (calm && width(i) > 0 &&
-		    !(series && series->present && gap <= watched->gap + ROUNDING))
+		    !(series && series->present && gap <= watched->last_gap + ROUNDING))
 			ck_abort_msg("step %lu: %s{%s} missed %.0f", world.step, watched->metric,
-				     watched->labels, gap - watched->gap);
-		if (series && !world.ends_wait)
+				     watched->labels, gap - watched->last_gap);
+		watched->last_gap = gap;
+		if (series && !world.ends_wait && !(i == PROCESS && world.heirs_wait))
 			watched->gap = gap;
 	}
 }
@@ -275,10 +278,13 @@ static void toggle_thread(void)
 		sim_spawn_thread(sim, PID, PID + (pid_t)index, "a\"\xff-1");
 	} else if (index > 0) {
 		sim_end_thread(sim, PID + (pid_t)index);
+		world.heirs_wait |= world.share == 0;
 	} else if (threads[0].exists) {
 		sim_spawn(sim, (struct sim_process){.pid = PID, .name = "db"});
 	} else {
 		sim_end_process(sim, PID);
+		world.ends_wait |= world.heirs_wait;
+		world.heirs_wait = false;
 		for (unsigned i = 1; i < N_THREADS; i++)
 			threads[i].exists = false;
 	}

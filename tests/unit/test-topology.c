@@ -6,7 +6,7 @@
 
 static const char faults[] = "groups: [{name: g, events: [page-faults]}]";
 
-static double rate_by_cpu(struct sim *sim, const struct sim_event *event)
+static double rate_by_cpu(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return 100 + event->cpu;
 }
@@ -108,7 +108,7 @@ START_TEST(a_cpu_that_only_a_scrape_saw_offline_is_counted_again)
 }
 END_TEST
 
-static int forbid_cpus_2_and_3(struct sim *sim, const struct sim_event *event)
+static int forbid_cpus_2_and_3(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	ck_assert_int_lt(event->cpu, 2);
 	return 0;

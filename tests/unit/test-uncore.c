@@ -22,7 +22,7 @@ static void add_event(struct sim *sim, const char *pmu, const char *name, const 
 }
 
 /* As the real drivers do. */
-static int refuse_exclude_bits(struct sim *sim, const struct sim_event *event)
+static int refuse_exclude_bits(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	const bool excludes = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
@@ -87,7 +87,7 @@ START_TEST(the_memory_and_power_presets_give_bytes_and_joules)
 }
 END_TEST
 
-static int refuse_one_unit(struct sim *sim, const struct sim_event *event)
+static int refuse_one_unit(UNUSED struct sim *sim, const struct sim_event *event)
 {
 	return event->attr.type == 21 && event->cpu == 28 ? -EINVAL : 0;
 }
@@ -159,7 +159,7 @@ START_TEST(a_pmu_without_a_cpumask_counts_on_every_cpu_unless_per_package)
 }
 END_TEST
 
-static double stand_still(struct sim *sim, const struct sim_event *event)
+static double stand_still(UNUSED struct sim *sim, UNUSED const struct sim_event *event)
 {
 	return 0;
 }

@@ -1,8 +1,5 @@
 #pragma once
 
-/* The hooks of the simulated kernel get more than most of them need. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 #include <check.h>
 #include <stdint.h>
 #include <string.h>
