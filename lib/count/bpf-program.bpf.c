@@ -65,6 +65,7 @@ struct counter_value {
 /* Helpers and map types, by their numbers in the kernel's ABI. */
 static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
 static u32 (*const current_cpu)(void) = (void *)8;
+static u64 (*const read_count)(void *map, u64 index) = (void *)22;
 static struct task_struct *(*const current_task)(void) = (void *)35;
 static long (*const read_counter)(void *map, u64 index, struct counter_value *value,
 				  u32 size) = (void *)55;
@@ -216,15 +217,18 @@ static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switch
 	for (u32 i = 0; i < settings.n_events; i++) {
 		const volatile struct meter_event *event = &settings.events[i];
 		const u32 word = event->word;
+		const u32 index = cpu * settings.n_events + i;
 		struct counter_value value;
 
-		/* A counter that this CPU lacks reads as zeros. */
-		read_counter(&pmcd_counters, cpu * settings.n_events + i, &value, sizeof(value));
-		advance(state, words, word, value.count + (switching & event->lagged));
+		/* Times cost a look at the clock. A counter that this CPU lacks never advances. */
 		if (event->leads) {
+			read_counter(&pmcd_counters, index, &value, sizeof(value));
 			advance(state, words, word - 2, value.enabled);
 			advance(state, words, word - 1, value.running);
+		} else {
+			value.count = read_count(&pmcd_counters, index);
 		}
+		advance(state, words, word, value.count + (switching & event->lagged));
 	}
 }
 

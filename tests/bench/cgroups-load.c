@@ -2,12 +2,14 @@
  * The loads of the cgroup benchmark. Each DIR is the directory of a cgroup.
  *
  *   cgroups-load pingpong ROUNDS DIR DIR   two processes on one CPU pass a byte back and forth;
- *                                          prints the CPU time of a switch, in nanoseconds
+ *                                          prints the CPU time of a switch, in nanoseconds,
+ *                                          in the batch of rounds that was least disturbed
  *   cgroups-load stir MS DIR...            a process in each cgroup wakes that often; prints a line
  *                                          when all run, and ends when stdin does
  */
 #include <err.h>
 #include <fcntl.h>
+#include <float.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -18,7 +20,7 @@
 #include "lib/base/macros.h"
 
 enum {
-	WARM_UP_ROUNDS = 2000,
+	BATCH_ROUNDS = 250,
 };
 
 static void join(const char *directory, pid_t pid)
@@ -62,6 +64,7 @@ static void ping_pong(long rounds, char *const *directories)
 {
 	int there[2];
 	int back[2];
+	double least = DBL_MAX;
 	cpu_set_t here;
 	char ball;
 
@@ -80,12 +83,15 @@ static void ping_pong(long rounds, char *const *directories)
 	close(back[1]);
 	join(directories[0], getpid());
 	join(directories[1], partner);
-	serve(there[1], back[0], WARM_UP_ROUNDS);
+	for (; rounds > 0; rounds -= BATCH_ROUNDS) {
+		const double before = cpu_nanoseconds(0) + cpu_nanoseconds(partner);
 
-	const double before = cpu_nanoseconds(0) + cpu_nanoseconds(partner);
-	serve(there[1], back[0], rounds);
-	printf("%.1f\n",
-	       (cpu_nanoseconds(0) + cpu_nanoseconds(partner) - before) / (2 * (double)rounds));
+		serve(there[1], back[0], BATCH_ROUNDS);
+
+		const double used = cpu_nanoseconds(0) + cpu_nanoseconds(partner) - before;
+		least = MIN(least, used);
+	}
+	printf("%.1f\n", least / (2 * BATCH_ROUNDS));
 	close(there[1]);
 }
 

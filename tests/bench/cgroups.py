@@ -2,7 +2,8 @@
 """What each cgroup back end adds to a switch between cgroups, and what a reading of all takes.
 
 Needs root, pmcd and tests/bench/cgroups-load. All times are CPU time. Each round measures every
-case in turn, and a figure is the median of the rounds, with the least and the most.
+case in turn, and a figure is the median of the rounds, with the least and the most. Within a run,
+the time of a switch is that of the least disturbed batch.
 """
 
 import argparse

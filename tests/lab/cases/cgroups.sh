@@ -73,7 +73,7 @@ test_bpf_follows_a_task_that_is_moved_while_it_runs() {
 
 	for cgroup in cgroup=/job cgroup=/idle; do
 		assert "$(increase $instructions $cgroup) > 1e7" "$cgroup had its turn"
-		assert_near "$(increase $instructions $cgroup)" "$(increase pmcd_cgroup_witness_total $cgroup)" 3 $cgroup
+		assert_near "$(increase $instructions $cgroup)" "$(increase pmcd_cgroup_witness_user_total $cgroup)" 3 $cgroup
 	done
 }
 
