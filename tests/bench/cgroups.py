@@ -7,6 +7,7 @@ the time of a switch is that of the least disturbed batch.
 """
 
 import argparse
+import signal
 import statistics
 import subprocess
 import sys
@@ -131,6 +132,8 @@ def main() -> int:
     parser.add_argument("--events", default=EVENTS)
     parser.add_argument("--only", choices=benches)
     options = parser.parse_args()
+    # Unwinding stops the daemon and removes the cgroups.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Cgroup() as top:
         # Under max_targets the first names win, so the two that play are always watched.
         cgroups = [top.child(f"{number:04}") for number in range(WATCHED[-1])]
