@@ -126,8 +126,8 @@ def bench_readings(top: Cgroup, cgroups: Sequence[Cgroup], options: argparse.Nam
 def main() -> int:
     benches = {"switch": bench_switches, "reading": bench_readings}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--trips", type=int, default=30000, help="of the ping-pong, a run")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--trips", type=int, default=10000, help="of the ping-pong, a run")
     parser.add_argument("--seconds", type=float, default=2, help="of readings, a run")
     parser.add_argument("--events", default=EVENTS)
     parser.add_argument("--only", choices=benches)
