@@ -13,7 +13,7 @@
 enum {
 	MOST_TASKS = 4096,
 	MOST_HELD = 64,
-	MOST_FDS = 65536,
+	MOST_FDS = 1 << 18,
 };
 
 struct task {

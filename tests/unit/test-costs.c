@@ -1,0 +1,104 @@
+/* What a sample and a scrape may cost, in things that can be counted exactly. */
+#include "daemon/export/body.h"
+#include "tests/unit/support/allocations.h"
+#include "tests/unit/support/rig.h"
+#include "tests/unit/support/suite.h"
+
+static const char config[] = "groups:\n"
+			     "- name: core\n"
+			     "  events: [cycles, instructions, page-faults]\n"
+			     "  histograms: {ipc: [1, 2]}\n"
+			     "- {name: sum, scope: system, events: [context-switches]}\n";
+
+enum {
+	PARTS = 3,
+};
+
+static unsigned n_allocations;
+
+static bool count_allocation(void)
+{
+	n_allocations++;
+	return false;
+}
+
+static void start_counting(void)
+{
+	n_allocations = 0;
+	allocation_hook = count_allocation;
+}
+
+static unsigned stop_counting(void)
+{
+	allocation_hook = NULL;
+	return n_allocations;
+}
+
+START_TEST(a_sample_allocates_nothing)
+{
+	start_counting();
+	struct rig *rig = rig_new(sim_new_skylake("0-15"), config);
+	const unsigned to_start = stop_counting();
+
+	start_counting();
+	rig_run(rig, 10);
+	const unsigned to_sample = stop_counting();
+
+	ck_assert_uint_gt(to_start, 0);
+	ck_assert_uint_eq(to_sample, 0);
+	ck_assert_double_eq(rig_value(rig, "pmcd_samples_total"), 10);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(a_sample_reads_each_part_once_a_cpu_and_opens_nothing)
+{
+	struct rig *rig = rig_new(sim_new_skylake("0-15"), config);
+
+	rig->sim->n_reads = rig->sim->n_opens = 0;
+	rig_run(rig, 10);
+	ck_assert_uint_eq(rig->sim->n_reads, 10UL * 16 * PARTS);
+	ck_assert_uint_eq(rig->sim->n_opens, 0);
+	rig_free(rig);
+}
+END_TEST
+
+static unsigned allocations_of_a_scrape(struct rig *rig, struct body_pool *pool, bool gzip)
+{
+	rig_run(rig, 1.5);
+	start_counting();
+	rig_scrape(rig);
+	struct body *body = body_of_metrics(pool, &rig->store, FORMAT_TEXT, gzip);
+	const unsigned count = stop_counting();
+
+	ck_assert_ptr_nonnull(body);
+	body_release(body);
+	return count;
+}
+
+/* The first makes each family's text and grows the buffers; they may grow again with the digits. */
+START_TEST(a_scrape_allocates_nothing_for_a_series)
+{
+	struct rig *rig = rig_new(sim_new_skylake("0-255"), config);
+	struct body_pool pool = {0};
+	const bool gzip = _i;
+
+	ck_assert_uint_gt(rig->store.n_series, 2560);
+	ck_assert_uint_lt(allocations_of_a_scrape(rig, &pool, gzip), 256);
+	ck_assert_uint_le(allocations_of_a_scrape(rig, &pool, gzip), 2);
+	body_pool_release(&pool);
+	rig_free(rig);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("costs");
+	TCase *tests = tcase_create("costs");
+
+	tcase_add_test(tests, a_sample_allocates_nothing);
+	tcase_add_test(tests, a_sample_reads_each_part_once_a_cpu_and_opens_nothing);
+	tcase_add_loop_test(tests, a_scrape_allocates_nothing_for_a_series, 0, 2);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
