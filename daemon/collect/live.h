@@ -26,6 +26,7 @@ struct counter {
 	uint64_t seen_enabled;    /* at the last read */
 	uint64_t progressed_at;
 	uint64_t starved_at;
+	uint64_t stale_time;
 	int refusal;
 	uint32_t refused_member;
 	bool needs_baseline;
@@ -37,7 +38,8 @@ struct source {
 	struct kernel *kernel;
 	struct counter_place place;
 	uint64_t refused_cgroup; /* its inode, to know a retry from a new cgroup */
-	uint64_t counts_since;   /* its open, until it is first read */
+	uint64_t opened_at;
+	bool unread; /* its next reading has all since the open */
 	bool external;
 	bool discards; /* its next reading only sets the baseline */
 	atomic_bool dead;

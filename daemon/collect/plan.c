@@ -10,6 +10,14 @@ bool plan_follows_tasks(const struct config_group *group)
 	       group->scope == SCOPE_PROCESS;
 }
 
+bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric)
+{
+	for (size_t i = 0; i < part->n_feeds; i++)
+		if (part->feeds[i].slot - metric->first_slot < metric->formula->n_terms)
+			return true;
+	return false;
+}
+
 /*
  * Leaves out a kind of core that the group's `cpus` avoid. An offline CPU is in no PMU's list, so
  * with one among them every kind stays.

@@ -135,6 +135,8 @@ int plan_build(struct config *config, struct host *host, const struct plan_optio
 /* Whether the group's counters are bound to tasks, and not to CPUs. */
 bool plan_follows_tasks(const struct config_group *group);
 
+bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric);
+
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 DEFINE_CLEANUP(struct plan *, plan_release)

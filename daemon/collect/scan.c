@@ -204,8 +204,6 @@ static void move_source(struct group *group, struct source *source)
 	if (source->fresh) {
 		TAILQ_INSERT_TAIL(&group->sources, source, in_group);
 		source->discards = source->destination->overlaps;
-		if (source->discards)
-			source->counts_since = 0;
 	} else {
 		source_detach(source);
 	}

@@ -8,6 +8,11 @@
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)
 #define LONGEST_SILENCE NSEC_PER_SEC
 
+enum {
+	/* The kernel's perf clock and ours differ by less than one part in this. */
+	CLOCK_TOLERANCE = 500,
+};
+
 static const struct plan_part *part_of(const struct source *source, const struct counter *counter)
 {
 	return &source->target->group->planned->parts[counter->part];
@@ -93,6 +98,23 @@ enum fetched {
 	FETCHED_LAST, /* the counter is dead */
 };
 
+/*
+ * Linux may add stale time to a new cgroup event. What is more than all the time since the open
+ * is taken off both times, so that it neither shows nor dilutes the scaling.
+ */
+static void discount_stale_time(const struct source *source, struct counter *counter,
+				const struct reading *reading)
+{
+	const uint64_t age = source->kernel->now(source->kernel) - source->opened_at;
+	const uint64_t excess =
+		count_delta(age + age / CLOCK_TOLERANCE, reading->enabled - counter->stale_time);
+	struct reading *baseline = counter->baseline;
+
+	counter->stale_time += excess;
+	baseline->enabled += excess;
+	baseline->running += MIN(excess, count_delta(baseline->running, reading->running));
+}
+
 static enum fetched fetch(struct source *source, struct counter *counter, uint64_t now,
 			  struct reading *ret)
 {
@@ -117,6 +139,9 @@ static enum fetched fetch(struct source *source, struct counter *counter, uint64
 			set_state(source, counter, COUNTER_STARVED);
 		return FETCHED_NOTHING;
 	}
+	if (source->place.kind == PLACE_CGROUP &&
+	    ret->enabled - counter->stale_time > count_delta(source->opened_at, now))
+		discount_stale_time(source, counter, ret);
 	counter->idle = ret->enabled == counter->seen_enabled;
 	if (source->place.kind == PLACE_CPU && counter->idle)
 		return silence >= LONGEST_STALL ? FETCHED_LAST : FETCHED_READING;
@@ -254,7 +279,7 @@ void source_read(struct source *source, uint64_t now, bool final)
 		read_together(source, counter, n, now, final);
 	}
 	source->discards = false;
-	source->counts_since = 0;
+	source->unread = false;
 	if (source->target->group->has_levels)
 		tally_levels(source->target);
 	if (source->target->sampled)

@@ -141,7 +141,8 @@ int source_open(struct scan *scan, const struct source_spec *spec, struct source
 	struct source *source = source_new(scan, spec);
 	if (!source)
 		return -ENOMEM;
-	source->counts_since = source->kernel->now(source->kernel);
+	source->opened_at = source->kernel->now(source->kernel);
+	source->unread = true;
 	for (size_t i = 0; i < source->n_counters && !spec->external; i++) {
 		const int r = open_counter(source, &source->counters[i], scan->group->planned,
 					   spec->unit);

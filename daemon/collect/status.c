@@ -84,14 +84,6 @@ struct availability collector_count_status(const struct collector *collector, si
 	return status;
 }
 
-static bool part_feeds(const struct plan_part *part, const struct plan_metric *metric)
-{
-	for (size_t i = 0; i < part->n_feeds; i++)
-		if (part->feeds[i].slot - metric->first_slot < metric->formula->n_terms)
-			return true;
-	return false;
-}
-
 struct availability collector_metric_status(const struct collector *collector, size_t group,
 					    size_t metric)
 {
@@ -102,7 +94,7 @@ struct availability collector_metric_status(const struct collector *collector, s
 
 	for (size_t i = 0; i < planned->n_parts && status.reason == REASON_NONE; i++)
 		if (running->parts[i].n_refused + running->parts[i].n_starved > 0 &&
-		    part_feeds(&planned->parts[i], &planned->metrics[metric]))
+		    plan_part_feeds(&planned->parts[i], &planned->metrics[metric]))
 			status = part_status(running, i);
 	return status;
 }

@@ -31,21 +31,6 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 	}
 }
 
-void tally_block(struct target *target, const struct plan_part *part, bool blocked)
-{
-	const size_t n_counts = target->group->planned->n_counts;
-
-	for (size_t i = 0; i < part->n_feeds; i++) {
-		const size_t index = part->feeds[i].slot;
-		struct slot *slot = &target->slots[index];
-
-		slot->blocked += blocked ? 1 : UINT32_MAX;
-		slot->spoiled = true;
-		if (blocked && index < n_counts && claim_owns(&target->claims[index]))
-			series_hide(target->claims[index].series);
-	}
-}
-
 /* Calls `visit` for each level that a counter of the target holds. */
 static void walk_levels(struct target *target,
 			void (*visit)(struct target *target, size_t slot, double value))
@@ -158,6 +143,24 @@ static void hide_metric(const struct target *target, size_t index)
 {
 	publish(&metric_claims(target, index)[CLAIM_LAST], NULL, NULL, 0);
 	publish(&metric_claims(target, index)[CLAIM_AVERAGE], NULL, NULL, 0);
+}
+
+void tally_block(struct target *target, const struct plan_part *part, bool blocked)
+{
+	const struct plan_group *group = target->group->planned;
+
+	for (size_t i = 0; i < part->n_feeds; i++) {
+		const size_t index = part->feeds[i].slot;
+		struct slot *slot = &target->slots[index];
+
+		slot->blocked += blocked ? 1 : UINT32_MAX;
+		slot->spoiled = true;
+		if (blocked && index < group->n_counts && claim_owns(&target->claims[index]))
+			series_hide(target->claims[index].series);
+	}
+	for (size_t i = 0; blocked && i < group->n_metrics; i++)
+		if (plan_part_feeds(part, &group->metrics[i]))
+			hide_metric(target, i);
 }
 
 static void sample_metric(struct target *target, size_t index, uint64_t now)

@@ -229,7 +229,7 @@ static void begin(struct target *target, uint64_t now)
 	group->n_live++;
 	target->live = true;
 	target->gone_at = 0;
-	tally_begin(target, source->counts_since ?: now);
+	tally_begin(target, source->unread && !source->discards ? source->opened_at : now);
 	if (target->info)
 		series_set(target->info, 1);
 }

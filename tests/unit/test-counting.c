@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tests/unit/support/rig.h"
+#include "tests/unit/support/sim-cgroups.h"
 #include "tests/unit/support/suite.h"
 
 #define MS NSEC_PER_MSEC
@@ -210,6 +211,45 @@ START_TEST(starved_counts_are_absent_and_resume_from_their_totals)
 	ck_assert_double_eq(rig_value(rig, IPC), 2);
 	ck_assert_double_eq(rig_value(rig, AVAILABLE("cycles", "")), 1);
 	ck_assert_uint_eq(rig_count(rig, "pmcd_event_available"), 2);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(a_scrape_that_finds_starvation_hides_the_formulas_too)
+{
+	struct rig *rig = rig_new(sim_new_skylake("0"), "{interval: 10s, groups: [{preset: ipc}]}");
+
+	rig_run(rig, 10);
+	rig->sim->share = use_given_share;
+	given_share = 0;
+	rig_run(rig, 2);
+	rig_scrape(rig);
+	ck_assert_double_nan(rig_value(rig, CYCLES));
+	ck_assert_double_nan(rig_value(rig, IPC));
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(stale_time_in_a_cgroup_event_neither_shows_nor_dilutes_the_scaling)
+{
+	struct sim *sim = sim_new("0");
+
+	sim_mount_cgroups(sim, SIM_CGROUP_V2);
+	sim_add_cgroup(sim, "/a");
+	sim->share = use_given_share;
+	given_share = 0.5;
+
+	struct rig *rig =
+		rig_new(sim, "groups: [{name: g, scope: cgroup, cgroups: /a, events: faults}]");
+	fault_counter(rig)->enabled = fault_counter(rig)->running = 40000 * MS;
+	rig_run(rig, 2);
+	ck_assert_double_eq_tol(rig_value(rig, "pmcd_cgroup_page_faults_total{cgroup=\"/a\"}"),
+				2000, 5);
+	ck_assert_double_eq_tol(
+		rig_value(
+			rig,
+			"pmcd_cgroup_enabled_seconds_total{cgroup=\"/a\",group=\"g\",part=\"0\"}"),
+		2, 0.005);
 	rig_free(rig);
 }
 END_TEST
@@ -446,6 +486,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_pmu_shared_with_another_user_shows_in_the_coverage);
 	tcase_add_test(tests, a_group_that_opens_but_never_runs_is_flagged_and_names_the_watchdog);
 	tcase_add_test(tests, starved_counts_are_absent_and_resume_from_their_totals);
+	tcase_add_test(tests, a_scrape_that_finds_starvation_hides_the_formulas_too);
+	tcase_add_test(tests, stale_time_in_a_cgroup_event_neither_shows_nor_dilutes_the_scaling);
 	tcase_add_test(tests, a_read_that_returns_no_bytes_is_not_a_zero);
 	tcase_add_test(tests, a_sum_that_lacks_a_starved_cpu_is_absent);
 	tcase_add_test(tests, cpu_and_system_scopes_work_side_by_side);
