@@ -61,7 +61,11 @@ def exportable() -> dict[str, set[str]]:
     found = _scraped()
     labels = {scope: found.get(f"pmcd_{scope}_formula", {"pmu", "socket"}) for scope in SCOPES}
     groups = [
-        {"name": f"{preset['name']}-{scope}", "preset": preset["name"], **_scope_keys(scope, "/", 1)}
+        {
+            "name": f"{preset['name']}-{scope}",
+            "preset": preset["name"],
+            **_scope_keys(scope, "/", 1),
+        }
         for preset in json.loads(run("list", "presets", "--json", "--model", MODEL).stdout)
         for scope in SCOPES
         if preset["uncore"] == (scope == "uncore")

@@ -58,14 +58,18 @@ def documented():
             continue
         for scope, labels in scopes.items():
             for word in stems if "STEM" in name else formulas:
-                found[re.sub("STEM|NAME", word, name.replace("SCOPE", scope))] = labels | set(row[2])
+                found[re.sub("STEM|NAME", word, name.replace("SCOPE", scope))] = labels | set(
+                    row[2]
+                )
     return found
 
 
 class Manual(unittest.TestCase):
     def test_every_config_example_passes_check(self):
         found = list(configs())
-        self.assertLessEqual({"configuration.md", "pmcd.yaml.5.in", "pods.yaml"}, dict(found).keys())
+        self.assertLessEqual(
+            {"configuration.md", "pmcd.yaml.5.in", "pods.yaml"}, dict(found).keys()
+        )
         for where, text in found:
             with self.subTest(where), tempfile.TemporaryDirectory() as directory:
                 config = write(Path(directory) / "pmcd.yaml", text)
@@ -73,7 +77,9 @@ class Manual(unittest.TestCase):
                 run("check", "-c", config, "--model", MODEL)
 
     def test_every_relative_link_resolves(self):
-        links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):\s]+)\)", prose(page))]
+        links = [
+            (page, link) for page in PAGES for link in re.findall(r"\]\(([^):\s]+)\)", prose(page))
+        ]
         self.assertTrue(links)
         for page, link in links:
             with self.subTest(f"{page.name}: {link}"):
@@ -100,7 +106,9 @@ class Manual(unittest.TestCase):
         names |= {f"pmcd_cpu_{stem}_{unit}".rstrip("_") for stem, unit in stems}
         self.assertLessEqual({"pmcd_pmu", "process_max_fds", "pmcd_cpu_samples_lost"}, names)
         promised = documented().keys()
-        self.assertEqual([name for name in names if not {name, f"{name}_total", f"{name}_info"} & promised], [])
+        self.assertEqual(
+            [name for name in names if not {name, f"{name}_total", f"{name}_info"} & promised], []
+        )
 
 
 if __name__ == "__main__":

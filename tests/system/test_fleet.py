@@ -15,7 +15,9 @@ from harness import SRCDIR, Background, Cgroup, Daemon, Prometheus, Workload
 from harness import free_port, has_pmu, main, needs_cgroups, needs_perf, needs_tool, write
 
 DASHBOARD = json.loads((SRCDIR / "conf/grafana/pmcd.json").read_text("utf-8"))
-PANELS = {panel["title"]: panel["targets"] for panel in DASHBOARD["panels"] if panel["type"] != "row"}
+PANELS = {
+    panel["title"]: panel["targets"] for panel in DASHBOARD["panels"] if panel["type"] != "row"
+}
 # A recipe starts with a comment, which names it here.
 RECIPES = {
     recipe.splitlines()[0].removeprefix("# "): recipe
@@ -36,7 +38,10 @@ def shipped_prometheus(*targets):
     for path in RULE_FILES:
         write(prometheus.directory / path.name, hurried(path))
     config = hurried(SRCDIR / "conf/prometheus/prometheus.yml")
-    write(prometheus.directory / "prometheus.yml", config.replace('["127.0.0.1:19185"]', json.dumps(targets)))
+    write(
+        prometheus.directory / "prometheus.yml",
+        config.replace('["127.0.0.1:19185"]', json.dumps(targets)),
+    )
     return prometheus
 
 
@@ -59,30 +64,42 @@ class RealDaemons(unittest.TestCase):
         cls.dropping = stack.enter_context(Daemon(f"groups: [{{{group}, max_targets: 1}}]"))
         cls.refusing.reload("groups: [")
         daemons = cls.counting, cls.refusing, cls.dropping
-        cls.prometheus = stack.enter_context(shipped_prometheus(*[daemon.target for daemon in daemons]))
+        cls.prometheus = stack.enter_context(
+            shipped_prometheus(*[daemon.target for daemon in daemons])
+        )
         cls.prometheus.wait_for("count(pmcd_build_info) == 3")
 
     def test_prometheus_stores_the_count_of_a_service(self):
         name = "pmcd_cgroup_page_faults_total"
         self.work[0].faults(5000)
         metrics = self.counting.scrape()
-        total = metrics.value(name, cgroup=metrics.select("pmcd_cgroup_info", kind="service")[0][0]["cgroup"])
+        total = metrics.value(
+            name, cgroup=metrics.select("pmcd_cgroup_info", kind="service")[0][0]["cgroup"]
+        )
         self.assertGreaterEqual(total, 5000)
-        self.prometheus.wait_for(f"{name} * on (instance, cgroup) service:pmcd_cgroup:info == {total}")
+        self.prometheus.wait_for(
+            f"{name} * on (instance, cgroup) service:pmcd_cgroup:info == {total}"
+        )
 
     def test_the_rules_find_each_host_service_and_pod_once(self):
         def coverage(level, daemon):
             for work in self.work:
                 work.faults(1)
-            return self.prometheus.query(f'{level}:pmcd_coverage:ratio_rate5m{{instance="{daemon.target}",group!="ipc"}}')
+            return self.prometheus.query(
+                f'{level}:pmcd_coverage:ratio_rate5m{{instance="{daemon.target}",group!="ipc"}}'
+            )
 
         for level, daemon, label, value in (
             ("instance", self.refusing, "group", "kernel"),
             ("service", self.counting, "unit", "web.service"),
             ("pod", self.counting, "pod_uid", UID),
         ):
-            found = self.prometheus.wait(lambda: coverage(level, daemon), f"the coverage of a {level}")
-            self.assertEqual([(labels[label], round(share, 3)) for labels, share in found], [(value, 1)])
+            found = self.prometheus.wait(
+                lambda: coverage(level, daemon), f"the coverage of a {level}"
+            )
+            self.assertEqual(
+                [(labels[label], round(share, 3)) for labels, share in found], [(value, 1)]
+            )
 
     def test_only_the_daemons_with_a_fault_raise_alerts(self):
         self.prometheus.wait_for("count(ALERTS) >= 2")
@@ -97,7 +114,9 @@ class RealDaemons(unittest.TestCase):
 
     def test_no_rule_fails(self):
         def evaluated():
-            rules = [rule for group in self.prometheus.api("rules")["groups"] for rule in group["rules"]]
+            rules = [
+                rule for group in self.prometheus.api("rules")["groups"] for rule in group["rules"]
+            ]
             return all(rule["health"] != "unknown" for rule in rules) and rules
 
         rules = self.prometheus.wait(evaluated, "the rules to run")
@@ -105,7 +124,9 @@ class RealDaemons(unittest.TestCase):
 
     @unittest.skipIf(has_pmu(), "this machine has a hardware PMU")
     def test_a_host_without_a_pmu_has_no_ipc(self):
-        self.assertTrue(self.prometheus.query('pmcd_event_available{event="cycles",reason="no_pmu"} == 0'))
+        self.assertTrue(
+            self.prometheus.query('pmcd_event_available{event="cycles",reason="no_pmu"} == 0')
+        )
         self.assertEqual(self.prometheus.query("instance:pmcd_ipc:ratio_rate5m"), [])
 
 
@@ -123,7 +144,9 @@ class VictoriaMetrics(unittest.TestCase):
         with Workload(name) as work, Daemon(config % work.pid) as daemon:
             work.faults(1234)
             sent = daemon.scrape_until(lambda metrics: metrics.has("pmcd_cpu_f_average"))
-            scrape = hurried(SRCDIR / "conf/prometheus/prometheus.yml").replace("127.0.0.1:19185", daemon.target)
+            scrape = hurried(SRCDIR / "conf/prometheus/prometheus.yml").replace(
+                "127.0.0.1:19185", daemon.target
+            )
             address = f"127.0.0.1:{free_port()}"
             server = Background()
             server.command = [
@@ -146,7 +169,11 @@ class VictoriaMetrics(unittest.TestCase):
                 server.wait_log("added targets: 1")
                 found = server.wait(stored, "every series to be stored")
         self.assertEqual({series["metric"]["__name__"] for series in found}, set(sent.samples))
-        [faults] = [series for series in found if series["metric"]["__name__"] == "pmcd_thread_page_faults_total"]
+        [faults] = [
+            series
+            for series in found
+            if series["metric"]["__name__"] == "pmcd_thread_page_faults_total"
+        ]
         self.assertEqual(faults["metric"]["thread"], name)
         self.assertEqual(faults["values"][-1], sent.value("pmcd_thread_page_faults_total"))
 
@@ -163,44 +190,106 @@ def made_up_fleet():
 
     def cgroup(host, path, kind, unit="", pod_uid="", **rates):
         own = {**host, "cgroup": path}
-        yield "pmcd_cgroup_info", {**own, "kind": kind, "unit": unit, "pod_uid": pod_uid, "container_id": ""}, 1
+        yield "pmcd_cgroup_info", {
+            **own,
+            "kind": kind,
+            "unit": unit,
+            "pod_uid": pod_uid,
+            "container_id": "",
+        }, 1
         yield "pmcd_cgroup_ipc_average", own, 99
         yield "pmcd_cgroup_llc_mpki_average", own, 99
         yield from counted("cgroup", own, **rates)
 
     a, b, vm = ({"job": "pmcd", "instance": name} for name in ("a", "b", "vm"))
     for host, model in (a, "x"), (b, "y"), (vm, "y"):
-        yield "pmcd_host_info", {**host, "vendor": "v", "model": model, "hypervisor": "none", "smt": "true"}, 1
+        yield "pmcd_host_info", {
+            **host,
+            "vendor": "v",
+            "model": model,
+            "hypervisor": "none",
+            "smt": "true",
+        }, 1
         yield "pmcd_config_last_reload_successful", host, int(host is not b)
         yield "pmcd_targets_dropped", {**host, "group": "g"}, 7 if host is a else 0
-        yield "pmcd_event_available", {**host, "group": "ipc", "event": "cycles", "reason": "no_pmu" * (host is vm)}, int(host is not vm)
+        yield "pmcd_event_available", {
+            **host,
+            "group": "ipc",
+            "event": "cycles",
+            "reason": "no_pmu" * (host is vm),
+        }, int(host is not vm)
         yield "process_cpu_seconds_total", host, 0.001
 
     slots = dict(retiring=4, bad_speculation=1, frontend_bound=2, backend_bound=3)
-    topdown = {"topdown_slots": 10 * G, **{f"topdown_{name}_slots": share * G for name, share in slots.items()}}
+    topdown = {
+        "topdown_slots": 10 * G,
+        **{f"topdown_{name}_slots": share * G for name, share in slots.items()},
+    }
     for cpu, cycles, instructions in ("0", 3 * G, 3 * G), ("12", G, 3 * G):
         own = {**a, "cpu": cpu}
         yield from counted("cpu", own, cycles=cycles, instructions=instructions, **topdown)
         yield from counted("cpu", own, branch_misses=3e6, l2_misses=30e6, llc_misses=12e6)
         yield from counted("cpu", own, context_switches=100, cpu_migrations=10, page_faults=1000)
-        yield from counted("cpu", {**own, "group": "g", "part": "0"}, enabled_seconds=1, running_seconds=0.5)
+        yield from counted(
+            "cpu", {**own, "group": "g", "part": "0"}, enabled_seconds=1, running_seconds=0.5
+        )
     yield from counted("cpu", {**a, "cpu": "100"}, cycles=0, instructions=0, topdown_slots=G)
     yield from counted("cpu", {**b, "cpu": "0"}, cycles=G, instructions=2 * G)
     yield from counted("system", b, **topdown)
-    yield from counted("uncore", {**a, "pmu": "uncore_imc", "socket": "0"}, memory_read_bytes=20 * G, memory_write_bytes=5 * G)
+    yield from counted(
+        "uncore",
+        {**a, "pmu": "uncore_imc", "socket": "0"},
+        memory_read_bytes=20 * G,
+        memory_write_bytes=5 * G,
+    )
 
     web, batch = "/system.slice/web.service", "/system.slice/batch.service"
-    yield from cgroup(a, "/system.slice", "slice", "system.slice", cycles=3 * G, instructions=2.5 * G, llc_misses=50e6)
-    yield from cgroup(a, web, "service", "web.service", cycles=(G, 2 * G), instructions=2 * G, llc_misses=(2e6, 10e6))
-    yield from cgroup(a, batch, "service", "batch.service", cycles=G, instructions=G / 2, llc_misses=(1e6, 40e6))
+    yield from cgroup(
+        a,
+        "/system.slice",
+        "slice",
+        "system.slice",
+        cycles=3 * G,
+        instructions=2.5 * G,
+        llc_misses=50e6,
+    )
+    yield from cgroup(
+        a,
+        web,
+        "service",
+        "web.service",
+        cycles=(G, 2 * G),
+        instructions=2 * G,
+        llc_misses=(2e6, 10e6),
+    )
+    yield from cgroup(
+        a, batch, "service", "batch.service", cycles=G, instructions=G / 2, llc_misses=(1e6, 40e6)
+    )
     yield from cgroup(b, web, "service", "web.service", cycles=G, instructions=2.5 * G)
     yield from cgroup(b, f"/kubepods/pod{UID}", "pod", pod_uid=UID, cycles=G, instructions=0.75 * G)
-    yield from counted("cgroup", {**a, "cgroup": web, "group": "s", "part": "0"}, enabled_seconds=1, running_seconds=0.25)
+    yield from counted(
+        "cgroup",
+        {**a, "cgroup": web, "group": "s", "part": "0"},
+        enabled_seconds=1,
+        running_seconds=0.25,
+    )
     yield "kube_pod_info", {"uid": UID, "namespace": "shop", "pod": "cart-0"}, 1
 
-    for pool, cycles, instructions, switches in ("gc", G, G / 4, 10), ("worker", 2 * G, 3 * G, 4000):
+    for pool, cycles, instructions, switches in ("gc", G, G / 4, 10), (
+        "worker",
+        2 * G,
+        3 * G,
+        4000,
+    ):
         own = {**a, "process": "db", "pool": pool}
-        yield from counted("pool", own, cycles=cycles, instructions=instructions, context_switches=switches, cpu_clock_seconds=0.5)
+        yield from counted(
+            "pool",
+            own,
+            cycles=cycles,
+            instructions=instructions,
+            context_switches=switches,
+            cpu_clock_seconds=0.5,
+        )
 
 
 def history(now):
@@ -215,7 +304,10 @@ def history(now):
     # What the rules would have recorded in those hours.
     for stem, rate in ("cycles", G), ("instructions", 2 * G):
         labels = 'job="pmcd",instance="a",cgroup="/system.slice/web.service",unit="web.service"'
-        lines += [f"service:pmcd_{stem}:rate5m{{{labels}}} {rate} {now - age}" for age in range(10800, 1800, -60)]
+        lines += [
+            f"service:pmcd_{stem}:rate5m{{{labels}}} {rate} {now - age}"
+            for age in range(10800, 1800, -60)
+        ]
     return "\n".join([*lines, "# EOF\n"])
 
 
@@ -236,19 +328,33 @@ PANEL_ANSWERS = {
     "Service IPC on $instance": {"web.service": 1, "batch.service": 0.5},
     "Service cache misses on $instance": {"web.service": 5, "batch.service": 80},
     "IPC of the busiest pods": {f"shop cart-0 {UID}": 0.75},
-    "Where the slots go": {"retiring": 0.4, "bad speculation": 0.1, "frontend bound": 0.2, "backend bound": 0.3},
+    "Where the slots go": {
+        "retiring": 0.4,
+        "bad speculation": 0.1,
+        "frontend bound": 0.2,
+        "backend bound": 0.3,
+    },
     "Coverage on $instance": {"g, part 0": 0.5, "s, part 0, lowest cgroup": 0.25},
     "Unavailable events": {"cycles ipc no_pmu": 1},
     "Faults": {"failed reloads": 1, "dropped targets": 7},
     "CPU time of pmcd on $instance": {"pmcd": 0.001},
 }
 RECIPE_ANSWERS = {
-    "Services that miss the cache twice as often as an hour ago": {"a web.service": 5, "a batch.service": 40},
-    "Each service's share of the misses of all services on its host": {"a web.service": 0.2, "a batch.service": 0.8},
+    "Services that miss the cache twice as often as an hour ago": {
+        "a web.service": 5,
+        "a batch.service": 40,
+    },
+    "Each service's share of the misses of all services on its host": {
+        "a web.service": 0.2,
+        "a batch.service": 0.8,
+    },
     "Instructions a second, now over an hour ago": {"a": 1, "b": 1},
     "Cycles a second, now over an hour ago": {"a": 2, "b": 1},
     "IPC of each pool": {"a gc db": 0.25, "a worker db": 1.5},
-    "Seconds that a thread runs before it leaves the CPU": {"a gc db": 0.05, "a worker db": 0.000125},
+    "Seconds that a thread runs before it leaves the CPU": {
+        "a gc db": 0.05,
+        "a worker db": 0.000125,
+    },
     "Bytes a second to and from memory": {"a 0": 25 * G},
     "IPC of a host": {"a": 1.5, "b": 2},
     "IPC of each pod, by name": {"shop cart-0": 0.75},
@@ -256,7 +362,11 @@ RECIPE_ANSWERS = {
 
 
 def fill(expression, instance="a"):
-    return expression.replace("$job", "pmcd").replace("$instance", instance).replace("$__rate_interval", "5m")
+    return (
+        expression.replace("$job", "pmcd")
+        .replace("$instance", instance)
+        .replace("$__rate_interval", "5m")
+    )
 
 
 @needs_tool("prometheus", "promtool")
@@ -265,22 +375,41 @@ class Queries(unittest.TestCase):
     def setUpClass(cls):
         prometheus = shipped_prometheus()
         series = write(prometheus.directory / "history", history(int(time.time()) - 1))
-        backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", series, prometheus.directory / "data"]
+        backfill = [
+            "promtool",
+            "tsdb",
+            "create-blocks-from",
+            "openmetrics",
+            series,
+            prometheus.directory / "data",
+        ]
         subprocess.run(backfill, check=True, capture_output=True)
         cls.prometheus = prometheus.__enter__()
         cls.addClassCleanup(prometheus.close)
-        for last in "instance:pmcd_coverage:ratio_rate5m", "service:pmcd_busy_ipc:ratio_rate5m", "pod:pmcd_instructions:rate5m":
+        for last in (
+            "instance:pmcd_coverage:ratio_rate5m",
+            "service:pmcd_busy_ipc:ratio_rate5m",
+            "pod:pmcd_instructions:rate5m",
+        ):
             prometheus.wait_for(last)
         prometheus.wait_for("service:pmcd_ipc:ratio_rate1d")
         cls.now = time.time()
 
     def answer(self, expression, legend=None):
         for labels, value in self.prometheus.query(expression, time=self.now):
-            shown = " ".join(labels[key] for key in sorted(labels) if key not in ("__name__", "job", "cgroup"))
-            yield re.sub(r"{{(\w+)}}", lambda match: labels[match[1]], legend) if legend else shown, float(f"{value:.6g}")
+            shown = " ".join(
+                labels[key] for key in sorted(labels) if key not in ("__name__", "job", "cgroup")
+            )
+            yield re.sub(
+                r"{{(\w+)}}", lambda match: labels[match[1]], legend
+            ) if legend else shown, float(f"{value:.6g}")
 
     def panel(self, title, instance="a"):
-        return [row for query in PANELS[title] for row in self.answer(fill(query["expr"], instance), query.get("legendFormat"))]
+        return [
+            row
+            for query in PANELS[title]
+            for row in self.answer(fill(query["expr"], instance), query.get("legendFormat"))
+        ]
 
     def test_each_panel_gives_the_right_data(self):
         self.assertCountEqual(PANELS, PANEL_ANSWERS)
@@ -289,7 +418,9 @@ class Queries(unittest.TestCase):
                 self.assertCountEqual(self.panel(title), expected.items())
 
     def test_top_down_also_comes_from_the_system_scope(self):
-        self.assertCountEqual(self.panel("Where the slots go", "b"), PANEL_ANSWERS["Where the slots go"].items())
+        self.assertCountEqual(
+            self.panel("Where the slots go", "b"), PANEL_ANSWERS["Where the slots go"].items()
+        )
 
     def test_a_host_without_a_pmu_shows_no_data_rather_than_zero(self):
         for title in "IPC", "IPC by CPU", "Where the slots go":
@@ -298,8 +429,12 @@ class Queries(unittest.TestCase):
     def test_the_variables_offer_the_job_and_its_hosts(self):
         offered = {}
         for variable in DASHBOARD["templating"]["list"][1:]:
-            selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", fill(variable["query"])).groups()
-            offered[variable["name"]] = self.prometheus.api(f"label/{label}/values", **{"match[]": selector})
+            selector, label = re.fullmatch(
+                r"label_values\((.+), (\w+)\)", fill(variable["query"])
+            ).groups()
+            offered[variable["name"]] = self.prometheus.api(
+                f"label/{label}/values", **{"match[]": selector}
+            )
         self.assertEqual(offered, {"job": ["pmcd"], "instance": ["a", "b", "vm"]})
 
     def test_each_recipe_gives_the_right_data(self):
@@ -318,16 +453,28 @@ class Names(unittest.TestCase):
 
     def test_queries_use_only_metrics_and_labels_that_exist(self):
         rules = "".join(re.sub(r"(?m)^ *#.*", "", path.read_text("utf-8")) for path in RULE_FILES)
-        text = "\n".join([rules, *RECIPES.values(), *[query["expr"] for panel in PANELS.values() for query in panel]])
+        text = "\n".join(
+            [
+                rules,
+                *RECIPES.values(),
+                *[query["expr"] for panel in PANELS.values() for query in panel],
+            ]
+        )
         recorded = set(re.findall(r"record: (\S+)", rules))
         used = set(re.findall(r"(?:\w+:)?(?:pmcd|process)_[\w:]+", text))
         self.assertEqual(used - recorded - set(exportable()), set())
 
         for name, matchers in re.findall(r"(?<!:)\b(pmcd_\w+){(.*?)\"}", text):
-            self.assertLessEqual(set(re.findall(r"(\w+)[=!]", matchers)), exportable()[name] | {"job", "instance"}, name)
+            self.assertLessEqual(
+                set(re.findall(r"(\w+)[=!]", matchers)),
+                exportable()[name] | {"job", "instance"},
+                name,
+            )
         lists = re.findall(r"\b(?:by|without|on|ignoring|group_left) \(([\w, ]*)\)", text)
         labels = set(re.findall(r"\w+", " ".join(lists)) + re.findall(r"\$labels\.(\w+)", text))
-        self.assertEqual(labels - set().union(*exportable().values()), {"job", "instance", "namespace", "pod"})
+        self.assertEqual(
+            labels - set().union(*exportable().values()), {"job", "instance", "namespace", "pod"}
+        )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,19 @@ import unittest
 import uuid
 from pathlib import Path
 
-from harness import PMCD, SRCDIR, Cgroup, Daemon, Workload, main, needs_cgroups, needs_root, needs_tool, run, write
+from harness import (
+    PMCD,
+    SRCDIR,
+    Cgroup,
+    Daemon,
+    Workload,
+    main,
+    needs_cgroups,
+    needs_root,
+    needs_tool,
+    run,
+    write,
+)
 
 try:
     import yaml
@@ -18,6 +30,7 @@ except ImportError:
 
 needs_yaml = unittest.skipUnless(yaml, "needs Python's yaml module")
 UID = "0b1c2d3e-0000-4000-8000-123456789abc"
+BACK_END = re.compile(r"back end \w+")
 BITS = {"SYS_ADMIN": 21, "PERFMON": 38, "BPF": 39}
 
 
@@ -52,21 +65,59 @@ class Pod(Daemon):
 
         spec = pod_spec()
         [container] = spec["containers"]
-        sources = {v["name"]: v["hostPath"]["path"] if "hostPath" in v else self.volume for v in spec["volumes"]}
-        mounts = [(sources[mount["name"]], mount["mountPath"]) for mount in container["volumeMounts"]]
-        mounts += [(path, path) for path in ("/usr", "/bin", "/lib", "/lib64") if os.path.exists(path)]
+        sources = {
+            v["name"]: v["hostPath"]["path"] if "hostPath" in v else self.volume
+            for v in spec["volumes"]
+        }
+        mounts = [
+            (sources[mount["name"]], mount["mountPath"]) for mount in container["volumeMounts"]
+        ]
+        mounts += [
+            (path, path) for path in ("/usr", "/bin", "/lib", "/lib64") if os.path.exists(path)
+        ]
         root = self.directory / "root"
         root.mkdir()
         bounds = ",".join(["-all", *[f"+{name.lower()}" for name in capabilities]])
-        steps = [["mount", "-t", "tmpfs", "tmpfs", root], ["cd", root], ["mkdir", "proc", "sys"], ["cp", PMCD, "pmcd"]]
-        steps += [["mount", "-t", "proc", "proc", "proc"], ["mount", "-r", "-t", "sysfs", "sysfs", "sys"]]
+        steps = [
+            ["mount", "-t", "tmpfs", "tmpfs", root],
+            ["cd", root],
+            ["mkdir", "proc", "sys"],
+            ["cp", PMCD, "pmcd"],
+        ]
+        steps += [
+            ["mount", "-t", "proc", "proc", "proc"],
+            ["mount", "-r", "-t", "sysfs", "sysfs", "sys"],
+        ]
         for source, target in mounts:
-            steps += [["mkdir", "-p", f".{target}"], ["mount", "-r", "--rbind", source, f".{target}"]]
+            steps += [
+                ["mkdir", "-p", f".{target}"],
+                ["mount", "-r", "--rbind", source, f".{target}"],
+            ]
         steps += [["mount", "-o", "remount,bind,ro", root]]
-        steps += [["exec", "chroot", ".", "setpriv", "--no-new-privs", "--inh-caps=-all", f"--bounding-set={bounds}"]]
+        steps += [
+            [
+                "exec",
+                "chroot",
+                ".",
+                "setpriv",
+                "--no-new-privs",
+                "--inh-caps=-all",
+                f"--bounding-set={bounds}",
+            ]
+        ]
         steps[-1] += ["/pmcd", *container["args"], "--web.listen-address=127.0.0.1:0"]
         script = "\n".join(shlex.join(map(str, step)) for step in steps)
-        self.command = ["unshare", "--mount", "--pid", "--cgroup", "--ipc", "--kill-child", "sh", "-ec", script]
+        self.command = [
+            "unshare",
+            "--mount",
+            "--pid",
+            "--cgroup",
+            "--ipc",
+            "--kill-child",
+            "sh",
+            "-ec",
+            script,
+        ]
 
     def deliver(self, text):
         """As the kubelet does: a new directory, and then one rename of a link."""
@@ -97,7 +148,9 @@ class Manifest(unittest.TestCase):
     def test_the_config_the_pod_and_the_image_agree_on_the_port(self):
         [port] = pod_spec()["containers"][0]["ports"]
         self.assertEqual(yaml.safe_load(config())["listen"], f":{port['containerPort']}")
-        self.assertIn(f"EXPOSE {port['containerPort']}\n", (SRCDIR / "Containerfile").read_text("utf-8"))
+        self.assertIn(
+            f"EXPOSE {port['containerPort']}\n", (SRCDIR / "Containerfile").read_text("utf-8")
+        )
 
 
 @needs_yaml
@@ -118,15 +171,25 @@ class Container(unittest.TestCase):
                 work.step("sleeps 100")
                 metrics = pod.scrape()
                 [(info, _)] = metrics.select("pmcd_cgroup_info")
-                self.assertEqual((info["cgroup"], info["kind"], info["pod_uid"]), (f"{node.path}/{path}", "pod", UID))
+                self.assertEqual(
+                    (info["cgroup"], info["kind"], info["pod_uid"]),
+                    (f"{node.path}/{path}", "pod", UID),
+                )
                 self.assertGreaterEqual(metrics.value("pmcd_cgroup_context_switches_total"), 100)
                 self.assertGreaterEqual(metrics.total("pmcd_cpu_context_switches_total"), 100)
                 for probe in "readinessProbe", "livenessProbe":
-                    self.assertEqual(pod.get(pod_spec()["containers"][0][probe]["httpGet"]["path"]).status, 200)
+                    self.assertEqual(
+                        pod.get(pod_spec()["containers"][0][probe]["httpGet"]["path"]).status, 200
+                    )
 
                 pod.deliver(text.replace("cpu-clock", "page-faults"))
-                pod.scrape_until(lambda found: found.has("pmcd_cgroup_page_faults_total"), "the new config")
-                print("".join(f"# {line}\n" for line in pod.log.splitlines() if "back end" in line), end="")
+                pod.scrape_until(
+                    lambda found: found.has("pmcd_cgroup_page_faults_total"), "the new config"
+                )
+                with Daemon(text) as unconfined:
+                    self.assertEqual(
+                        BACK_END.search(pod.log)[0], BACK_END.search(unconfined.log)[0]
+                    )
                 return {name for name, bit in BITS.items() if pod.capabilities() >> bit & 1}
 
     def test_it_counts_a_pod_and_follows_the_config_map(self):
@@ -136,13 +199,20 @@ class Container(unittest.TestCase):
 
     def test_with_the_patch_it_drops_sys_admin_where_it_can(self):
         kept = self.counts_a_pod(added_capabilities("sys-admin-patch.yaml"))
-        self.assertEqual(kept if paranoid_level() <= 2 else kept - {"SYS_ADMIN"}, {"PERFMON", "BPF"})
+        self.assertEqual(
+            kept if paranoid_level() <= 2 else kept - {"SYS_ADMIN"}, {"PERFMON", "BPF"}
+        )
 
     def test_without_the_capabilities_it_says_what_is_missing(self):
         if paranoid_level() < 1:
             self.skipTest("at this paranoid level anyone may count")
         with Pod(config(), []) as pod:
-            self.assertEqual(pod.scrape().value("pmcd_event_available", event="page-faults", reason="permission"), 0)
+            self.assertEqual(
+                pod.scrape().value(
+                    "pmcd_event_available", event="page-faults", reason="permission"
+                ),
+                0,
+            )
 
 
 if __name__ == "__main__":

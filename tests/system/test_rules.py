@@ -1,6 +1,7 @@
 """The recording rules and alerts, under `promtool test rules`."""
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -12,6 +13,8 @@ from harness import SRCDIR, main, needs_tool
 UID = "0b1c2d3e-0000-4000-8000-123456789abc"
 POD = f"/kubepods/pod{UID}"
 WEB = "/system.slice/web.service"
+# promtool syncs a database to disk for each test, which takes most of its time.
+ENVIRONMENT = {**os.environ, **({"TMPDIR": "/dev/shm"} if os.access("/dev/shm", os.W_OK) else {})}
 RATES = {
     "cycles": 4000,
     "instructions": 8000,
@@ -46,18 +49,25 @@ def counter(name, *phases, **labels):
     for minutes, rate in phases:
         for _ in range(minutes):
             total += 60 * (rate or 0)
-            values.append(str(total) if rate is not None else "_" if values[-1] in ("_", "stale") else "stale")
+            absent = "_" if values[-1] in ("_", "stale") else "stale"
+            values.append(absent if rate is None else str(total))
     return gauge(name + "_total", " ".join(values), **labels)
 
 
 def counters(scope, rates, **labels):
-    return [s for stem, rate in rates.items() for s in counter(f"pmcd_{scope}_{stem}", (20, rate), **labels)]
+    return [
+        s
+        for stem, rate in rates.items()
+        for s in counter(f"pmcd_{scope}_{stem}", (20, rate), **labels)
+    ]
 
 
 def target(scope, **labels):
     """One that counts all that the rules use, a quarter of the time."""
     series = counters(scope, RATES, **labels)
-    series += counters(scope, {"enabled_seconds": 1, "running_seconds": 0.25}, group="g", part=0, **labels)
+    series += counters(
+        scope, {"enabled_seconds": 1, "running_seconds": 0.25}, group="g", part=0, **labels
+    )
     return series + [s for name in RATIOS for s in gauge(f"pmcd_{scope}_{name}_average", **labels)]
 
 
@@ -70,7 +80,9 @@ def service(instance, *phases, cycles=1e9, model="m"):
     own = {"instance": instance, "cgroup": WEB}
     return (
         counter("pmcd_cgroup_cycles", *[(minutes, cycles) for minutes, _ in phases], **own)
-        + counter("pmcd_cgroup_instructions", *[(minutes, cycles * ipc) for minutes, ipc in phases], **own)
+        + counter(
+            "pmcd_cgroup_instructions", *[(minutes, cycles * ipc) for minutes, ipc in phases], **own
+        )
         + gauge("pmcd_cgroup_ipc_average", **own)
         + gauge("pmcd_cgroup_info", kind="service", unit="web.service", **own)
         + gauge("pmcd_host_info", instance=instance, model=model)
@@ -99,24 +111,42 @@ def firing(at, *alerts):
 
 
 def every_ratio(level, **labels):
-    checks = [gives(f"{level}:pmcd_{name}:ratio_rate5m", (braces(**labels), value)) for name, value in RATIOS.items()]
-    return [*checks, gives(f"{level}:pmcd_coverage:ratio_rate5m", (braces(group="g", part=0, **labels), 0.25))]
+    checks = [
+        gives(f"{level}:pmcd_{name}:ratio_rate5m", (braces(**labels), value))
+        for name, value in RATIOS.items()
+    ]
+    return [
+        *checks,
+        gives(f"{level}:pmcd_coverage:ratio_rate5m", (braces(group="g", part=0, **labels), 0.25)),
+    ]
 
 
 def terms(level, **labels):
-    return [gives(f"{level}:pmcd_{stem}:rate5m", (braces(**labels), RATES[stem])) for stem in ("cycles", "instructions")]
+    return [
+        gives(f"{level}:pmcd_{stem}:rate5m", (braces(**labels), RATES[stem]))
+        for stem in ("cycles", "instructions")
+    ]
 
 
 @needs_tool("promtool")
 class Case(unittest.TestCase):
     def promtool(self, *arguments):
-        result = subprocess.run(["promtool", *arguments], capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            ["promtool", *arguments], capture_output=True, text=True, check=False, env=ENVIRONMENT
+        )
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def expect(self, series, *checks, step="1m"):
         test = {"interval": step, "input_series": series, "promql_expr_test": checks}
         with tempfile.NamedTemporaryFile("w") as file:
-            json.dump({"rule_files": list(map(str, RULE_FILES)), "evaluation_interval": step, "tests": [test]}, file)
+            json.dump(
+                {
+                    "rule_files": list(map(str, RULE_FILES)),
+                    "evaluation_interval": step,
+                    "tests": [test],
+                },
+                file,
+            )
             file.flush()
             self.promtool("test", "rules", file.name)
 
@@ -137,24 +167,35 @@ class Recording(Case):
         self.expect(series, gives("instance:pmcd_ipc:ratio_rate5m", (braces(), 1.81)))
 
     def test_a_cpu_that_has_one_term_only_is_left_out(self):
-        series = target("cpu", cpu=0) + counters("cpu", {"instructions": 999, "llc_references": 999}, cpu=1)
-        series += counters("cpu", {"cycles": 999, "branch_misses": 999, "l2_misses": 999, "llc_misses": 999}, cpu=2)
+        series = target("cpu", cpu=0) + counters(
+            "cpu", {"instructions": 999, "llc_references": 999}, cpu=1
+        )
+        series += counters(
+            "cpu", {"cycles": 999, "branch_misses": 999, "l2_misses": 999, "llc_misses": 999}, cpu=2
+        )
         self.expect(series + counters("cpu", {"branches": 999}, cpu=3), *every_ratio("instance"))
 
     def test_a_term_that_starved_in_the_window_gives_no_ratio(self):
         series = []
         for scope, own in ("cpu", {"cpu": 0}), ("system", {}), ("cgroup", {"cgroup": WEB}):
-            series += counters(scope, {"instructions": 8000}, **own) + gauge(f"pmcd_{scope}_llc_mpki_average", **own)
+            series += counters(scope, {"instructions": 8000}, **own) + gauge(
+                f"pmcd_{scope}_llc_mpki_average", **own
+            )
             series += counter(f"pmcd_{scope}_llc_misses", (7, 32), (2, None), (11, 32), **own)
         both = "instance:pmcd_llc_mpki:ratio_rate5m or cgroup:pmcd_llc_mpki:ratio_rate5m"
-        self.expect(series, gives(both), gives(both, (braces(), 4), (braces(cgroup=WEB), 4), at="16m"))
+        self.expect(
+            series, gives(both), gives(both, (braces(), 4), (braces(cgroup=WEB), 4), at="16m")
+        )
 
     def test_sums_that_may_be_over_different_cpus_give_no_ratio(self):
         series = counters("system", RATES) + counters("cgroup", RATES, cgroup=WEB)
         self.expect(series, gives('count({__name__=~".+:pmcd_.+"})'))
 
     def test_what_is_idle_has_no_ratio(self):
-        series = [{**s, "values": "0x20"} for s in target("cpu", cpu=0) + target("system") + cgroup(WEB, "service")]
+        series = [
+            {**s, "values": "0x20"}
+            for s in target("cpu", cpu=0) + target("system") + cgroup(WEB, "service")
+        ]
         self.expect(series, gives('count({__name__=~".+:(ratio_)?rate5m"})'))
 
     def test_a_restart_of_the_daemon_does_not_move_a_ratio(self):
@@ -167,14 +208,18 @@ class Recording(Case):
 
     def test_a_service_is_not_added_to_its_slice_or_its_children(self):
         own = {"cgroup": WEB, "unit": "web.service"}
-        series = cgroup(WEB, "service", unit="web.service") + cgroup("/system.slice", "slice", unit="system.slice")
+        series = cgroup(WEB, "service", unit="web.service") + cgroup(
+            "/system.slice", "slice", unit="system.slice"
+        )
         series += cgroup(f"{WEB}/workers", "other", unit="web.service")
         series += cgroup(f"{WEB}/app.slice/web.service", "service", unit="web.service")
         self.expect(series, *every_ratio("service", **own), *terms("service", **own))
 
     def test_a_pod_is_not_added_to_its_containers_or_to_pods_inside_it(self):
         own = {"cgroup": POD, "pod_uid": UID}
-        series = cgroup(POD, "pod", pod_uid=UID) + cgroup(f"{POD}/{'a' * 64}", "container", pod_uid=UID)
+        series = cgroup(POD, "pod", pod_uid=UID) + cgroup(
+            f"{POD}/{'a' * 64}", "container", pod_uid=UID
+        )
         series += cgroup(f"{POD}/{'a' * 64}/kubepods/pod{'b' * 32}", "pod", pod_uid="b" * 32)
         self.expect(series, *every_ratio("pod", **own), *terms("pod", **own))
 
@@ -183,7 +228,9 @@ class Recording(Case):
         names = {"namespace": "shop", "pod": "cart-0"}
         series = cgroup(path, "pod", pod_uid=UID)
         for copy in "x", "y":
-            series += gauge("kube_pod_info", job="kube-state-metrics", instance=copy, uid=UID, **names)
+            series += gauge(
+                "kube_pod_info", job="kube-state-metrics", instance=copy, uid=UID, **names
+            )
         self.expect(series, *every_ratio("pod", cgroup=path, pod_uid=UID, **names))
 
 
@@ -191,19 +238,29 @@ class Alerts(Case):
     def test_a_vm_that_never_had_a_pmu_is_silent(self):
         series = event(0, "no_pmu") + gauge("pmcd_event_available", group="k", event="page-faults")
         series += gauge("pmcd_event_info", group="k", event="page-faults", pmu="software")
-        series += gauge("pmcd_config_last_reload_successful") + gauge("pmcd_targets_dropped", "0x200", group="g")
-        series += gauge("pmcd_host_info", model="m") + gauge("pmcd_cgroup_info", cgroup=WEB, kind="service")
+        series += gauge("pmcd_config_last_reload_successful") + gauge(
+            "pmcd_targets_dropped", "0x200", group="g"
+        )
+        series += gauge("pmcd_host_info", model="m") + gauge(
+            "pmcd_cgroup_info", cgroup=WEB, kind="service"
+        )
         self.expect(series, gives("count(count_over_time(ALERTS[1h]))", at="40m"))
 
     def test_a_lost_hardware_event_fires(self):
-        self.expect(event(5, "no_pmu"), firing("14m"), firing("15m", braces(alertname="PmcdHardwareEventLost")))
+        self.expect(
+            event(5, "no_pmu"),
+            firing("14m"),
+            firing("15m", braces(alertname="PmcdHardwareEventLost")),
+        )
 
     def test_a_lost_hardware_event_is_remembered_for_a_day(self):
         lost = braces(alertname="PmcdHardwareEventLost")
         self.expect(event(1, "permission"), firing("23h", lost), firing("25h"), step="30m")
 
     def test_a_lost_event_that_needs_no_pmu_is_silent(self):
-        series = [s for pmu in ("software", "tracepoint", "msr") for s in event(5, "permission", pmu, pmu)]
+        series = [
+            s for pmu in ("software", "tracepoint", "msr") for s in event(5, "permission", pmu, pmu)
+        ]
         self.expect(series, firing("25m"))
 
     def test_an_event_that_is_taken_out_of_the_config_is_silent(self):
@@ -221,7 +278,9 @@ class Alerts(Case):
 
     def test_a_failed_reload_fires_until_one_succeeds(self):
         series = gauge("pmcd_config_last_reload_successful", "1 0x8 1x5")
-        self.expect(series, firing("5m"), firing("6m", braces(alertname="PmcdReloadFailed")), firing("10m"))
+        self.expect(
+            series, firing("5m"), firing("6m", braces(alertname="PmcdReloadFailed")), firing("10m")
+        )
 
     def test_dropped_targets_fire_unless_it_was_a_burst(self):
         series = gauge("pmcd_targets_dropped", "3x20", group="g")
@@ -237,17 +296,27 @@ class Alerts(Case):
             young["values"] = "_ " * 61 + young["values"].split(" ", 61)[-1]
         self.expect(
             series,
-            gives('service:pmcd_ipc:ratio_rate1d{instance="a"}', (braces(cgroup=WEB, unit="web.service"), 2), at="150m"),
+            gives(
+                'service:pmcd_ipc:ratio_rate1d{instance="a"}',
+                (braces(cgroup=WEB, unit="web.service"), 2),
+                at="150m",
+            ),
             firing("135m"),
             firing("150m", braces(alertname="PmcdServiceIpcLow", compared_to="history")),
         )
 
     def test_ipc_far_below_its_peers_fires(self):
         series = service("a", (25, 1)) + service("b", (25, 2)) + service("c", (25, 2.2))
-        self.expect(series, firing("10m"), firing("20m", braces(alertname="PmcdServiceIpcLow", compared_to="peers")))
+        self.expect(
+            series,
+            firing("10m"),
+            firing("20m", braces(alertname="PmcdServiceIpcLow", compared_to="peers")),
+        )
 
     def test_hosts_of_another_cpu_model_are_no_peers(self):
-        series = service("a", (25, 1), model="old") + service("b", (25, 2)) + service("c", (25, 2.2))
+        series = (
+            service("a", (25, 1), model="old") + service("b", (25, 2)) + service("c", (25, 2.2))
+        )
         self.expect(series, firing("20m"))
 
     def test_one_peer_is_too_few(self):
@@ -259,7 +328,9 @@ class Manual(unittest.TestCase):
         manual = (SRCDIR / "docs/fleet.md").read_text("utf-8")
         rules = "".join(path.read_text("utf-8") for path in RULE_FILES)
         for name in re.findall(r"- (?:record|alert): (\S+)", rules):
-            self.assertTrue(f"`{name}`" in manual or f"`LEVEL:{name.partition(':')[2]}`" in manual, name)
+            self.assertTrue(
+                f"`{name}`" in manual or f"`LEVEL:{name.partition(':')[2]}`" in manual, name
+            )
 
 
 if __name__ == "__main__":
