@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "daemon/config/pattern.h"
+#include "lib/base/pattern.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:19185"
 #define DEFAULT_LINGER (300 * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/config/loader.h"
-#include "daemon/config/pattern.h"
+#include "lib/base/pattern.h"
 #include "lib/base/text.h"
 
 enum {

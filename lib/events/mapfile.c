@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "lib/base/file.h"
+#include "lib/base/pattern.h"
 #include "lib/events/source.h"
 
 enum column {
@@ -22,7 +23,7 @@ enum column {
 
 enum {
 	MAX_MAPFILE_SIZE = 1 << 20,
-	MAX_PATTERN_LENGTH = 128,
+	MAX_PATTERN_COST = 128,
 };
 
 #define MIDR_WITHOUT_REVISION UINT64_C(0xff0ffff0)
@@ -56,8 +57,9 @@ static int pattern_matches(const char *pattern, const struct cpu_identity *cpu)
 	if (text_after(pattern, "0x"))
 		return cpu->vendor == VENDOR_ARM && text_to_u64(pattern, &midr) == 0 &&
 		       ((midr ^ cpu->midr) & MIDR_WITHOUT_REVISION) == 0;
-	/* Counted repeats and back-references can take a matcher very long. */
-	if (strlen(pattern) > MAX_PATTERN_LENGTH || strpbrk(pattern, "{\\"))
+
+	const int cost = pattern_cost(pattern, NULL);
+	if (cost < 0 || cost > MAX_PATTERN_COST)
 		return -EINVAL;
 
 	const int r = regcomp(&expression, pattern, REG_EXTENDED | REG_ICASE);

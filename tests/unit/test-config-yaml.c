@@ -1,8 +1,8 @@
 /* The forms in which a config may be written, its near misses, and its limits. */
 
 #include "daemon/config/duration.h"
-#include "daemon/config/pattern.h"
 #include "daemon/config/yaml-tree.h"
+#include "lib/base/pattern.h"
 #include "tests/unit/support/loading.h"
 #include "tests/unit/support/suite.h"
 

@@ -18,8 +18,11 @@ struct pattern {
 };
 
 /*
- * Compiles text and puts it at the head of the list. Refuses what would cost regcomp() or
- * regexec() much time or memory. Returns 0, -ENOMEM or -EINVAL.
+ * Refuses what would cost regcomp() or regexec() much time or memory. Returns its cost, counted in
+ * plain characters, or -EINVAL.
  */
+int pattern_cost(const char *text, struct error *error);
+
+/* Compiles such a text and puts it at the head of the list. Returns 0, -ENOMEM or -EINVAL. */
 int pattern_add(struct pattern **list, const char *text, struct error *error);
 void pattern_free_all(struct pattern *list);

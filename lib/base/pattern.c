@@ -1,4 +1,4 @@
-#include "daemon/config/pattern.h"
+#include "lib/base/pattern.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -183,13 +183,22 @@ static size_t cost_of(struct shape shape)
 	return shape.size + (1 + shape.anchors) * (1 + shape.empty_parts) * ways * ways / 64;
 }
 
-int pattern_add(struct pattern **list, const char *text, struct error *error)
+int pattern_cost(const char *text, struct error *error)
 {
 	struct scan scan = {.at = text};
-	const size_t total = cost_of(scan_alternatives(&scan)) + (*list ? (*list)->total_cost : 0);
+	const struct shape shape = scan_alternatives(&scan);
 
-	if (scan.fault)
-		return error_set(error, -EINVAL, "%s", scan.fault);
+	return scan.fault ? error_set(error, -EINVAL, "%s", scan.fault) : (int)cost_of(shape);
+}
+
+int pattern_add(struct pattern **list, const char *text, struct error *error)
+{
+	const int cost = pattern_cost(text, error);
+
+	if (cost < 0)
+		return cost;
+
+	const size_t total = (size_t)cost + (*list ? (*list)->total_cost : 0);
 	if (total > PATTERN_MAX_TOTAL)
 		return error_set(error, -EINVAL,
 				 "the config's regular expressions are too large or too intricate "
