@@ -251,6 +251,22 @@ static int add_event(struct event_table *table, const struct host *host,
 	return insert(table, event);
 }
 
+/* Each value costs the parser up to 250 bytes, however short it is. An empty [] counts twice. */
+static size_t count_values(const struct buffer *json)
+{
+	bool quoted = false;
+	size_t count = 1;
+
+	for (size_t i = 0; i < json->length; i++) {
+		const char c = json->data[i];
+
+		i += c == '\\';
+		quoted ^= c == '"';
+		count += !quoted && (c == ',' || c == '[' || c == '{');
+	}
+	return count;
+}
+
 /* Gives the array of events, or with `optional`, NULL for a file that is missing or has none. */
 static int load_events(const char *path, bool optional, json_t **ret, struct error *error)
 {
@@ -264,6 +280,9 @@ static int load_events(const char *path, bool optional, json_t **ret, struct err
 		return error_set(error, -EINVAL, "%s: an event file is at most 64 MiB", path);
 	if (r < 0)
 		return read_failure(error, r, path);
+	if (count_values(&text) > MAX_EVENT_FILE_VALUES)
+		return error_set(error, -EINVAL, "%s: an event file has at most %d values", path,
+				 MAX_EVENT_FILE_VALUES);
 
 	const size_t mark = text_after(text.data, "\xef\xbb\xbf") ? 3 : 0;
 	errno = 0;

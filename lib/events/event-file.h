@@ -6,6 +6,7 @@
 
 enum {
 	MAX_EVENT_FILE_SIZE = 64 << 20,
+	MAX_EVENT_FILE_VALUES = 500000,
 };
 
 /* One event of a JSON file. */
