@@ -38,7 +38,7 @@ const struct flag_spec flag_specs[] = {
 	 "reload when the config's files change"},
 	{"web.listen-address", 0, FLAG_LIST, AT(options.listen), SERVE, "ADDR",
 	 "HOST:PORT or :PORT (default 127.0.0.1:19185)"},
-	{"web.config.file", 0, FLAG_TEXT, AT(options.web_config_file), SERVE, "FILE",
+	{"web.config.file", 0, FLAG_TEXT, AT(options.web_config_file), SERVE | CHECK, "FILE",
 	 "TLS and passwords, in exporter-toolkit format"},
 	{"for", 0, FLAG_DURATION, AT(options.duration), ONCE, "DURATION",
 	 "how long to count (default 1s)"},
