@@ -24,7 +24,8 @@ void absence_note(struct failure *failure, enum reason reason, const char *detai
 	}
 }
 
-int absence_note_unknown(struct draft *draft, struct failure *failure, const struct config_term *term, bool alone)
+int absence_note_unknown(struct draft *draft, struct failure *failure,
+			 const struct config_term *term, bool alone)
 {
 	const struct unknown_name name = {term, alone, failure->unknown};
 
@@ -33,22 +34,24 @@ int absence_note_unknown(struct draft *draft, struct failure *failure, const str
 }
 
 /* Leaves *typo NULL unless no alternative is a name that some CPU has. Returns 0 or -ENOMEM. */
-static int find_typo(struct planner *planner, const struct failure *failure, const struct config_term **typo, struct nearest *nearest)
+static int find_typo(struct planner *planner, const struct failure *failure,
+		     const struct config_term **typo)
 {
 	*typo = NULL;
-	for (const struct unknown_name *name = failure->unknown; name && !failure->some_known; name = name->next) {
-		struct nearest found = {.wanted = name->term->spelling};
-		const bool searches = planner->options->refuse_typos || planner->n_typo_searches++ < MOST_TYPO_HINTS;
-		const int r = searches ? catalog_is_typo(planner->catalog, found.wanted, &found) : 0;
+	for (const struct unknown_name *name = failure->unknown; name && !failure->some_known;
+	     name = name->next) {
+		const bool searches = planner->options->refuse_typos ||
+				      planner->n_typo_searches++ < MOST_TYPO_HINTS;
+		const int r =
+			searches ? catalog_is_typo(planner->catalog, name->term->spelling, NULL)
+				 : 0;
 
 		if (r < 0 || (r == 0 && name->alone)) {
 			*typo = NULL;
 			return r;
 		}
-		if (r > 0) {
+		if (r > 0)
 			*typo = name->term;
-			*nearest = found;
-		}
 	}
 	return 0;
 }
@@ -58,14 +61,17 @@ static int report_typo(struct planner *planner, const struct failure *failure)
 	const struct config_term *typo;
 	struct nearest nearest = {0};
 	struct error cause;
-	const int r = find_typo(planner, failure, &typo, &nearest);
+	const int r = find_typo(planner, failure, &typo);
 
 	if (!typo)
 		return r;
+	if (catalog_is_typo(planner->catalog, typo->spelling, &nearest) < 0)
+		return -ENOMEM;
 	error_format(&cause, "unknown event \"%s\"", typo->spelling);
 	if (nearest.name[0])
 		error_format(&cause, "%s; did you mean \"%s\"?", cause.text, nearest.name);
-	if (failure->reason == REASON_UNKNOWN && !(nearest.name[0] && strstr(failure->detail, nearest.name)))
+	if (failure->reason == REASON_UNKNOWN &&
+	    !(nearest.name[0] && strstr(failure->detail, nearest.name)))
 		error_format(&cause, "%s (%s)", cause.text, failure->detail);
 	if (planner->options->refuse_typos)
 		return config_fail(planner->error, &typo->origin, "%s", cause.text);
@@ -79,15 +85,23 @@ static int explain_no_variant(struct draft *draft, struct draft_count *count)
 	const char *label = count->planned->label;
 	const char *otherwise = count->config->otherwise;
 
-	if (!draft_when_holds(plan->host, &draft->config->when) || (!count->config->from_preset && !otherwise))
+	if (!draft_when_holds(plan->host, &draft->config->when) ||
+	    (!count->config->from_preset && !otherwise))
 		return draft_rule_out(draft, count);
 	count->planned->ruled_out = !count->config->from_preset;
 	if (count->config->from_preset && !draft->sides[0] && draft->config->scope != SCOPE_UNCORE)
 		draft_refuse(count, REASON_NO_PMU,
-			     arena_printf(&plan->arena, "%s needs a hardware PMU, and this machine shows none; in a virtual machine, turn the virtual PMU on", label));
+			     arena_printf(&plan->arena,
+					  "%s needs a hardware PMU, and this machine shows none; "
+					  "in a virtual machine, turn the virtual PMU on",
+					  label));
 	else
 		draft_refuse(count, REASON_UNSUPPORTED,
-			     otherwise ?: arena_printf(&plan->arena, "the preset knows no events that measure %s on %s; name them under `counters`", label, plan->host->cpu.name));
+			     otherwise
+				     ?: arena_printf(&plan->arena,
+						     "the preset knows no events that measure %s "
+						     "on %s; name them under `counters`",
+						     label, plan->host->cpu.name));
 	return count->planned->detail ? 0 : -ENOMEM;
 }
 

@@ -134,6 +134,9 @@ static unsigned edit_distance(const char *a, size_t a_length, const char *b, siz
 
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
+	if (nearest->unwanted)
+		return;
+
 	const size_t wanted = strlen(nearest->wanted);
 	const size_t offered = strlen(candidate);
 	const size_t near = MIN(1 + wanted / 4, 4);

@@ -29,6 +29,7 @@ void text_append_utf8(struct buffer *out, const char *text);
  */
 struct nearest {
 	const char *wanted;
+	bool unwanted; /* no hint will be shown, so offers are passed over */
 	unsigned distance;
 	char name[128]; /* empty while nothing is near */
 };

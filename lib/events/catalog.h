@@ -28,7 +28,8 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
 
 /*
  * For a name that resolved to REASON_UNKNOWN: 1 if no source here knows it for any CPU, with
- * *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every source.
+ * *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every source. It is much
+ * quicker with a NULL `nearest`.
  */
 int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest);
 

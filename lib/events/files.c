@@ -305,7 +305,8 @@ int event_files_known_anywhere(struct event_files *files, const char *name, stru
 		return -ENOMEM;
 	if (find_name(&files->all_names, name))
 		return 1;
-	for (const char *other; (other = map_next(&files->all_names, &cursor));)
+	for (const char *other;
+	     !nearest->unwanted && (other = map_next(&files->all_names, &cursor));)
 		nearest_offer(nearest, other);
 	return 0;
 }

@@ -30,7 +30,9 @@ static struct {
 		READY
 	} state;
 	char **environment;
+	pfm_pmu_info_t last_hit; /* of a search in every table; the next name is likely there too */
 	__typeof__(pfm_initialize) *initialize;
+	__typeof__(pfm_find_event) *find_event;
 	__typeof__(pfm_get_pmu_info) *get_pmu_info;
 	__typeof__(pfm_get_event_info) *get_event_info;
 	__typeof__(pfm_get_event_attr_info) *get_event_attr_info;
@@ -80,9 +82,10 @@ static int load(void)
 	void *library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
 	if (!library && errno == ENOMEM)
 		return -ENOMEM;
-	if (library && BIND(library, initialize) && BIND(library, get_pmu_info) &&
-	    BIND(library, get_event_info) && BIND(library, get_event_attr_info) &&
-	    BIND(library, get_event_next) && BIND(library, get_os_event_encoding))
+	if (library && BIND(library, initialize) && BIND(library, find_event) &&
+	    BIND(library, get_pmu_info) && BIND(library, get_event_info) &&
+	    BIND(library, get_event_attr_info) && BIND(library, get_event_next) &&
+	    BIND(library, get_os_event_encoding))
 		return initialize();
 	/* It stays untried: it may be installed, or descriptors freed, before the next reload. */
 	return 0;
@@ -134,6 +137,11 @@ static const char *role_of(const struct host *host, const pfm_pmu_info_t *table)
 	return NULL;
 }
 
+static bool is_uncore_name(const char *name)
+{
+	return strncasecmp(name, "unc_", 4) == 0;
+}
+
 static bool find_table(const struct host *host, const char *role, pfm_pmu_info_t *ret)
 {
 	for (*ret = (pfm_pmu_info_t){0}; next_table(ret);) {
@@ -143,6 +151,54 @@ static bool find_table(const struct host *host, const char *role, pfm_pmu_info_t
 			return true;
 	}
 	return false;
+}
+
+/* Visits an event once for each umask, or once if it has none. */
+static int visit_umasks(int index, struct catalog_entry entry, catalog_visitor *visit, void *data)
+{
+	pfm_event_info_t event = {.size = sizeof(event)};
+	char name[NAME_SIZE];
+	bool has_umask = false;
+
+	int r = pfm.get_event_info(index, PFM_OS_NONE, &event);
+	entry.name = name;
+	for (int i = 0; r == PFM_SUCCESS && i <= event.nattrs; i++) {
+		pfm_event_attr_info_t umask = {.size = sizeof(umask)};
+
+		if (i < event.nattrs)
+			r = pfm.get_event_attr_info(index, i, PFM_OS_NONE, &umask);
+		if (i < event.nattrs ? umask.type != PFM_ATTR_UMASK : has_umask)
+			continue;
+		has_umask = i < event.nattrs;
+		snprintf(name, sizeof(name), "%s%s%s", event.name, has_umask ? "." : "",
+			 has_umask ? umask.name : "");
+		for (char *at = name; *at; at++)
+			*at = (char)tolower((unsigned char)*at);
+		entry.description = has_umask ? umask.desc : event.desc;
+		entry.precise = has_umask ? umask.is_precise : event.is_precise;
+
+		const int stop = visit(&entry, data);
+		if (stop != 0)
+			return stop;
+	}
+	return r == PFM_ERR_NOMEM ? -ENOMEM : 0;
+}
+
+static int has_name(const struct catalog_entry *entry, void *name)
+{
+	return strcasecmp(entry->name, name) == 0;
+}
+
+/* Whether the table has EVENT.UMASK, which may lack a filter's value. Returns 1, 0 or -ENOMEM. */
+static int is_listed(const pfm_pmu_info_t *table, const char *name)
+{
+	char event[NAME_SIZE];
+
+	snprintf(event, sizeof(event), "%s::%.*s", table->name, (int)strcspn(name, ".:"), name);
+
+	const int index = pfm.find_event(event);
+	return index < 0 ? 0
+			 : visit_umasks(index, (struct catalog_entry){0}, has_name, (void *)name);
 }
 
 struct encoded {
@@ -175,40 +231,9 @@ static int encode(const pfm_pmu_info_t *table, const char *name, struct encoded 
 		return -ENOMEM;
 	/* With no qualifier given, a bad attribute is one that the event needs. */
 	if (ret->status == PFM_ERR_ATTR)
-		return !strpbrk(name, ".:");
+		return strpbrk(name, ".:") ? is_listed(table, name) : 1;
 	return ret->status == PFM_SUCCESS || ret->status == PFM_ERR_UMASK ||
 	       ret->status == PFM_ERR_FEATCOMB || ret->status == PFM_ERR_ATTR_VAL;
-}
-
-/* Visits an event once for each umask, or once if it has none. */
-static int visit_umasks(int index, struct catalog_entry entry, catalog_visitor *visit, void *data)
-{
-	pfm_event_info_t event = {.size = sizeof(event)};
-	char name[NAME_SIZE];
-	bool has_umask = false;
-
-	int r = pfm.get_event_info(index, PFM_OS_NONE, &event);
-	entry.name = name;
-	for (int i = 0; r == PFM_SUCCESS && i <= event.nattrs; i++) {
-		pfm_event_attr_info_t umask = {.size = sizeof(umask)};
-
-		if (i < event.nattrs)
-			r = pfm.get_event_attr_info(index, i, PFM_OS_NONE, &umask);
-		if (i < event.nattrs ? umask.type != PFM_ATTR_UMASK : has_umask)
-			continue;
-		has_umask = i < event.nattrs;
-		snprintf(name, sizeof(name), "%s%s%s", event.name, has_umask ? "." : "",
-			 has_umask ? umask.name : "");
-		for (char *at = name; *at; at++)
-			*at = (char)tolower((unsigned char)*at);
-		entry.description = has_umask ? umask.desc : event.desc;
-		entry.precise = has_umask ? umask.is_precise : event.is_precise;
-
-		const int stop = visit(&entry, data);
-		if (stop != 0)
-			return stop;
-	}
-	return r == PFM_ERR_NOMEM ? -ENOMEM : 0;
 }
 
 static int visit_table(const pfm_pmu_info_t *table, struct catalog_entry entry,
@@ -286,7 +311,7 @@ int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const cha
 	pfm_pmu_info_t table;
 	struct encoded encoded;
 
-	if (!may_cover(lookup->host) || (!pmu->core && strncasecmp(name, "unc_", 4) != 0))
+	if (!may_cover(lookup->host) || (!pmu->core && !is_uncore_name(name)))
 		return 0;
 
 	LOCK_AND_LOAD(loaded);
@@ -320,7 +345,7 @@ int libpfm_covers(const struct host *host)
 
 int libpfm_uncore_kind(const struct host *host, const char *name, const char **ret)
 {
-	if (!may_cover(host))
+	if (!may_cover(host) || !is_uncore_name(name))
 		return 0;
 
 	LOCK_AND_LOAD(loaded);
@@ -377,9 +402,15 @@ int libpfm_known_anywhere(const char *name, struct nearest *nearest)
 
 	if (loaded <= 0)
 		return loaded;
-	for (pfm_pmu_info_t table = {0}; r == 0 && next_table(&table);)
+	if (pfm.last_hit.name)
+		r = encode(&pfm.last_hit, name, &(struct encoded){0});
+	for (pfm_pmu_info_t table = {0}; r == 0 && next_table(&table);) {
 		r = encode(&table, name, &(struct encoded){0});
-	for (pfm_pmu_info_t table = {0}; r == 0 && nearest && next_table(&table);) {
+		if (r > 0)
+			pfm.last_hit = table;
+	}
+	for (pfm_pmu_info_t table = {0};
+	     r == 0 && nearest && !nearest->unwanted && next_table(&table);) {
 		if (!is_later_unit(&table))
 			r = offer_table(&table, nearest);
 	}

@@ -77,18 +77,21 @@ int catalog_is_typo(struct catalog *catalog, const char *spelling, struct neares
 	CLEANUP(arena_release) struct arena scratch = {0};
 	struct spelling parsed;
 
-	*nearest = (struct nearest){.wanted = spelling};
+	if (nearest)
+		*nearest = (struct nearest){.wanted = spelling};
 
 	int r = spelling_parse(spelling, NULL, &scratch, &parsed, NULL);
 	if (r < 0)
 		return r == -EINVAL ? 1 : r;
 
-	struct nearest found = {.wanted = name_in(&parsed)};
+	struct nearest found = {.wanted = name_in(&parsed), .unwanted = !nearest};
 	if (!found.wanted)
 		return 0;
 	r = known_anywhere(catalog, &parsed, &found);
 	if (r != 0)
 		return MIN(r, 0);
+	if (!nearest)
+		return 1;
 	nearest->distance = found.distance;
 	if (!found.name[0] || !parsed.pmu ||
 	    (size_t)snprintf(nearest->name, sizeof(nearest->name), "%s/%s/", parsed.pmu,
