@@ -181,6 +181,8 @@ struct group {
 	uint64_t drain_period;
 	double fullest_ring; /* in this pass */
 	struct source *cursor;
+	uint64_t pass_began;
+	uint64_t usual_pass; /* how long a sample's pass is expected to take */
 	bool in_pass;
 	bool pass_samples;
 	bool pass_refreshes;

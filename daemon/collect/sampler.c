@@ -102,6 +102,7 @@ static bool begin_pass(struct group *group, uint64_t now)
 		sampler_schedule(group, now);
 	}
 	group->in_pass = true;
+	group->pass_began = now;
 	group->pass_samples = due;
 	group->pass_refreshes = group->wants_refresh;
 	group->wants_refresh = false;
@@ -120,13 +121,27 @@ static void sample_targets(struct group *group, uint64_t now)
 			tally_sample(target, now);
 }
 
+/*
+ * If the process stood still in the middle of a pass, no one time fits all its readings, and a
+ * formula would dip and then spike. Its window stays open until the next sample instead. Passes
+ * that stay slow soon become the usual.
+ */
+static bool pass_was_even(struct group *group, uint64_t now)
+{
+	const uint64_t taken = now - group->pass_began;
+	const uint64_t allowed = group->usual_pass + group->planned->config->interval / 10;
+
+	group->usual_pass = MIN(taken, group->usual_pass + allowed);
+	return taken <= allowed;
+}
+
 static void end_pass(struct group *group, uint64_t now)
 {
 	group->in_pass = group->pass_refreshes = false;
 	if (group->planned->sample)
 		schedule_drain(group, now);
 	group_expire(group, now);
-	if (group->pass_samples)
+	if (group->pass_samples && pass_was_even(group, now))
 		sample_targets(group, now);
 	health_update(group->collector->health, group, now);
 	if (group->pass_samples || (group->wants_scan && group->scan_failure == 0))
@@ -138,6 +153,8 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 {
 	if (!group->in_pass && !begin_pass(group, now))
 		return now;
+	if (group->ops && group->ops->read)
+		now = clock_now(group->collector);
 	while (group->cursor && now < deadline) {
 		struct source *source = group->cursor;
 
@@ -149,7 +166,7 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 	}
 	if (!group->cursor)
 		end_pass(group, now);
-	return group->ops && group->ops->read ? clock_now(group->collector) : now;
+	return now;
 }
 
 bool collector_work(struct collector *collector)

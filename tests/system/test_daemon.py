@@ -57,6 +57,46 @@ class Counting(unittest.TestCase):
             # Other programs fault on that CPU too, but not all the time.
             daemon.wait(lambda: rise() < 5500, "a quiet moment")
 
+    def test_a_stop_and_continue_causes_no_spike(self):
+        config = """
+            interval: 100ms
+            groups:
+              - name: clock
+                events: [cpu-clock]
+                metrics: {pace: cpu_clock / seconds}
+                histograms: {pace: [2]}
+            """
+        clock, pace = "pmcd_cpu_cpu_clock_seconds_total", "pmcd_cpu_pace_distribution"
+        with Daemon(config) as daemon:
+            cpu = min(daemon.scrape().label_values(clock, "cpu"))
+            for pause in (0.43, 0.61, 1.27):
+                began = time.monotonic()
+                before = daemon.scrape()
+                daemon.process.send_signal(signal.SIGSTOP)
+                time.sleep(pause)
+                daemon.process.send_signal(signal.SIGCONT)
+                rise = daemon.scrape().value(clock, cpu=cpu) - before.value(clock, cpu=cpu)
+                self.assertTrue(pause <= rise <= (time.monotonic() - began) * 1.01, rise)
+
+                samples = before["pmcd_samples_total"] + 4
+                daemon.scrape_until(lambda now: now["pmcd_samples_total"] >= samples)
+            after = daemon.scrape_until(lambda now: now.has(f"{pace}_count"))
+        spikes = after.total(f"{pace}_count") - sum(
+            value for labels, value in after.select(f"{pace}_bucket") if labels["le"] != "+Inf"
+        )
+        self.assertEqual(spikes, 0)
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
+    def test_the_daemon_never_moves_to_a_cpu_that_it_counts(self):
+        home, counted = sorted(os.sched_getaffinity(0))[:2]
+        config = f"groups: [{{name: faults, cpus: {counted}, events: [page-faults]}}]"
+        with Daemon(config, preexec_fn=lambda: os.sched_setaffinity(0, {home})) as daemon:
+            self.assertTrue(daemon.reload())
+            cpus = daemon.scrape().label_values("pmcd_cpu_page_faults_total", "cpu")
+            self.assertEqual(cpus, {str(counted)})
+            for tid in os.listdir(f"/proc/{daemon.pid}/task"):
+                self.assertEqual(os.sched_getaffinity(int(tid)), {home})
+
     @needs_tool("prometheus")
     def test_prometheus_gets_true_rates(self):
         config = "{interval: 1h, groups: [{name: clock, events: [cpu-clock]}]}"

@@ -1,4 +1,6 @@
 /* Readings, scaling and formulas, on the simulated kernel. */
+#include <stdio.h>
+
 #include <math.h>
 
 #include "tests/unit/support/rig.h"
@@ -424,6 +426,41 @@ START_TEST(a_pause_of_the_process_causes_no_spike_in_a_rate)
 }
 END_TEST
 
+static unsigned long pause_at_read;
+
+static int pause_once(struct sim *sim)
+{
+	if (--pause_at_read == 0)
+		sim_advance(sim, 60 * NSEC_PER_SEC);
+	return 0;
+}
+
+START_TEST(a_pause_in_the_middle_of_a_reading_causes_no_spike_in_a_rate)
+{
+	static const char *const scopes[] = {"cpu", "cpu", "system"};
+	static const char *const series[] = {"pmcd_cpu_rate{cpu=\"0\"}", "pmcd_cpu_rate{cpu=\"3\"}",
+					     "pmcd_system_rate"};
+	static const double rates[] = {1000, 1000, 4000};
+	char yaml[128];
+
+	snprintf(yaml, sizeof(yaml),
+		 "groups: {name: g, scope: %s, events: faults, metrics: {rate: page_faults / "
+		 "seconds}}",
+		 scopes[_i]);
+
+	struct rig *rig = rig_new(sim_new("0-3"), yaml);
+	rig_run(rig, 1);
+	rig->sim->fault = pause_once;
+	for (int second = 0; second < 12; second++) {
+		if (second % 3 == 0)
+			pause_at_read = 1 + (unsigned long)second / 3;
+		rig_run(rig, 1);
+		ck_assert_double_eq_tol(rig_value(rig, "%s", series[_i]), rates[_i], 1e-6);
+	}
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_weighted_sum_never_falls_and_repays_its_debt)
 {
 	struct rig *rig =
@@ -471,6 +508,24 @@ START_TEST(a_slow_reading_is_taken_in_slices)
 }
 END_TEST
 
+static int take_a_fifth_of_a_second(struct sim *sim)
+{
+	sim_advance(sim, NSEC_PER_SEC / 5);
+	return 0;
+}
+
+START_TEST(formulas_go_on_when_every_reading_is_slow)
+{
+	struct rig *rig = rig_new(sim_new("0-1"), "groups: {name: g, events: faults,"
+						  " metrics: {rate: page_faults / seconds}}");
+
+	rig->sim->fault = take_a_fifth_of_a_second;
+	rig_run(rig, 6);
+	ck_assert_double_eq_tol(rig_value(rig, "pmcd_cpu_rate{cpu=\"0\"}"), 1000, 1e-6);
+	rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("counting");
@@ -498,6 +553,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_short_collapse_of_ipc_shows_in_the_histogram_of_a_slow_scrape);
 	tcase_add_test(tests, a_formula_that_divides_by_zero_is_absent);
 	tcase_add_test(tests, a_pause_of_the_process_causes_no_spike_in_a_rate);
+	tcase_add_loop_test(tests, a_pause_in_the_middle_of_a_reading_causes_no_spike_in_a_rate, 0,
+			    3);
+	tcase_add_test(tests, formulas_go_on_when_every_reading_is_slow);
 	tcase_add_test(tests, a_weighted_sum_never_falls_and_repays_its_debt);
 	tcase_add_test(tests, a_slow_reading_is_taken_in_slices);
 	suite_add_tcase(suite, tests);
