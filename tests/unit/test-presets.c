@@ -1,5 +1,7 @@
 /* The presets on simulated machines, whose events tick at rates that give known answers. */
 
+#include <stdio.h>
+
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 
@@ -116,6 +118,33 @@ START_TEST(topdown_shares_add_up_to_one_on_ice_lake)
 {
 	assert_shares(run(new_ice_lake(), ice_lake, "groups: {preset: topdown}"), "cpu",
 		      "{cpu=\"0\"}");
+}
+END_TEST
+
+START_TEST(topdown_events_in_any_order_are_grouped_under_slots_and_add_up_to_one)
+{
+	static const char *const orders[] = {
+		"topdown-retiring, topdown-bad-spec, topdown-fe-bound, topdown-be-bound",
+		"topdown-be-bound, cycles, topdown-fe-bound, topdown-retiring, topdown-bad-spec",
+		"branches, topdown-bad-spec, topdown-be-bound, topdown-retiring, topdown-fe-bound",
+	};
+	static const char *const stems[] = {"retiring", "bad_spec", "fe_bound", "be_bound"};
+	char yaml[256];
+
+	snprintf(yaml, sizeof(yaml), "groups: {name: g, events: [%s]}", orders[_i]);
+
+	struct rig *rig = run(new_ice_lake(), ice_lake, yaml);
+	const struct sim_event *slots = sim_find(rig->sim, PERF_TYPE_RAW, SLOTS, 0);
+	ck_assert_ptr_nonnull(slots);
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
+		const double count =
+			rig_value(rig, "pmcd_cpu_topdown_%s_total{cpu=\"0\"}", stems[i]);
+
+		ck_assert_ptr_eq(sim_find(rig->sim, PERF_TYPE_RAW, 0x8000 + (i << 8), 0)->leader,
+				 slots);
+		ck_assert_double_eq_tol(count / (double)slots->value, shares[i], 1e-6);
+	}
+	rig_free(rig);
 }
 END_TEST
 
@@ -240,6 +269,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, topdown_shares_add_up_to_one_on_skylake);
 	tcase_add_test(tests, topdown_fits_four_counters_beside_the_watchdog);
 	tcase_add_test(tests, topdown_shares_add_up_to_one_on_ice_lake);
+	tcase_add_loop_test(
+		tests, topdown_events_in_any_order_are_grouped_under_slots_and_add_up_to_one, 0, 3);
 	tcase_add_test(tests, topdown_shares_add_up_to_one_on_zen4_beside_a_busy_sibling);
 	tcase_add_test(tests,
 		       skylake_with_smt_gives_topdown_shares_for_the_system_and_not_for_a_cpu);
