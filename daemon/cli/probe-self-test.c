@@ -124,7 +124,9 @@ static void test_faults(struct probe *probe)
 	struct trial trial = {
 		.check = "fault-test",
 		.names = names,
-		.codes = {{PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, .exclude_kernel = true}},
+		.codes = {{.type = PERF_TYPE_SOFTWARE,
+			   .config = PERF_COUNT_SW_PAGE_FAULTS,
+			   .exclude_kernel = true}},
 		.n_events = 1,
 		.work = touch_pages,
 		.data = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
