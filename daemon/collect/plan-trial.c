@@ -101,6 +101,21 @@ static int trial_rung(struct draft *draft, const struct route *route, const stru
 	return trial_group(draft, route, codes, rung->companion ? 2 : 1, place);
 }
 
+/* Drivers that cannot count one mode alone say only EINVAL. Gives the errno to explain. */
+static int find_cause(struct draft *draft, const struct route *route, int refused)
+{
+	struct encoding plain = route->rungs[0];
+	struct counter_place place;
+
+	if (refused != EINVAL || plain.companion ||
+	    !(plain.code.exclude_user || plain.code.exclude_kernel))
+		return refused;
+	plain.code.exclude_user = plain.code.exclude_kernel = false;
+
+	const int r = trial_rung(draft, route, &plain, &place);
+	return r < 0 ? r : r == 0 ? EOPNOTSUPP : refused;
+}
+
 int trial_route(struct draft *draft, const char *spelling, const struct route *route,
 		const struct encoding **ret, struct route *refusal)
 {
@@ -121,8 +136,10 @@ int trial_route(struct draft *draft, const char *spelling, const struct route *r
 		if (refused == 0)
 			refused = r;
 	}
-	if (refused == 0)
-		return 0;
+	if (refused > 0)
+		refused = find_cause(draft, route, refused);
+	if (refused <= 0)
+		return refused;
 	refusal->reason = diagnose_open(plan->host->kernel, -refused, spelling, &place, &detail);
 	refusal->detail = arena_strdup(&plan->arena, detail.text);
 	return refusal->detail ? 0 : -ENOMEM;

@@ -48,6 +48,26 @@ START_TEST(each_errno_has_its_own_message_with_event_cpu_and_remedy)
 }
 END_TEST
 
+static int refuse_one_mode_alone(UNUSED struct sim *sim, const struct sim_event *event)
+{
+	return event->attr.exclude_kernel || sim_is_cycles(event) ? -EINVAL : 0;
+}
+
+START_TEST(a_refused_mode_is_named_as_the_cause_and_never_dropped)
+{
+	struct sim *sim = sim_new_skylake("0");
+
+	sim->refuse = refuse_one_mode_alone;
+
+	struct rig *rig = rig_new(sim, "groups: {name: g, events: [instructions:u, cycles:u]}");
+	ck_assert_contains(collector_count_status(rig->collector, 0, 0).detail,
+			   "drop the modifier");
+	ck_assert_contains(collector_count_status(rig->collector, 0, 1).detail, "rejects its code");
+	ck_assert_uint_eq(sim->n_open, 0);
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_paranoid_level_that_ignores_the_capability_names_the_patch)
 {
 	struct sim *sim = sim_new("0");
@@ -265,6 +285,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, each_errno_has_its_own_message_with_event_cpu_and_remedy, 0,
 			    ARRAY_SIZE(refusals));
+	tcase_add_test(tests, a_refused_mode_is_named_as_the_cause_and_never_dropped);
 	tcase_add_test(tests, a_paranoid_level_that_ignores_the_capability_names_the_patch);
 	tcase_add_test(tests, without_a_pmu_software_events_flow_and_ipc_is_absent);
 	tcase_add_test(tests, with_no_hardware_event_in_the_config_none_is_opened);
