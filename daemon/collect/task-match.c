@@ -7,14 +7,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "daemon/collect/task-newcomers.h"
 #include "lib/base/file.h"
 #include "lib/base/map.h"
 #include "lib/base/text.h"
 #include "lib/host/cgroup-glob.h"
-
-enum {
-	PID_LIST_LIMIT = 32 * 1024 * 1024,
-};
 
 /* A file names the process that had the id when it was written, and no later one. */
 struct pidfile {
@@ -107,12 +104,7 @@ static bool any_path(const char *paths, path_test *test, const char *wanted)
 	return false;
 }
 
-static bool is_same_path(const char *wanted, const char *path)
-{
-	return strcmp(wanted, path) == 0;
-}
-
-static bool is_within(const char *glob, const char *path)
+bool cgroup_is_within(const char *glob, const char *path)
 {
 	char ancestor[PATH_MAX];
 
@@ -171,48 +163,10 @@ bool unit_matches(const char *glob, const char *path)
 	return false;
 }
 
-static int read_cgroup_pids(const struct kernel *kernel, const char *cgroup, struct buffer *pids)
+bool cgroups_match(const struct config_match *match, const char *paths)
 {
-	static const char *const mounts[] = {"", "/unified", "/systemd"};
-	char path[PATH_MAX];
-	int r = -ENOENT;
-
-	for (size_t i = 0; i < ARRAY_SIZE(mounts) && r == -ENOENT; i++) {
-		r = path_format(path, "%s/fs/cgroup%s%s/cgroup.procs", kernel->sysfs, mounts[i],
-				cgroup);
-		if (r == 0)
-			r = file_read(path, PID_LIST_LIMIT, pids);
-	}
-	return r < 0 ? task_failure(r) : 0;
-}
-
-/*
- * The kernel does not report a move between cgroups. Where an entry says which one it means, that
- * one's list shows a newcomer sooner than the rotation would.
- */
-static int examine_newcomers(struct matcher *matcher, const struct config_match *match)
-{
-	CLEANUP(buffer_release) struct buffer pids = {0};
-	const char *wanted = match->cgroup ?: match->unit;
-	char cgroup[PATH_MAX];
-
-	if (!wanted || strpbrk(wanted, "*?[") || strcmp(wanted, "/") == 0 ||
-	    path_format(cgroup, "%s%s%s", match->cgroup ? "" : "/system.slice/", wanted,
-			match->cgroup || is_leaf_unit(wanted) ? "" : ".service") < 0)
-		return 0;
-
-	int r = read_cgroup_pids(matcher->kernel, cgroup, &pids);
-	for (char *rest = pids.data, *line; r == 0 && (line = strsep(&rest, "\n"));) {
-		pid_t pid = 0;
-		const struct process *process = task_parse_pidfile(line, &pid) == 0
-							? process_table_find(matcher->table, pid)
-							: NULL;
-
-		if (process && process->cgroups.text &&
-		    !any_path(process->cgroups.text, is_same_path, cgroup))
-			r = process_table_examine(matcher->table, pid);
-	}
-	return r == -ESRCH ? 0 : r;
+	return (!match->unit || any_path(paths, unit_matches, match->unit)) &&
+	       (!match->cgroup || any_path(paths, cgroup_is_within, match->cgroup));
 }
 
 int matcher_refresh(struct matcher *matcher, bool *renamed)
@@ -252,8 +206,7 @@ static int entry_selects(const struct matcher *matcher, size_t entry, struct pro
 		return 0;
 	if (match->unit || match->cgroup) {
 		r = process_cgroups(matcher->table, process, &text);
-		if (r < 0 || (match->unit && !any_path(text, unit_matches, match->unit)) ||
-		    (match->cgroup && !any_path(text, is_within, match->cgroup)))
+		if (r < 0 || !cgroups_match(match, text))
 			return r;
 	}
 	if (!match->cmdline_regex)

@@ -32,3 +32,9 @@ bool unit_matches(const char *glob, const char *path);
 
 /* Returns 1, 0 or -ENOMEM. */
 int regex_matches(const regex_t *regex, const char *text);
+
+/* Whether a `cgroup` glob matches the path or one above it. */
+bool cgroup_is_within(const char *glob, const char *path);
+
+/* Whether the entry's `unit` and `cgroup` hold for these paths, as from process_cgroups(). */
+bool cgroups_match(const struct config_match *match, const char *paths);

@@ -284,6 +284,32 @@ START_TEST(a_move_into_a_named_cgroup_or_out_of_it_shows_within_an_interval)
 }
 END_TEST
 
+START_TEST(a_move_below_a_match_or_into_a_wildcard_shows_within_an_interval)
+{
+	static const char *const homes[] = {
+		"/system.slice/system-db.slice/db@main.service",
+		"/system.slice/db2.service/workers",
+		"/machine.slice/vm-1.scope",
+		"/batch/night/job",
+		"/pods/a/b/web-1/main",
+	};
+
+	spawn_crowd();
+	load(CLOCK_GROUP("process", "match: [{unit: 'db*'}, {unit: 'vm-*.scope'}, "
+				    "{cgroup: /batch}, {cgroup: '/po*/**/web-?'}]"));
+	for (size_t i = 0; i < ARRAY_SIZE(homes); i++) {
+		const pid_t pid = CROWD_FIRST + (pid_t)i;
+		char list[16];
+
+		snprintf(list, sizeof(list), "%d\n", pid);
+		sim_set_cgroup(sim, pid, homes[i]);
+		sim_write(sim, list, "sys/fs/cgroup%s/cgroup.procs", homes[i]);
+		rig_run(rig, 1);
+		ck_assert_msg(counted(pid), "%s", homes[i]);
+	}
+}
+END_TEST
+
 START_TEST(unrelated_processes_are_read_seldom_however_many_groups_ask)
 {
 	CLEANUP(buffer_release) struct buffer yaml = {0};
@@ -379,6 +405,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, reports_resume_after_cpu_hotplug);
 	tcase_add_test(tests, a_change_that_is_not_reported_is_found_by_the_rotation);
 	tcase_add_test(tests, a_move_into_a_named_cgroup_or_out_of_it_shows_within_an_interval);
+	tcase_add_test(tests, a_move_below_a_match_or_into_a_wildcard_shows_within_an_interval);
 	tcase_add_test(tests, unrelated_processes_are_read_seldom_however_many_groups_ask);
 	tcase_add_test(tests, a_group_that_names_its_processes_reads_no_other);
 	tcase_add_test(tests, dropped_processes_are_not_read_in_every_interval);
