@@ -41,7 +41,9 @@ struct bpf_backend {
 	struct account *accounts;
 	struct cpuset cpus;
 	bool offered[METER_MAX_EVENTS];
-	bool lacking[METER_MAX_EVENTS];
+	struct refusal lacking[METER_MAX_EVENTS];
+	struct refusal unread; /* a CPU that gave nothing to this reading */
+	bool has_new_rows;     /* they were filled unseen, so both halves may hold counts */
 };
 
 static int check_host(const struct cgroup_view *view, enum reason *reason, struct error *error)
@@ -102,7 +104,10 @@ static int start(struct bpf_backend *backend, enum reason *reason, struct error 
 	if (r == 0)
 		r = meter_new(&spec, &backend->meter, error);
 	if (r < 0) {
-		*reason = r == -EPERM ? REASON_PERMISSION : r == -E2BIG ? REASON_LIMIT : *reason;
+		if (r == -EPERM)
+			*reason = REASON_PERMISSION;
+		else if (r == -E2BIG || is_shortage(r))
+			*reason = REASON_LIMIT;
 		return r;
 	}
 	ledger_init(&backend->ledger, &spec);
@@ -271,6 +276,7 @@ static void bpf_settle(void *state)
 	if (!backend->changed)
 		return;
 	backend->changed = false;
+	backend->has_new_rows = true;
 	publish_accounts(backend);
 	/* Or a new cgroup that is running now would be counted only from its next switch. */
 	CPUSET_FOREACH (cpu, &backend->cpus)
@@ -281,6 +287,10 @@ static void collect_cpu(struct bpf_backend *backend, int cpu)
 {
 	const int turned = meter_turn(backend->meter, cpu);
 
+	/* What it holds comes with a later reading. Until then, a total would seem to stand still.
+	 */
+	if (turned < 0 && turned != -ENXIO)
+		backend->unread = (struct refusal){.code = turned, .cpu = cpu};
 	for (int half = 0; half < 2; half++)
 		if (turned == half || turned == -ENXIO)
 			ledger_collect(&backend->ledger, backend->accounts, cpu,
@@ -296,7 +306,8 @@ static void credit_part(const struct bpf_backend *backend, struct watch *watch, 
 		.enabled = takings->enabled,
 		.running = takings->running,
 		.values = unknown ? NULL : takings->values,
-		.starved = takings_are_starved(takings) || backend->lacking[part],
+		.starved = takings_are_starved(takings),
+		.refusal = backend->lacking[part].code ? backend->lacking[part] : backend->unread,
 	};
 
 	if (backend->offered[part])
@@ -310,8 +321,13 @@ static void bpf_read(void *state)
 
 	if (!backend->accounts)
 		return;
-	CPUSET_FOREACH (cpu, &backend->cpus)
+	backend->unread = (struct refusal){0};
+	CPUSET_FOREACH (cpu, &backend->cpus) {
 		collect_cpu(backend, cpu);
+		if (backend->has_new_rows)
+			collect_cpu(backend, cpu);
+	}
+	backend->has_new_rows = false;
 	for (struct account *account = backend->accounts; account; account = account->next)
 		for (size_t part = 0; part < backend->ledger.n_parts; part++)
 			credit_part(backend, CONTAINER_OF(account, struct watch, account), part);

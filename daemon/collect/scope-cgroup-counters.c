@@ -71,9 +71,10 @@ static void fail(struct failure *failure, int code, const char *what)
 	failure->reason = REASON_UNSUPPORTED;
 }
 
-static int open_part(struct shared_counters *counters, const struct plan_part *part, int cpu,
-		     int *fds, struct failure *failure)
+static void open_part(struct shared_counters *counters, size_t number, int cpu, int *fds,
+		      struct failure *failure)
 {
+	const struct plan_part *part = &counters->context->group->parts[number];
 	struct kernel *kernel = counters->context->kernel;
 	struct cpu_counters_set *set = &counters->by_cpu[cpu];
 	const struct counter_place place = {.kind = PLACE_CPU, .cpu = cpu};
@@ -87,7 +88,8 @@ static int open_part(struct shared_counters *counters, const struct plan_part *p
 			failure->reason = diagnose_open(kernel, r, part->names[refused], &place,
 							failure->error);
 		}
-		return r;
+		counters->lacking[number] = (struct refusal){r, (uint32_t)refused, cpu};
+		return;
 	}
 	set->started = false;
 	if (set->pulse_fd < 0) {
@@ -95,7 +97,6 @@ static int open_part(struct shared_counters *counters, const struct plan_part *p
 		set->pulse_members = part->n_members;
 		pulse_start(&set->pulse, kernel);
 	}
-	return 0;
 }
 
 /* On a hybrid CPU, a part runs on its own kind of core only. */
@@ -125,15 +126,17 @@ static void follow_part(struct shared_counters *counters, size_t number, size_t 
 		return;
 	}
 	counters->offered[number] = cpuset_count(&cpus) > 0;
-	counters->lacking[number] = false;
+	counters->lacking[number] = (struct refusal){0};
 	CPUSET_FOREACH (cpu, &cpus) {
 		int *fds = (size_t)cpu < counters->n_cpus ? counters->by_cpu[cpu].fds + first_event
 							  : NULL;
 
-		if (!fds)
+		if (!fds) {
 			fail(failure, -ERANGE, "count on a CPU that is not among the possible");
-		if (!fds || (fds[0] < 0 && open_part(counters, part, cpu, fds, failure) < 0))
-			counters->lacking[number] = true;
+			counters->lacking[number] = (struct refusal){.code = -ERANGE, .cpu = cpu};
+		} else if (fds[0] < 0) {
+			open_part(counters, number, cpu, fds, failure);
+		}
 	}
 }
 
@@ -150,7 +153,8 @@ static void start_cpu(struct shared_counters *counters, int cpu, struct failure 
 	if (r == 0 || r == -ENXIO)
 		return;
 	fail(failure, r, "hand the counters to the BPF program");
-	memset(counters->lacking, true, sizeof(counters->lacking));
+	for (size_t p = 0; p < counters->context->group->n_parts; p++)
+		counters->lacking[p] = (struct refusal){.code = r, .cpu = cpu};
 }
 
 int shared_counters_follow(struct shared_counters *counters, const struct cpuset *cpus,

@@ -12,9 +12,9 @@ struct shared_counters {
 	size_t n_events;
 	int *fds;
 
-	struct cpuset used;             /* every CPU that has had counters */
-	bool offered[METER_MAX_EVENTS]; /* by part: one of the CPUs has its PMU */
-	bool lacking[METER_MAX_EVENTS]; /* by part: one of those has no counter for it */
+	struct cpuset used;                       /* every CPU that has had counters */
+	bool offered[METER_MAX_EVENTS];           /* by part: one of the CPUs has its PMU */
+	struct refusal lacking[METER_MAX_EVENTS]; /* by part: why one of those has no counter */
 };
 
 /* Returns 0 or -ENOMEM. Release it either way. */

@@ -107,12 +107,20 @@ bool source_needs_reopen(const struct scan *scan, const struct source *source);
 /* The errno, negative, with which the kernel refused a part of the source; else 0. */
 int source_refusal(const struct source *source);
 
+/* Why a part is not counted on a CPU. */
+struct refusal {
+	int code; /* -errno; 0 if it is counted */
+	uint32_t member;
+	int cpu;
+};
+
 /* What an external source counted on one part since its last credit. */
 struct credit {
 	uint64_t enabled;
 	uint64_t running;
-	const double *values; /* a member each, already scaled */
-	bool starved;         /* nothing could be measured: its counts are absent until it can */
+	const double *values;   /* a member each, already scaled */
+	bool starved;           /* nothing could be measured: its counts are absent until it can */
+	struct refusal refusal; /* likewise, and the reason that is shown */
 };
 
 /* From read(), for a source that settle() has published. An idle source is credited zeros. */

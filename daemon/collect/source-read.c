@@ -286,13 +286,28 @@ void source_read(struct source *source, uint64_t now, bool final)
 		drain(source);
 }
 
+static void refuse(struct source *source, struct counter *counter, const struct refusal *refusal)
+{
+	if (counter->state == COUNTER_REFUSED && counter->refusal == refusal->code)
+		return;
+	account(source, counter, false);
+	counter->state = COUNTER_REFUSED;
+	counter->refusal = refusal->code;
+	counter->refused_member = refusal->member;
+	source->place = (struct counter_place){.kind = PLACE_CPU, .cpu = refusal->cpu};
+	account(source, counter, true);
+}
+
 void source_credit(struct source *source, size_t part, const struct credit *credit)
 {
 	struct counter *counter = &source->counters[part];
 
 	if (source->discards || !source->target)
 		return;
-	set_state(source, counter, credit->starved ? COUNTER_STARVED : COUNTER_COUNTING);
+	if (credit->refusal.code != 0)
+		refuse(source, counter, &credit->refusal);
+	else
+		set_state(source, counter, credit->starved ? COUNTER_STARVED : COUNTER_COUNTING);
 	add_times(source->target, part, (double)credit->enabled, (double)credit->running);
 	if (credit->values)
 		tally_add(source->target, part_of(source, counter), credit->values);

@@ -167,8 +167,13 @@ static int attach_all(struct loaded_program *program)
 
 static int explain(int code, struct error *error)
 {
-	if (code == -ENOMEM)
+	/* The object is built in, so libelf can fail on it only for want of memory. */
+	if (code == -ENOMEM || code == -LIBBPF_ERRNO__LIBELF)
 		return error_no_memory(error);
+	if (code == -EMFILE || code == -ENFILE)
+		return error_set(error, code,
+				 "there is no descriptor left for it; raise the hard limit "
+				 "(LimitNOFILE, ulimit -Hn)");
 	if (code == -EPERM)
 		return error_set(error, code,
 				 "the bpf call is not permitted; allow it in the seccomp filter or "
@@ -177,6 +182,12 @@ static int explain(int code, struct error *error)
 		return error_set(error, -EOPNOTSUPP,
 				 "there is no " KERNEL_TYPES
 				 "; use a kernel built with CONFIG_DEBUG_INFO_BTF");
+	/* libbpf gives this one code for whatever keeps it from the kernel's types. */
+	if (code == -ESRCH)
+		return error_set(error, code,
+				 "libbpf cannot load " KERNEL_TYPES
+				 ", as it is too old for this kernel, or memory or descriptors are "
+				 "short; mend that and reload");
 	return error_set(error, code,
 			 "the kernel refuses the program (%s); it needs a 64-bit Linux 5.10 or "
 			 "later, not locked down for confidentiality",

@@ -244,6 +244,21 @@ class Bpf(OnEitherBackend, Case):
             self.assertLess(len(daemon.descriptors()), 40)
             self.assertEqual(self.count_map_entries(daemon), 301)
 
+    @needs_tool("strace")
+    def test_a_cpu_that_cannot_be_read_hides_the_counts_and_gives_the_cause(self):
+        workload = self.workload(self.top)
+        with Daemon(config("bpf", self.all)) as daemon:
+            before = discover(daemon, self.top)
+            fault = ["strace", "-o", os.devnull, "-e", "inject=bpf:error=ENOMEM", "-p", str(daemon.pid)]
+            with harness.Background(fault) as tracer:
+                during = daemon.scrape_until(lambda now: not now.has(FAULTS))
+                workload.faults(1000)
+                tracer.stop()
+            after = discover(daemon, self.top)
+        self.assertEqual(during.label_values("pmcd_event_available", "reason"), {"limit"})
+        self.assertEqual(after.label_values("pmcd_event_available", "reason"), {""})
+        self.assert_faults(before, after, self.top, 1000)
+
     def test_nothing_is_attached_without_a_cgroup_group(self):
         plain = "groups: [{name: cpus, events: [page-faults]}]"
         with Daemon(plain) as daemon:

@@ -143,12 +143,12 @@ START_TEST(a_part_that_one_cpu_refuses_is_lacking_until_it_opens)
 	ck_assert_int_eq(follow("0-1"), -EACCES);
 	ck_assert_int_eq(reason, REASON_PERMISSION);
 	ck_assert_contains(error.text, "instructions on CPU 1");
-	ck_assert(counters.lacking[0]);
+	ck_assert(counters.lacking[0].code < 0 && counters.lacking[0].cpu == 1);
 	ck_assert_uint_eq(rig->sim->n_open, 2);
 
 	rig->sim->refuse = NULL;
 	ck_assert_int_eq(follow("0-1"), 0);
-	ck_assert(!counters.lacking[0] && started[1]);
+	ck_assert(counters.lacking[0].code == 0 && started[1]);
 	tear_down();
 }
 END_TEST
