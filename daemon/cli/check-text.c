@@ -107,7 +107,6 @@ static void print_group(const struct plan_group *group, const struct plan_needs 
 int check_print_text(const struct plan *plan)
 {
 	const struct kernel *kernel = plan->host->kernel;
-	const size_t reserve = counter_descriptor_reserve(kernel);
 	struct plan_needs total = {0};
 
 	line("%s is valid; the plan for %s:", plan->config->path ?: "The built-in config",
@@ -125,9 +124,9 @@ int check_print_text(const struct plan *plan)
 	puts("");
 	line("In all: %zu descriptors and %zu series%s.", total.descriptors, total.series,
 	     total.each ? ", and more for each thread, process or cgroup" : "");
-	if (total.descriptors + reserve > kernel->descriptor_limit)
-		line("With %zu kept for HTTP that is %zu descriptors, above the limit of %u; raise "
-		     "it.",
-		     reserve, total.descriptors + reserve, kernel->descriptor_limit);
+	if (counter_limit_for(total.descriptors) > kernel->descriptor_limit)
+		line("With those kept for HTTP and files that is %zu descriptors, above the limit "
+		     "of %u; raise it.",
+		     counter_limit_for(total.descriptors), kernel->descriptor_limit);
 	return 0;
 }

@@ -12,6 +12,7 @@ struct planner {
 	struct catalog *catalog;
 	struct arena scratch; /* for what the finished plan does not need */
 	size_t trial_capacity;
+	struct map kept_tracepoints; /* the ids of those in plan->trial_fds */
 	size_t warning_capacity;
 	const char **warnings;
 	unsigned n_typo_searches;

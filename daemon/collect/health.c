@@ -34,7 +34,7 @@ static const struct family_spec event_info = {
 };
 static const struct family_spec targets = {
 	.name = "pmcd_targets",
-	.help = "The targets that a group is counting.",
+	.help = "The targets that a group follows, also those whose counters are refused.",
 	.type = FAMILY_GAUGE,
 };
 static const struct family_spec targets_dropped = {

@@ -44,11 +44,21 @@ static int trial_place(struct draft *draft, const struct route *route, struct co
 	return 0;
 }
 
-static int keep_open(struct planner *planner, int fd)
+/* Only a tracepoint's last close is slow, and each one kept takes a real counter's descriptor. */
+static int keep_open(struct planner *planner, uint64_t tracepoint, int fd)
 {
 	struct plan *plan = planner->plan;
 
-	if (ARRAY_RESERVE(plan->trial_fds, planner->trial_capacity, plan->n_trial_fds + 1) < 0) {
+	if (map_get(&planner->kept_tracepoints, &tracepoint, sizeof(tracepoint))) {
+		counter_close(plan->host->kernel, &fd, 1);
+		return 0;
+	}
+
+	uint64_t *key = ARENA_NEW(&planner->scratch, uint64_t, 1);
+	if (key)
+		*key = tracepoint;
+	if (!key || map_put(&planner->kept_tracepoints, key, sizeof(*key), key) < 0 ||
+	    ARRAY_RESERVE(plan->trial_fds, planner->trial_capacity, plan->n_trial_fds + 1) < 0) {
 		counter_close(plan->host->kernel, &fd, 1);
 		return -ENOMEM;
 	}
@@ -82,7 +92,7 @@ int trial_group(struct draft *draft, const struct route *route, const struct eve
 	if (r < 0)
 		return is_passing(r) ? 0 : -r;
 	if (n == 1 && codes[0].type == PERF_TYPE_TRACEPOINT)
-		return keep_open(planner, fds[0]);
+		return keep_open(planner, codes[0].config, fds[0]);
 	counter_close(kernel, fds, n);
 	return 0;
 }

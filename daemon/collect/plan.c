@@ -215,6 +215,7 @@ static int fill_plan(struct plan *plan, const struct plan_options *options, stru
 	if (planner.catalog)
 		catalog_free(planner.catalog);
 	free(planner.warnings);
+	map_release(&planner.kept_tracepoints);
 	arena_release(&planner.scratch);
 	return r;
 }

@@ -2,6 +2,10 @@
 #include "daemon/collect/live.h"
 #include "lib/count/diagnose.h"
 
+enum {
+	BPF_DESCRIPTORS = 16, /* of its maps, programs and hooks */
+};
+
 static enum reason explain_refusal(const struct group *group, size_t part, int code, size_t member,
 				   const struct counter_place *place, struct error *detail)
 {
@@ -29,13 +33,28 @@ bool group_first_trouble(const struct group *group, struct error *cause)
 	return false;
 }
 
+/* At most what a scope holds beside its sources, to follow tasks or to share counters out. */
+static size_t scope_descriptors(const struct group *group)
+{
+	const struct plan_group *planned = group->planned;
+	const size_t n_cpus = cpuset_count(group->context.online);
+	size_t needed = BPF_DESCRIPTORS;
+
+	if (planned->config->scope != SCOPE_CGROUP)
+		return plan_follows_tasks(planned->config) ? n_cpus : 0;
+	for (size_t i = 0; i < planned->n_parts; i++)
+		needed += planned->parts[i].n_members * n_cpus;
+	return needed;
+}
+
 static size_t descriptors_needed(const struct collector *collector)
 {
-	size_t needed = counter_descriptor_reserve(collector->kernel);
+	size_t needed = 0;
 
 	for (size_t i = 0; i < collector->n_groups; i++)
-		needed += collector->groups[i]->n_descriptors;
-	return needed;
+		needed += collector->groups[i]->n_descriptors +
+			  scope_descriptors(collector->groups[i]);
+	return counter_limit_for(needed);
 }
 
 static struct availability part_status(const struct group *group, size_t part)

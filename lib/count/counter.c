@@ -5,6 +5,8 @@
 enum {
 	/* HTTP's 256 connections, and the files that a scan or a reload reads. */
 	DESCRIPTOR_RESERVE = 320,
+	/* The standard streams, the event loop and the listeners, which come before any counter. */
+	STANDING_DESCRIPTORS = 32,
 	/* A group read that races with a thread's start gives ECHILD. */
 	READ_ATTEMPTS = 4,
 };
@@ -12,6 +14,18 @@ enum {
 unsigned counter_descriptor_reserve(const struct kernel *kernel)
 {
 	return MIN((unsigned)DESCRIPTOR_RESERVE, kernel->descriptor_limit / 3);
+}
+
+size_t counter_limit_for(size_t n)
+{
+	return n + STANDING_DESCRIPTORS + DESCRIPTOR_RESERVE;
+}
+
+static bool is_counted_clock(const struct event_code *code)
+{
+	return code->type == PERF_TYPE_SOFTWARE && code->sample_period == 0 &&
+	       (code->config == PERF_COUNT_SW_CPU_CLOCK ||
+		code->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static int open_member(struct kernel *kernel, const struct event_code *code,
@@ -37,9 +51,15 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 	else if (place->kind == PLACE_CGROUP)
 		pid = place->cgroup_fd;
 
-	const int fd = kernel->event_open(kernel, &attr, pid,
-					  place->kind == PLACE_TASK ? -1 : place->cpu, leader_fd,
-					  place->kind == PLACE_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
+	const int cpu = place->kind == PLACE_TASK ? -1 : place->cpu;
+	const unsigned long flags = place->kind == PLACE_CGROUP ? PERF_FLAG_PID_CGROUP : 0;
+	int fd = kernel->event_open(kernel, &attr, pid, cpu, leader_fd, flags);
+
+	/* Without privilege, kernel mode must be left out. A clock counts it all the same. */
+	if (fd == -EACCES && place->kind == PLACE_TASK && is_counted_clock(code)) {
+		attr.exclude_kernel = true;
+		fd = kernel->event_open(kernel, &attr, pid, cpu, leader_fd, flags);
+	}
 
 	/* The kernel gives the lowest free number, so the highest ones are the reserve. */
 	if (fd >= 0 &&

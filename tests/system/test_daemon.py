@@ -222,6 +222,15 @@ class DescriptorLimit(unittest.TestCase):
             self.assertGreater(metrics["process_open_fds"], 1024)
             self.assertEqual({value for _, value in metrics.select("pmcd_event_available")}, {1})
 
+    def test_the_limit_that_is_asked_for_is_enough(self):
+        def limited(limit):
+            return Daemon(self.CONFIG, prefix=[*WITH_TRACEFS, "prlimit", f"--nofile={limit}"])
+
+        with limited(300) as daemon:
+            needed = re.search(r"needs (\d+) descriptors", daemon.log)[1]
+        with limited(needed) as daemon:
+            self.assertEqual(daemon.scrape().label_values("pmcd_event_available", "reason"), {""})
+
     def test_a_low_hard_limit_is_explained_and_http_goes_on(self):
         with Daemon(self.CONFIG, prefix=[*WITH_TRACEFS, "prlimit", "--nofile=1024:1024"]) as daemon:
             needs = [int(number) for number in re.findall(r"needs? \D*(\d+)", daemon.log)]

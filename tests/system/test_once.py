@@ -174,6 +174,17 @@ class ForACommand(unittest.TestCase):
         self.assertFalse(metrics.has("pmcd_process_context_switches_total"))
         self.assertEqual(metrics.value("pmcd_event_available", reason="permission"), 0)
 
+    def test_a_clock_needs_no_privilege_and_includes_kernel_mode(self):
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory).chmod(0o755)
+            pmcd, workload = (shutil.copy(program, directory) for program in (PMCD, WORKLOAD))
+            command = [*NOBODY, pmcd, "once", "-e", "task-clock", "--", workload, "faults 20000"]
+            metrics = parse(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+        # Faults spend most of their time in the kernel.
+        on_cpu = metrics.value("pmcd_process_running_seconds_total")
+        self.assertGreater(on_cpu, 0)
+        self.assertAlmostEqual(metrics.value("pmcd_process_task_clock_seconds_total") / on_cpu, 1, 2)
+
 
 if __name__ == "__main__":
     harness.main()

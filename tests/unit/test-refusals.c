@@ -234,7 +234,7 @@ START_TEST(the_descriptor_limit_is_stated_with_the_need_and_leaves_room_for_http
 	ck_assert_uint_le(sim->n_open, 1024 - 320);
 	ck_assert_int_eq(collector_count_status(rig->collector, 0, 0).reason, REASON_LIMIT);
 	ck_assert_contains(collector_count_status(rig->collector, 0, 0).detail,
-			   "needs 1856 descriptors");
+			   "needs 1888 descriptors");
 	ck_assert_double_eq(rig_value(rig, "pmcd_cpu_r01a1_total{cpu=\"0\"}"), 10000);
 
 	sim->kernel.descriptor_limit = 4096;
