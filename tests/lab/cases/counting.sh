@@ -63,34 +63,33 @@ test_multiplexed_totals_and_ipc_stay_within_one_percent() {
 	assert_near "$(value after pmcd_cpu_ipc_user)" 0.5 0.1 IPC
 }
 
+# The emulator counts nothing for the codes in the middle, but each takes a counter.
 test_group_larger_than_the_pmu_is_split_into_parts_that_run() {
-	local i events=
-	# Equal codes would share a counter. The driver reads only the low 16 bits of these.
-	for i in 1 2 3 4 5 6 7 8; do
-		events="$events{event: 'r${i}0008:u', as: copy$i},"
-	done
 	start_workload
 	start_pmcd <<-END
-		groups: [{name: large, events: [$events]}]
+		groups:
+		- name: large
+		  events: [{event: "r8:u", as: first}, r40, r41, r42, r43, r46, r47, r48, r50, r51,
+		    {event: r8, as: last}]
 	END
 	measure step loop $((2 * loop))
 	assert "$(coverage part=0) < 0.75 && $(coverage part=1) < 0.75" 'two parts take turns'
-	for i in 1 2 3 4 5 6 7 8; do
-		assert_near "$(increase "pmcd_cpu_copy${i}_user_total")" "2 * $loop" 1 "copy $i"
-	done
+	assert_near "$(increase pmcd_cpu_first_user_total)" "2 * $loop" 1 'the first event'
+	assert_near "$(increase pmcd_cpu_last_total)" "2 * $loop" 2 'the last, with the kernel'
 }
 
 test_default_config_agrees_with_perf_stat_and_leaves_it_counters() {
-	local instructions cycles
 	start_pmcd </etc/pmcd/pmcd.yaml
 	perf stat -x , -o perf -a -e "cycles,instructions,$(repeat 3 instructions:u)" sh -c \
-		"wget -qO before $url/metrics; workload 'loop $((2 * loop))'; wget -qO after $url/metrics"
-	instructions=$(perf_field instructions 1)
-	cycles=$(perf_field cycles 1)
-	assert_near "$(increase pmcd_cpu_instructions_total)" "$instructions" 1 instructions
-	assert_near "$(value after pmcd_cpu_ipc)" "$instructions / $cycles" 1 IPC
+		"wget -qO before $url/metrics; workload 'loop $loop'; wget -qO after $url/metrics"
+	assert_near "$(increase pmcd_cpu_instructions_total)" "$(perf_field instructions 1)" 1 count
 	assert_near "$(coverage group=ipc)" 1 0.001 "pmcd's coverage"
 	assert_equal "$(perf_field instructions:u 5 | sort -u)" 100.00 "perf's coverage"
+
+	# An idle CPU counts cycles here, so IPC is compared over a loop that fills an interval.
+	measure perf stat -x , -o perf -e cycles,instructions workload "loop $loop"
+	assert_near "$(value after pmcd_cpu_ipc)" \
+		"$(perf_field instructions 1) / $(perf_field cycles 1)" 2 IPC
 }
 
 test_second_counting_process_and_pmcd_both_get_sane_values() {

@@ -43,18 +43,23 @@ assert_kept() {
 	assert "$(value "$new" "$@") >= $(value "$old" "$@")" "$* does not fall"
 }
 
+# The emulator adds some of the other CPUs' work to a busy CPU's count. So the loop's length bounds
+# the count loosely, and perf, which reads the same PMU, closely.
 test_each_cpu_has_its_own_count() {
-	local cpu
+	local cpu count length
 	start 1s
-	scrape before
 	for cpu in $(seq "$last"); do
-		step cpu "$cpu"
-		step loop $((20000000 + cpu * 2000000))
+		set -- "$@" "cpu $cpu" "loop $((20000000 + cpu * 2000000))"
 	done
+	scrape before
+	perf stat -x , -o perf -a -A -e instructions:u workload "$@" 'cpu 0' >/dev/null
 	scrape after
 	assert_equal "$(series after $instructions | wc -l)" $((last + 1)) 'the number of series'
 	for cpu in $(seq "$last"); do
-		assert_near "$(increase $instructions "cpu=$cpu")" "2e7 + $cpu * 2e6" 1 "CPU $cpu"
+		count=$(increase $instructions "cpu=$cpu")
+		length=$((20000000 + cpu * 2000000))
+		assert_near "$count" "$(grep "^CPU$cpu," perf | cut -d , -f 2)" 0.1 "CPU $cpu"
+		assert "$count >= $length && $count < 1.1 * $length" "the loop on CPU $cpu"
 	done
 }
 
