@@ -61,8 +61,9 @@ struct draft {
 	struct draft_count *counts;
 	struct draft_metric *metrics;
 	struct map by_stem;
-	struct map selections; /* what `match` selects, by the label that it gives */
-	const char *trial_pmu; /* the last PMU that was tried, and where */
+	struct map selections;          /* what `match` selects, by the label that it gives */
+	struct glob_start *glob_starts; /* of `cgroups`, sorted */
+	const char *trial_pmu;          /* the last PMU that was tried, and where */
 	int trial_cpu;
 };
 
@@ -72,6 +73,7 @@ int draft_add_metrics(struct draft *draft);
 int draft_resolve_sample(struct draft *draft); /* in place of those two */
 int draft_fit(struct draft *draft);
 int draft_index_matches(struct draft *draft);
+int draft_index_globs(struct draft *draft);
 int drafts_check_names(struct planner *planner, const struct draft *drafts, size_t n_drafts);
 
 /* If two groups of a scope could sum different things under equal labels: what, and the remedy. */

@@ -85,8 +85,7 @@ static int explain_no_variant(struct draft *draft, struct draft_count *count)
 	const char *label = count->planned->label;
 	const char *otherwise = count->config->otherwise;
 
-	if (!draft_when_holds(plan->host, &draft->config->when) ||
-	    (!count->config->from_preset && !otherwise))
+	if (draft->planned->ruled_out || (!count->config->from_preset && !otherwise))
 		return draft_rule_out(draft, count);
 	count->planned->ruled_out = !count->config->from_preset;
 	if (count->config->from_preset && !draft->sides[0] && draft->config->scope != SCOPE_UNCORE)

@@ -13,23 +13,50 @@ static size_t literal_length(const char *glob)
 	return strcspn(glob, "*?[");
 }
 
-/* Judged by what comes before the first wildcard, so it errs towards yes. */
-static bool globs_may_meet(const char *a, const char *b)
-{
-	const size_t a_length = literal_length(a);
-	const size_t b_length = literal_length(b);
+/* What comes before a glob's first wildcard. */
+struct glob_start {
+	const char *glob;
+	size_t length;
+};
 
-	if (strncmp(a, b, MIN(a_length, b_length)) != 0)
-		return false;
-	return (a[a_length] || a_length >= b_length) && (b[b_length] || b_length >= a_length);
+static int compare_starts(const void *first, const void *second)
+{
+	const struct glob_start *a = first, *b = second;
+
+	return memcmp(a->glob, b->glob, MIN(a->length, b->length))
+		       ?: (a->length > b->length) - (a->length < b->length);
 }
 
-static bool cgroups_may_meet(const struct config_group *a, const struct config_group *b)
+int draft_index_globs(struct draft *draft)
 {
-	for (size_t i = 0; i < a->cgroups.count; i++)
-		for (size_t j = 0; j < b->cgroups.count; j++)
-			if (globs_may_meet(a->cgroups.items[i], b->cgroups.items[j]))
-				return true;
+	const struct string_list *globs = &draft->config->cgroups;
+
+	draft->glob_starts = ARENA_NEW(&draft->planner->scratch, struct glob_start, globs->count);
+	if (!draft->glob_starts)
+		return -ENOMEM;
+	for (size_t i = 0; i < globs->count; i++)
+		draft->glob_starts[i] =
+			(struct glob_start){globs->items[i], literal_length(globs->items[i])};
+	qsort(draft->glob_starts, globs->count, sizeof(struct glob_start), compare_starts);
+	return 0;
+}
+
+/* Judged by the starts alone, so it errs towards yes. */
+static bool cgroups_may_meet(const struct draft *a, const struct draft *b)
+{
+	const struct glob_start *ours = a->glob_starts, *our_end = ours + a->config->cgroups.count;
+	const struct glob_start *theirs = b->glob_starts,
+				*their_end = theirs + b->config->cgroups.count;
+
+	while (ours < our_end && theirs < their_end) {
+		const int order = compare_starts(ours, theirs);
+		const struct glob_start *later = order < 0 ? theirs : ours;
+		const struct glob_start *earlier = order < 0 ? ours++ : theirs++;
+
+		if (order == 0 || (earlier->glob[earlier->length] &&
+				   strncmp(earlier->glob, later->glob, earlier->length) == 0))
+			return true;
+	}
 	return false;
 }
 
@@ -111,7 +138,7 @@ const char *drafts_overlap(const struct draft *a, const struct draft *b)
 	if (scope == SCOPE_PROCESS || scope == SCOPE_POOL)
 		return processes_differ(a, b);
 	if (scope == SCOPE_CPU || scope == SCOPE_THREAD || same_cpus(a->config, b->config) ||
-	    (scope == SCOPE_CGROUP && !cgroups_may_meet(a->config, b->config)))
+	    (scope == SCOPE_CGROUP && !cgroups_may_meet(a, b)))
 		return NULL;
 	return "CPUs; give both groups the same `cpus`, or the event another name with `as`";
 }

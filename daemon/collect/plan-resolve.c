@@ -287,8 +287,8 @@ static int visit_variant(struct draft *draft, struct draft_count *count,
 			 const struct config_variant *variant, struct failure *failure)
 {
 	const struct host *host = draft->planner->plan->host;
-	const bool applies = draft_when_holds(host, &draft->config->when) &&
-			     config_variant_applies(variant, host, NULL);
+	const bool applies =
+		!draft->planned->ruled_out && config_variant_applies(variant, host, NULL);
 	const bool needed = applies && count_sides(count->sums, draft->n_sides) < draft->n_sides;
 
 	/* A user's events are checked on every host. A preset's would load sources for nothing. */

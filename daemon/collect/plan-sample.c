@@ -143,7 +143,7 @@ static int check_alone(const struct draft *draft)
 
 	for (const struct config_group *other = plan->config->groups; other < ours; other++) {
 		if (other->sample.kind != ours->sample.kind || other->scope != ours->scope ||
-		    !draft_when_holds(plan->host, &other->when))
+		    plan->groups[other - plan->config->groups].ruled_out)
 			continue;
 		if (ours->scope == SCOPE_CPU && ours->cpus && other->cpus &&
 		    !cpuset_overlaps(ours->cpus, other->cpus))
@@ -196,7 +196,7 @@ int draft_resolve_sample(struct draft *draft)
 	const int r = name_series(draft, sample);
 	if (r < 0)
 		return r;
-	if (draft_when_holds(plan->host, &draft->config->when))
+	if (!draft->planned->ruled_out)
 		return check_alone(draft) ?: pick_event(draft);
 	return draft_rule_out(draft, draft->counts);
 }

@@ -137,7 +137,8 @@ static int resolve_group(struct draft *draft)
 static int draft_group(struct draft *draft)
 {
 	static int (*const steps[])(struct draft * draft) = {
-		find_sides, resolve_group, draft_fit, draft_index_matches, finish_group,
+		find_sides,          resolve_group,     draft_fit,
+		draft_index_matches, draft_index_globs, finish_group,
 	};
 	int r = 0;
 
@@ -174,6 +175,7 @@ static int draft_groups(struct planner *planner)
 	plan->n_groups = n;
 	for (size_t i = 0; i < n && r == 0; i++) {
 		groups[i].config = &plan->config->groups[i];
+		groups[i].ruled_out = !draft_when_holds(plan->host, &groups[i].config->when);
 		drafts[i].planner = planner;
 		drafts[i].config = groups[i].config;
 		drafts[i].planned = &groups[i];

@@ -88,6 +88,7 @@ struct plan_sample {
 
 struct plan_group {
 	const struct config_group *config;
+	bool ruled_out; /* by its `when` */
 	const struct plan_count *counts;
 	size_t n_counts;
 	const struct plan_metric *metrics;

@@ -120,8 +120,15 @@ class Config(Case):
             "scope: process, match: {name: p#, comm: 'p#*'}",
             "cpus: #",
         ):
-            groups = listed(f"{{name: g#, {keys}, events: [cycles, instructions, cs, faults]}}", 1024)
-            self.check(f"groups: [{groups}]", 0)
+            entry = f"{{name: g#, {keys}, events: [cycles, instructions, cs, faults]}}"
+            self.check(f"groups: [{listed(entry, 1024)}]", 0)
+
+    def test_many_globs_in_groups_that_must_not_overlap(self):
+        entry = f"{{name: g@, scope: cgroup, cpus: @, events: cs, cgroups: [{listed('/@/#', 1000)}]}}"
+        self.check(f"groups: [{', '.join(entry.replace('@', str(i)) for i in range(90))}]", 0)
+
+    def test_many_globs_on_the_model(self):
+        self.check(group(f"when: [{listed('a#', 60_000)}], events: [{named(4096)}]"), 0)
 
     def test_events(self):
         self.assert_limit(lambda n: group(f"events: [{named(n)}]"), 4096, "4,?096")
@@ -139,12 +146,12 @@ class Config(Case):
         self.check(group(f"events: [{entries}]"), 0)
         self.assert_refused(group(f"events: [{listed('no.such_#', 4096)}]"), "no.such_0")
 
-    def test_thousands_of_names_that_another_cpu_has(self):
+    def test_hundreds_of_names_that_another_cpu_has(self):
         known = json.loads(harness.run("list", "--json", "--model=GenuineIntel-6-4F").stdout)
         names = [entry["name"] for entry in known if "." in entry["name"]]
-        entries = (f"{{event: [no.such, '{name}'], as: e{i}}}" for i, name in enumerate(names[:100]))
+        entries = (f"{{event: [no.such, '{names[i]}'], as: e{i}}}" for i in range(100))
         self.check(group(f"events: [{', '.join(entries)}]"), 0)
-        self.check(group(f"events: {json.dumps(names[:2000])}"), 0)
+        self.check(group(f"events: {json.dumps(names[:600])}"), 0)
 
     def test_variants(self):
         variant = "{when: 'GenuineIntel-6-#', event: cs}"

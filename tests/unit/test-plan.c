@@ -192,6 +192,9 @@ static const struct {
 	{"{name: a, scope: cgroup, cgroups: '/a/*', events: [cs]},"
 	 " {name: b, scope: cgroup, cgroups: /a/b, cpus: 0, events: [cs]}",
 	 "from different CPUs"},
+	{"{name: a, scope: cgroup, cgroups: [/z, /m/n, /b], events: [cs]},"
+	 " {name: b, scope: cgroup, cgroups: [/y, /m/a, '/m*', /m, /c], cpus: 0, events: [cs]}",
+	 "from different CPUs"},
 	{"{name: a, scope: process, match: [{name: db, comm: x}], events: [cs]},"
 	 " {name: b, scope: process, match: [{name: db, comm: y}], events: [cs]}",
 	 "from different processes"},
@@ -214,6 +217,8 @@ START_TEST(a_wrong_config_names_its_cause_with_or_without_a_pmu)
 END_TEST
 
 static const char *const sound_configs[] = {
+	"{name: a, scope: cgroup, cgroups: [/z, '/m/n*', /b], events: [cs]},"
+	" {name: b, scope: cgroup, cgroups: [/m/o, /m, '/b/*', /zz], cpus: 0, events: [cs]}",
 	"{name: a, events: [cycles, cpu-cycles]}, {name: b, events: [unhalted_core_cycles]}",
 	"{name: a, events: [ex_ret_brn_misp]}",
 	"{name: a, events: [{event: no_such_event, as: x, when: 'AuthenticAMD-*'}]}",
