@@ -1,8 +1,10 @@
 #include "lib/kernel/kernel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -15,15 +17,42 @@
 
 #include "lib/base/macros.h"
 
-static int linux_event_open(UNUSED struct kernel *kernel, const struct perf_event_attr *attr,
-			    pid_t pid, int cpu, int leader_fd, unsigned long flags)
+enum {
+	SMALLEST_DESCRIPTOR_TABLE = 1024,
+};
+
+/*
+ * Growing the descriptor table of a process with threads waits for RCU, and if the table is full,
+ * so does an accept() meanwhile. So it is grown while half of it is still free.
+ */
+static void grow_descriptor_table(const struct kernel *kernel, int fd)
+{
+	static atomic_uint size;
+
+	if ((unsigned)fd < atomic_load(&size) / 2)
+		return;
+
+	unsigned wanted = SMALLEST_DESCRIPTOR_TABLE;
+	while (wanted / 2 <= (unsigned)fd && wanted < kernel->descriptor_limit)
+		wanted *= 2;
+	atomic_store(&size, wanted < kernel->descriptor_limit ? wanted : UINT_MAX);
+
+	const int highest = fcntl(fd, F_DUPFD_CLOEXEC, MIN(wanted, kernel->descriptor_limit) - 1);
+	closep(&highest);
+}
+
+static int linux_event_open(struct kernel *kernel, const struct perf_event_attr *attr, pid_t pid,
+			    int cpu, int leader_fd, unsigned long flags)
 {
 	/* The kernel writes its own size back when it refuses ours. */
 	struct perf_event_attr copy = *attr;
 	const long fd = syscall(SYS_perf_event_open, &copy, pid, cpu, leader_fd,
 				flags | PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : (int)fd;
+	if (fd < 0)
+		return -errno;
+	grow_descriptor_table(kernel, (int)fd);
+	return (int)fd;
 }
 
 static ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
