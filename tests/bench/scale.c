@@ -19,6 +19,8 @@
 enum {
 	REPEATS = 5,
 	SERIES_PER_THREAD = 50,
+	THREADS_PER_PROCESS = 10,
+	FIRST_PID = 100000,
 };
 
 static struct sim *sim;
@@ -46,13 +48,14 @@ static void list_tracepoints(int count)
 
 static void spawn_threads(int count)
 {
-	const pid_t pid = 100000;
-
 	sim = sim_new_skylake("0-3");
 	sim_start_tasks(sim);
-	sim_spawn(sim, (struct sim_process){.pid = pid, .name = "postgres"});
-	for (int i = 1; i < count; i++)
-		sim_spawn_thread(sim, pid, pid + i, "io-worker");
+	for (pid_t tid = FIRST_PID; tid < FIRST_PID + count; tid++) {
+		if (tid % THREADS_PER_PROCESS == 0)
+			sim_spawn(sim, (struct sim_process){.pid = tid, .name = "postgres"});
+		else
+			sim_spawn_thread(sim, tid - 1, tid, "io-worker");
+	}
 	buffer_puts(&group, "scope: thread, match: [{comm: postgres}], ");
 }
 
@@ -256,7 +259,6 @@ int main(int argc, char **argv)
 	time_repeats("render", render, 0);
 	print_reply();
 	time_load("reload");
-	collector_free(collector);
 	sim_free(sim);
 	return EXIT_SUCCESS;
 }
