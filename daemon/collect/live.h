@@ -65,6 +65,7 @@ struct slot {
 	uint32_t blocked; /* counters that should feed it, and do not */
 	bool fed;
 	bool spoiled; /* it was blocked for some of this interval */
+	bool settled; /* a delta of 0 would change neither it nor its series */
 };
 
 /* A formula on one target. */

@@ -36,6 +36,9 @@ void store_compact(struct store *store)
 {
 	struct family *family;
 
+	if (!store->has_holes)
+		return;
+	store->has_holes = false;
 	TAILQ_FOREACH (family, &store->families, link)
 		if (family->n_holes > 0)
 			family_compact(family);
@@ -176,6 +179,7 @@ void series_release(struct series *series)
 	map_remove(&family->by_labels, series->labels, series->labels_length);
 	family->series[series->index] = NULL;
 	family->store->n_series--;
+	family->store->has_holes = true;
 	free(series);
 
 	/* Without scrapes nothing else would close the gaps. */

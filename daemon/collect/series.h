@@ -59,6 +59,7 @@ struct store {
 	TAILQ_HEAD(, family) families; /* in the order of their making */
 	struct map by_key;
 	size_t n_series;
+	bool has_holes; /* one of its families may */
 	/* Changes whenever the text of a steady family would. */
 	uint64_t steady_version;
 };

@@ -1,8 +1,8 @@
 /* Reads a source, and decides what each reading adds to its target. */
-#include <math.h>
 #include <string.h>
 
 #include "daemon/collect/live.h"
+#include "lib/base/arithmetic.h"
 
 /* A CPU's enabled time follows the clock, which ticks at 100 Hz or faster. */
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)
@@ -168,7 +168,7 @@ static void commit(struct source *source, struct counter *counter, const struct 
 		deltas[i] = (double)(int64_t)count_delta(counter->baseline->values[i],
 							 reading->values[i]);
 	for (size_t i = 0; factor != 1 && i < part->n_members; i++)
-		deltas[i] = round(deltas[i] * factor);
+		deltas[i] = arithmetic_round(deltas[i] * factor);
 	tally_add(source->target, part, deltas);
 }
 
@@ -224,8 +224,8 @@ static void settle(struct source *source, struct counter *counters, const struct
 			add_times(source->target, counter->part, 0, 0);
 			continue;
 		}
-		add_times(source->target, counter->part, MAX(round((double)enabled * share), ran),
-			  ran);
+		add_times(source->target, counter->part,
+			  MAX(arithmetic_round((double)enabled * share), ran), ran);
 		if (!unmeasured)
 			commit(source, counter, &readings[i], factor);
 		move_baseline(counter, &readings[i]);

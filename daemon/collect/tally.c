@@ -1,7 +1,6 @@
 /* What a target makes of its deltas: totals, and formulas over intervals. */
-#include <math.h>
-
 #include "daemon/collect/live.h"
+#include "lib/base/arithmetic.h"
 
 #define SMOOTHING_SECONDS 60.0
 
@@ -13,6 +12,8 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 		const struct plan_feed *feed = &part->feeds[i];
 		struct slot *slot = &target->slots[feed->slot];
 
+		if (slot->settled && deltas[feed->member] == 0)
+			continue;
 		slot->fed = true;
 		if (feed->level)
 			continue;
@@ -24,6 +25,7 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 		const struct claim *claim = &target->claims[feed->slot];
 		const double gain = MAX(slot->sum, 0);
 		slot->sum -= gain;
+		slot->settled = true;
 		if (claim_owns(claim)) {
 			claim->series->value += gain;
 			claim->series->present = slot->blocked == 0;
@@ -117,7 +119,7 @@ static void evaluate(struct target *target, size_t index, double seconds)
 	const size_t first = group->metrics[index].first_slot;
 	const struct claim *claims = metric_claims(target, index);
 	const bool whole_run = target->group->collector->whole_run;
-	const double decay = whole_run ? 1 : exp(-seconds / SMOOTHING_SECONDS);
+	const double decay = whole_run ? 1 : arithmetic_decay(seconds / SMOOTHING_SECONDS);
 	struct window *window = &target->windows[index];
 	double *smoothed = &target->smoothed[first - group->n_counts];
 	double terms[FORMULA_MAX_TERMS];
@@ -154,6 +156,7 @@ void tally_block(struct target *target, const struct plan_part *part, bool block
 		struct slot *slot = &target->slots[index];
 
 		slot->blocked += blocked ? 1 : UINT32_MAX;
+		slot->settled = false;
 		slot->spoiled = true;
 		if (blocked && index < group->n_counts && claim_owns(&target->claims[index]))
 			series_hide(target->claims[index].series);

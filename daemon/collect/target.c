@@ -167,8 +167,11 @@ void target_take_ownership(const struct claim *owner)
 	const struct target *target = owner->target;
 	const size_t index = (size_t)(owner - target->claims);
 
-	if (index < target->group->planned->n_counts && target->slots[index].blocked > 0)
-		series_hide(owner->series);
+	if (index < target->group->planned->n_counts) {
+		target->slots[index].settled = false;
+		if (target->slots[index].blocked > 0)
+			series_hide(owner->series);
+	}
 	if (!target->live && owner->series->family->spec.type == FAMILY_GAUGE &&
 	    !target->group->collector->whole_run)
 		series_hide(owner->series);

@@ -1,8 +1,8 @@
 #include "lib/count/bpf-ledger.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "lib/base/arithmetic.h"
 #include "lib/count/scale.h"
 
 /* The words of one part. */
@@ -78,7 +78,7 @@ static void commit(struct takings *takings, const uint64_t *words, size_t n_memb
 	for (size_t i = 0; i < n_members; i++) {
 		const double count = (double)(int64_t)words[VALUES + i];
 
-		takings->values[i] += factor == 1 ? count : round(count * factor);
+		takings->values[i] += factor == 1 ? count : arithmetic_round(count * factor);
 	}
 }
 
