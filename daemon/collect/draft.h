@@ -79,6 +79,9 @@ int drafts_check_names(struct planner *planner, const struct draft *drafts, size
 /* If two groups of a scope could sum different things under equal labels: what, and the remedy. */
 const char *drafts_overlap(const struct draft *a, const struct draft *b);
 
+/* False for a scope whose labels name the very thing that is counted. */
+bool draft_may_overlap(const struct draft *draft);
+
 bool draft_when_holds(const struct host *host, const struct string_list *globs);
 
 /* NULL if the event has no route on that kind of core. */

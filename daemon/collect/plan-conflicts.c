@@ -99,8 +99,11 @@ static int check_earlier(struct checker *checker, const struct use *use)
 	for (const struct use *other = use->earlier; other; other = other->earlier) {
 		const struct draft **compared = &checker->compared[other->draft - checker->drafts];
 
-		if (!same_thing(use, other))
+		/* Earlier formulas all equal the latest; counts may be alike in several ways. */
+		if ((use->count || other == use->earlier) && !same_thing(use, other))
 			return refuse_twice(checker, use, other);
+		if (use->metric && !draft_may_overlap(use->draft))
+			break;
 		if (other->draft == use->draft || *compared == use->draft)
 			continue;
 		*compared = use->draft;

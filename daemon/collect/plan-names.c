@@ -1,4 +1,5 @@
 /* The names that a group's counts go by, in formulas and in the exposition. */
+#include <stdio.h>
 #include <string.h>
 
 #include "daemon/collect/draft.h"
@@ -114,10 +115,28 @@ int draft_name_count(struct draft *draft, struct draft_count *count)
 		       ?: register_stem(draft, planned->stem, count);
 }
 
+/* A formula may call a count by its `as`, without the mode that its stem has gained. */
+static struct draft_count *find_by_as(const struct draft *draft, const char *as)
+{
+	static const char *const modes[] = {"_user", "_kernel"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		char stem[256];
+
+		snprintf(stem, sizeof(stem), "%s%s", as, modes[i]);
+
+		struct draft_count *count = map_get(&draft->by_stem, stem, strlen(stem));
+		if (count && count->config->as && strcmp(count->config->as, as) == 0)
+			return count;
+	}
+	return NULL;
+}
+
 struct draft_count *draft_find_stem(struct draft *draft, const char *stem,
 				    const struct origin *origin)
 {
-	struct draft_count *count = map_get(&draft->by_stem, stem, strlen(stem));
+	struct draft_count *count =
+		map_get(&draft->by_stem, stem, strlen(stem)) ?: find_by_as(draft, stem);
 	struct nearest nearest = {.wanted = stem};
 	const char *with_mode = NULL;
 	size_t cursor = 0;

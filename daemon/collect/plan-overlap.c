@@ -131,13 +131,18 @@ static const char *processes_differ(const struct draft *a, const struct draft *b
 	return NULL;
 }
 
+bool draft_may_overlap(const struct draft *draft)
+{
+	return draft->config->scope != SCOPE_CPU && draft->config->scope != SCOPE_THREAD;
+}
+
 const char *drafts_overlap(const struct draft *a, const struct draft *b)
 {
 	const enum scope scope = a->config->scope;
 
 	if (scope == SCOPE_PROCESS || scope == SCOPE_POOL)
 		return processes_differ(a, b);
-	if (scope == SCOPE_CPU || scope == SCOPE_THREAD || same_cpus(a->config, b->config) ||
+	if (!draft_may_overlap(a) || same_cpus(a->config, b->config) ||
 	    (scope == SCOPE_CGROUP && !cgroups_may_meet(a, b)))
 		return NULL;
 	return "CPUs; give both groups the same `cpus`, or the event another name with `as`";
