@@ -196,11 +196,11 @@ static void append_histogram(struct buffer *out, const struct family *family,
 }
 
 /* A family's series lie far apart, as each target makes one of every family in turn. */
-static inline void prefetch_series(const struct series *series)
+static inline void prefetch_lines(const void *start)
 {
-	__builtin_prefetch(series);
-	__builtin_prefetch((const char *)series + CACHE_LINE);
-	__builtin_prefetch((const char *)series + CACHE_LINE + CACHE_LINE);
+	__builtin_prefetch(start);
+	__builtin_prefetch((const char *)start + CACHE_LINE);
+	__builtin_prefetch((const char *)start + CACHE_LINE + CACHE_LINE);
 }
 
 static int append_family(struct buffer *out, struct family *family, enum exposition_format format)
@@ -224,7 +224,7 @@ static int append_family(struct buffer *out, struct family *family, enum exposit
 		const struct series *series = family->series[i];
 
 		if (i + PREFETCH_DISTANCE < family->n_series)
-			prefetch_series(family->series[i + PREFETCH_DISTANCE]);
+			prefetch_lines(family->series[i + PREFETCH_DISTANCE]);
 		if (!series->present)
 			continue;
 		if (family->spec.type == FAMILY_HISTOGRAM)
@@ -238,12 +238,17 @@ static int append_family(struct buffer *out, struct family *family, enum exposit
 /* Between scrapes the caches go cold, and small families would then wait on each miss in turn. */
 static void prefetch_family(const struct family *family)
 {
+	const struct family *next = family ? TAILQ_NEXT(family, link) : NULL;
+
+	if (next && next->rendered && TAILQ_NEXT(next, link)) {
+		prefetch_lines(TAILQ_NEXT(next, link));
+		prefetch_lines(next->rendered);
+		__builtin_prefetch(next->series);
+	}
 	if (!family)
 		return;
-	__builtin_prefetch(TAILQ_NEXT(family, link));
-	__builtin_prefetch(family->rendered);
 	for (size_t i = 0; i < MIN(family->n_series, PREFETCH_DISTANCE); i++)
-		prefetch_series(family->series[i]);
+		prefetch_lines(family->series[i]);
 }
 
 static int append_families(struct store *store, bool steady, enum exposition_format format,
