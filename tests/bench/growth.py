@@ -28,7 +28,6 @@ def run_scale(shape: str, size: int, figures: Figures) -> None:
 
 
 def bench_series(report: Report, options: Namespace) -> None:
-    allocations: list[float] = []
     for shape, label in ("series", "100 CPUs"), ("thread-series", "2,000 threads"):
         progress(f"100,000 series of {label}")
         found: Figures = {}
@@ -39,8 +38,7 @@ def bench_series(report: Report, options: Namespace) -> None:
         what = f"100,000 series of {label}"
         report.add(f"{what}: ns a series to render", ratios(found["render_time"], series), 50)
         report.add(f"{what}: bytes a series held", ratios(held, series), 300)
-        allocations += found["sample_allocations"] if shape == "series" else []
-    report.add("Allocations in a sample", allocations, 0)
+        report.add(f"{what}: allocations in a sample", found["sample_allocations"], 0)
 
 
 def describe(size: str, found: Figures) -> list[str]:
