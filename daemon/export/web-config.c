@@ -1,6 +1,7 @@
 /* Reads the web config format of the Prometheus exporter toolkit. */
 
 #include "daemon/export/web-config.h"
+#include "daemon/export/crypto.h"
 
 #include <limits.h>
 #include <string.h>
@@ -179,7 +180,7 @@ int web_config_load(const char *path, struct web_config **ret, struct error *err
 		return error_no_memory(error);
 	web->holders = 1;
 
-	int r = read_top(&reader, path, fields, error);
+	int r = crypto_start(error) ?: read_top(&reader, path, fields, error);
 	r = r ?: web_refuse_unimplemented(&fields[RATE_LIMIT], error);
 	r = r ?: web_read_tls(web, &fields[TLS_SERVER_CONFIG], error);
 	r = r ?: read_http(web, &fields[HTTP_SERVER_CONFIG], error);
