@@ -20,7 +20,7 @@ def number(value: float) -> str:
 
 def spread(values: Rounds) -> str:
     """The median, with the least and the most."""
-    low, middle, high = (number(pick(values)) for pick in (min, statistics.median, max))
+    low, middle, high = map(number, (min(values), statistics.median(values), max(values)))
     return middle if low == high else f"{middle} ({low} to {high})"
 
 

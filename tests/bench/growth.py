@@ -57,6 +57,9 @@ def bench_growth(report: Report, options: Namespace) -> None:
             run_scale(shape, few, small)
             run_scale(shape, many, large)
         lines += [describe(f"{few:,} {label}", small), describe(f"{many:,} {label}", large)]
+        if shape in ("cgroups", "threads"):
+            what = f"Allocations in a sample of {few} {label}, with the search for new ones"
+            report.add(what, small["sample_allocations"])
         for kind in "time", "memory":
             for step in STEPS:
                 growth = ratios(large[f"{step}_{kind}"], small[f"{step}_{kind}"])

@@ -8,6 +8,7 @@ import argparse
 import gc
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -70,6 +71,7 @@ def main() -> int:
     chosen = {ALIASES.get(name, name) for name in options.only or BENCHES}
     if chosen - SIMULATED:
         prepare_host(options.unshared)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding stops the programs.
     gc.disable()  # A collection would count as a scrape's delay.
     progress(f"Linux {os.uname().release}, {os.cpu_count()} CPUs, load {os.getloadavg()[0]:.1f}")
     report = Report()

@@ -11,32 +11,37 @@ from figures import Report, progress
 from harness import BUILDDIR, Cgroup, Daemon
 from programs import SOFTWARE, cpu_group
 
-TRIPS = 30_000
-RUNS_A_ROUND = 5
+TRIPS = 10_000
+RUNS_A_ROUND = 3
+# Like hardware events, faults do not fire at a switch.
+COUNTED = {"faults": [e for e in SOFTWARE if "faults" in e], "faults and switches": [*SOFTWARE]}
 VERDICT = re.compile(r"(.*): (\S+) \((\S+) to (\S+)\); target (\S+):")
 
 
 def bench_cpu_switches(report: Report, options: Namespace) -> None:
-    """Two runs without pmcd surround each run with it, and their difference is the noise."""
-    slowdowns, noise = [], []
-    progress("switches with per-CPU counters")
+    """Each run with pmcd stands between two without, and their difference is the noise."""
     with Cgroup() as top:
         players = [top.child("ping"), top.child("pong")]
-        for _ in range(options.rounds * RUNS_A_ROUND):
-            before = cgroups.switch_nanoseconds(players, TRIPS)
-            with Daemon(f"groups: [{cpu_group(SOFTWARE)}]"):
-                during = cgroups.switch_nanoseconds(players, TRIPS)
-            after = cgroups.switch_nanoseconds(players, TRIPS)
-            slowdowns.append(100 * (2 * during / (before + after) - 1))
-            noise.append(100 * abs(after / before - 1))
-    what = "Slowdown of a switch by per-CPU counters, %; the limit is the noise"
-    report.add(what, slowdowns, statistics.median(noise))
+        for what, events in COUNTED.items():
+            progress(f"switches with per-CPU counters of {what}")
+            slowdowns, noise, added = [], [], []
+            for _ in range(options.rounds * RUNS_A_ROUND):
+                before = cgroups.switch_nanoseconds(players, TRIPS)
+                with Daemon(f"groups: [{cpu_group(events)}]"):
+                    during = cgroups.switch_nanoseconds(players, TRIPS)
+                after = cgroups.switch_nanoseconds(players, TRIPS)
+                added.append(during - (before + after) / 2)
+                slowdowns.append(100 * (2 * during / (before + after) - 1))
+                noise.append(100 * abs(after / before - 1))
+            name = f"Per-CPU counters of {what}"
+            report.add(f"{name}: % slower, against the noise", slowdowns, statistics.median(noise))
+            report.add(f"{name}: ns added to a switch", added)
 
 
 def bench_cgroups(report: Report, options: Namespace) -> None:
     """The cgroup benchmark prints its own tables, and each verdict after its ratios."""
     progress("switches and readings of cgroups, by back end")
-    command = [sys.executable, "-u", cgroups.__file__, f"--rounds={min(options.rounds, 3)}"]
+    command = [sys.executable, "-u", cgroups.__file__, f"--rounds={min(options.rounds, 5)}"]
     verdicts = 0
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         for line in process.stdout or ():
