@@ -15,6 +15,7 @@
 enum {
 	/* How long a stop waits for a job that blocks. The kernel closes whatever is left. */
 	STOP_PATIENCE_SEC = 3,
+	SHORTAGE_PAUSE_USEC = 10000,
 };
 
 struct service {
@@ -80,6 +81,15 @@ static int add_signal(struct service *service, int number)
 	return sd_event_add_signal(service->loop, NULL, number, on_signal, service);
 }
 
+/* Made before the daemon says that it is ready, and put in force by serve(). */
+static int prepare_stop_signal(struct service *service, int number)
+{
+	const int r = add_signal(service, number);
+
+	block_signal(SIG_UNBLOCK, number);
+	return r;
+}
+
 /* On most hosts one slice is the whole reading, and the scrape is answered in the same turn. */
 static bool refresh(void *data)
 {
@@ -124,6 +134,10 @@ static int make_parts(struct service *service)
 	r = http_new(service->loop, &backend, &deployment->http);
 	if (r >= 0)
 		r = add_signal(service, SIGHUP);
+	if (r >= 0)
+		r = prepare_stop_signal(service, SIGTERM);
+	if (r >= 0)
+		r = prepare_stop_signal(service, SIGINT);
 	if (r >= 0 && deployment->settings->watch)
 		r = watch_start(&service->watch, service->loop, &service->reloader);
 	return r;
@@ -184,16 +198,19 @@ static void collect(struct service *service)
  */
 static int serve(struct service *service, struct error *error)
 {
-	int r = add_signal(service, SIGTERM);
+	block_signal(SIG_BLOCK, SIGTERM);
+	block_signal(SIG_BLOCK, SIGINT);
 
-	if (r >= 0)
-		r = add_signal(service, SIGINT);
-	if (r >= 0)
-		r = sd_event_set_watchdog(service->loop, true);
+	int r = sd_event_set_watchdog(service->loop, true);
 	while (r >= 0 && !service->stopping) {
 		if (time_to_next_work(service) == 0)
 			collect(service);
 		r = sd_event_run(service->loop, time_to_next_work(service));
+		/* The loop's own queues grow on demand, and it is left fit for another try. */
+		if (r == -ENOMEM) {
+			usleep(SHORTAGE_PAUSE_USEC);
+			r = 0;
+		}
 	}
 	return r < 0 ? loop_failure(r, error) : 0;
 }

@@ -14,6 +14,7 @@ import os
 import struct
 import tempfile
 import unittest
+from pathlib import Path
 
 import harness
 from harness import BUILDDIR, Cgroup, Daemon, Workload, needs_cgroups, parse
@@ -62,21 +63,34 @@ class FailedAllocation(unittest.TestCase):
         self.reached = self.countdown[0] <= 0
         self.countdown[0] = 0
 
-    def test_a_start_counts_or_exits_1(self):
-        for number in self.attempts(STRIDE):
-            daemon = self.daemon(self.config("kernel"))
+    def start_and_count(self, number):
+        daemon = self.daemon(self.config("kernel"))
+        with contextlib.ExitStack() as stack:
             try:
-                daemon.__enter__()
+                stack.enter_context(daemon)
             except AssertionError as failure:
-                self.disarm()
                 self.assertEqual(daemon.process.returncode, 1, f"{number}: {failure}")
                 self.assertNotIn("Sanitizer", str(failure))
-                continue
-            with contextlib.ExitStack() as stack:
-                stack.push(daemon)
+                return
+            finally:
                 self.disarm()
-                self.workload.faults(10)
-                self.assertEqual(daemon.scrape().value(FAULTS), 10, number)
+            self.workload.faults(10)
+            self.assertEqual(daemon.scrape().value(FAULTS), 10, number)
+
+    def test_a_start_counts_or_exits_1(self):
+        for number in self.attempts(STRIDE):
+            self.start_and_count(number)
+
+    def test_a_daemon_that_says_it_is_running_goes_on(self):
+        """Its last allocations before it waits are those of the event loop itself."""
+        with self.daemon(self.config("kernel")) as daemon:
+            daemon.wait_log("is running")
+            state = Path(f"/proc/{daemon.pid}/stat")
+            daemon.wait(lambda: ") S " in state.read_text("ascii"), "the loop to wait")
+            total = -self.countdown[0]
+        for number in range(total - 8, total + 1):
+            self.countdown[0] = number
+            self.start_and_count(number)
 
     def test_a_reload_is_whole_or_not_at_all(self):
         for backend in ("kernel", "auto"):
