@@ -259,6 +259,26 @@ class Bpf(OnEitherBackend, Case):
         self.assertEqual(after.label_values("pmcd_event_available", "reason"), {""})
         self.assert_faults(before, after, self.top, 1000)
 
+    @needs_tool("strace", "unshare", "mount")
+    @unittest.skipUnless({0, 1} <= os.sched_getaffinity(0), "needs CPUs 0 and 1")
+    def test_a_new_cpu_that_refuses_its_counters_gives_the_cause(self):
+        online = Path(self.stack.enter_context(tempfile.NamedTemporaryFile()).name)
+        online.write_text("0  \n", "ascii")
+        inside = f'mount --bind {online} /sys/devices/system/cpu/online && exec "$@"'
+        prefix = ["unshare", "-m", "sh", "-c", inside, "sh"]
+        with Daemon(config("bpf", self.all), prefix=prefix) as daemon:
+            daemon.scrape_until(lambda now: now["pmcd_samples_total"] > 1)
+            fault = ["strace", "-f", "-o", os.devnull, "-e", "inject=perf_event_open:error=EACCES"]
+            with harness.Background([*fault, "-p", str(daemon.pid)]) as tracer:
+                tracer.wait_log("attached")
+                with online.open("r+", encoding="ascii") as file:
+                    file.write("0-1")
+                during = daemon.scrape_until(lambda now: not now.has(FAULTS))
+                tracer.stop()
+            discover(daemon, self.top)
+            self.assertIn("(permission): cannot count page-faults on CPU 1", daemon.log)
+        self.assertEqual(during.label_values("pmcd_event_available", "reason"), {"permission"})
+
     def test_nothing_is_attached_without_a_cgroup_group(self):
         plain = "groups: [{name: cpus, events: [page-faults]}]"
         with Daemon(plain) as daemon:
