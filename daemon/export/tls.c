@@ -31,7 +31,8 @@ static gnutls_datum_t datum_of(const struct pem *pem)
 
 static int refuse(const struct pem *pem, const char *fault, int code, struct error *error)
 {
-	if (code == GNUTLS_E_MEMORY_ERROR)
+	/* The ASN.1 parser reports a lack of memory as a fault in the text. */
+	if (code == GNUTLS_E_MEMORY_ERROR || errno == ENOMEM)
 		return error_no_memory(error);
 	return config_fail(error, &pem->origin, "%s %s: %s", pem->source, fault,
 			   gnutls_strerror(code));
@@ -128,6 +129,7 @@ int tls_new(const struct tls_settings *settings, struct tls **ret, struct error 
 	snprintf(priorities, sizeof(priorities), "%s%s%s", PRIORITIES,
 		 settings->allow_1_3 ? ":+VERS-TLS1.3" : "",
 		 settings->allow_1_2 ? ":+VERS-TLS1.2" : "");
+	errno = 0;
 	int r = gnutls_priority_init(&tls->priorities, priorities, NULL);
 	if (r >= 0)
 		r = gnutls_certificate_allocate_credentials(&tls->credentials);
