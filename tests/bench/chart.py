@@ -36,7 +36,7 @@ def panel(index: int, title: str, costs: Mapping[str, Rounds]) -> str:
 
 def draw(measures: Mapping[str, Mapping[str, Rounds]]) -> str:
     height = (len(measures) + 1) // 2 * PANEL_HEIGHT + 3 * MARGIN
-    note = "Shorter is better. A bar is the median of the rounds, and its line their range."
+    note = "A bar is the median of the rounds, and its line their range. node_exporter takes no samples."
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
         f'viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">',

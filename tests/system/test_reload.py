@@ -77,6 +77,15 @@ def stalled_reload(daemon):
 
 class Reload(unittest.TestCase):
     @needs_perf
+    def test_the_descriptor_table_grows_before_an_accept_would_wait_for_it(self):
+        many = "".join(f"  - {{name: g{n}, cpus: 0, events: [page-faults]}}\n" for n in range(400))
+        with Daemon(ONE) as daemon:
+            self.assertTrue(daemon.reload(ONE + many))
+            status = Path(f"/proc/{daemon.pid}/status").read_text("utf-8")
+            slots = int(re.search(r"FDSize:\s*(\d+)", status)[1])
+            self.assertGreater(slots, 2 * max(counters(daemon)))
+
+    @needs_perf
     def test_an_added_group_leaves_the_others_descriptors_and_totals(self):
         with Daemon(ONE) as daemon:
             before, descriptors = daemon.scrape(), counters(daemon)

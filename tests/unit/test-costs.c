@@ -91,6 +91,44 @@ START_TEST(a_scrape_allocates_nothing_for_a_series)
 }
 END_TEST
 
+static bool starving;
+
+static double no_events(UNUSED struct sim *sim, UNUSED const struct sim_event *event)
+{
+	return 0;
+}
+
+static double starve_branches(UNUSED struct sim *sim, const struct sim_event *leader)
+{
+	return !(starving && leader->next_member);
+}
+
+/* A sample passes over a count that did not move, but must still show it when it can be had. */
+START_TEST(a_count_that_stands_still_comes_back_after_starving_or_a_handover)
+{
+	struct rig *rig = rig_new(sim_new_skylake("0"),
+				  "groups: [{name: a, events: [branches, branch-misses]},\n"
+				  "         {name: b, events: [branches]}]");
+	const char *const without_owner = "groups: [{name: b, events: [branches]}]";
+
+	rig->sim->rate = no_events;
+	rig->sim->share = starve_branches;
+	starving = false;
+	rig_run(rig, 2);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_branches_total"), 1);
+	starving = true;
+	rig_run(rig, 3);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_branches_total"), 0);
+	if (_i == 0)
+		starving = false;
+	else
+		ck_assert_int_eq(rig_load(rig, without_owner), 0);
+	rig_run(rig, 2);
+	ck_assert_double_eq(rig_value(rig, "pmcd_cpu_branches_total{cpu=\"0\"}"), 0);
+	rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("costs");
@@ -99,6 +137,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_sample_allocates_nothing);
 	tcase_add_test(tests, a_sample_reads_each_part_once_a_cpu_and_opens_nothing);
 	tcase_add_loop_test(tests, a_scrape_allocates_nothing_for_a_series, 0, 2);
+	tcase_add_loop_test(
+		tests, a_count_that_stands_still_comes_back_after_starving_or_a_handover, 0, 2);
 	suite_add_tcase(suite, tests);
 	return suite;
 }
