@@ -36,6 +36,17 @@ START_TEST(perfs_spelling_and_libpfms_give_one_code)
 }
 END_TEST
 
+START_TEST(a_umask_that_lacks_its_filter_is_no_typo)
+{
+	need_libpfm();
+	RESOLVER(own, NULL, "GenuineIntel-6-4F");
+	RESOLVER(other, NULL, "AuthenticAMD-25-1-1");
+	ck_assert_contains(unavailable(own, "unc_c_llc_lookup.nid", REASON_UNSUPPORTED), "values");
+	ck_assert_ptr_null(typo_of(other, "unc_c_llc_lookup.nid"));
+	ck_assert_ptr_nonnull(typo_of(other, "unc_c_llc_lookup.nidd"));
+}
+END_TEST
+
 START_TEST(no_model_gets_another_models_table)
 {
 	static const char *const lacking[] = {ALDER_LAKE, EMERALD_RAPIDS, FUTURE_INTEL,
@@ -134,6 +145,7 @@ Suite *test_suite(void)
 	TCase *tests = tcase_create("catalog-libpfm");
 
 	tcase_add_test(tests, perfs_spelling_and_libpfms_give_one_code);
+	tcase_add_test(tests, a_umask_that_lacks_its_filter_is_no_typo);
 	tcase_add_test(tests, no_model_gets_another_models_table);
 	tcase_add_test(tests, amd_gets_its_own_table);
 	tcase_add_test(tests, uncore_names_go_to_every_unit_of_their_kind);
