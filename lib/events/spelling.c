@@ -221,13 +221,13 @@ int spelling_parse(const char *text, const char *keys, struct arena *arena, stru
 	return parse_colons(text_copy, ret, arena, error);
 }
 
-static char *join_runs(char *text, bool keep_case)
+static char *join_runs(char *text)
 {
 	size_t length = 0;
 
 	for (const char *at = text; *at; at++) {
 		if (isalnum((unsigned char)*at))
-			text[length++] = (char)(keep_case ? *at : tolower((unsigned char)*at));
+			text[length++] = (char)tolower((unsigned char)*at);
 		else if (length > 0 && text[length - 1] != '_')
 			text[length++] = '_';
 	}
@@ -239,7 +239,7 @@ char *stem_of(struct arena *arena, const char *text)
 {
 	char *copy = arena_strdup(arena, text);
 
-	return copy ? join_runs(copy, false) : NULL;
+	return copy ? join_runs(copy) : NULL;
 }
 
 static void write_name(const struct spelling *spelling, const char *shared,
@@ -277,7 +277,7 @@ const char *spelling_stem(const struct spelling *spelling, const char *shared,
 	if (!buffer_text(&text))
 		return NULL;
 
-	const char *stem = join_runs(text.data, spelling->label);
+	const char *stem = join_runs(text.data);
 	const char *rest = spelling->label ? NULL : text_after(stem, "uncore_");
 	return arena_strdup(arena, rest ? rest : stem);
 }

@@ -43,7 +43,7 @@ static const struct {
 	{"cpu/r01c4/", 4, 0x1c4, "raw", "cpu_r01c4"},
 	{"cpu/config=0x1c4/", 4, 0x1c4, "raw", "cpu_config_0x1c4"},
 	{"cpu/event=0x3c,umask=0x1,cmask=2,inv,name=x/", 4, 0x280013c, "raw", "x"},
-	{"CPU/Event=0x3c, period=1000, name='a.b'/u", 4, 0x3c, "raw", "a_b_user"},
+	{"CPU/Event=0x3c, period=1000, name='a.B'/u", 4, 0x3c, "raw", "a_b_user"},
 	{"cpu/event=0xc0/:k", 4, 0xc0, "raw", "cpu_event_0xc0_kernel"},
 	{"cpu/instructions,cmask=1/", 4, 0x10000c0, "architectural", "cpu_instructions_cmask_1"},
 };
