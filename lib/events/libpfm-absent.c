@@ -8,11 +8,6 @@ int find_in_libpfm(UNUSED const struct lookup *lookup, UNUSED const struct pmu *
 	return 0;
 }
 
-int libpfm_covers(UNUSED const struct host *host)
-{
-	return 0;
-}
-
 int libpfm_uncore_kind(UNUSED const struct host *host, UNUSED const char *name,
 		       UNUSED const char **ret)
 {

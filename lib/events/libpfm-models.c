@@ -1,5 +1,6 @@
 #include "lib/events/libpfm-models.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "lib/base/text.h"
@@ -50,11 +51,49 @@ static const struct {
 	{0x15, 0x00, 0xff, {"amd64_fam15h_interlagos", ""}},
 	{0x16, 0x00, 0xff, {"amd64_fam16h", ""}},
 	{0x17, 0x00, 0x2f, {"amd64_fam17h_zen1", ""}},
-	{0x17, 0x30, 0xff, {"amd64_fam17h_zen2", ""}},
+	{0x17, 0x30, 0x4f, {"amd64_fam17h_zen2", ""}},
+	{0x17, 0x50, 0x5f, {"amd64_fam17h_zen1", ""}},
+	{0x17, 0x60, 0xff, {"amd64_fam17h_zen2", ""}},
 	{0x19, 0x00, 0x0f, {"amd64_fam19h_zen3", "amd64_fam19h_zen3"}},
 	{0x19, 0x10, 0x1f, {"amd64_fam19h_zen4", ""}},
 	{0x19, 0x20, 0x5f, {"amd64_fam19h_zen3", "amd64_fam19h_zen3"}},
 	{0x19, 0x60, 0xaf, {"amd64_fam19h_zen4", ""}},
+};
+
+#define HASWELL_AND_BROADWELL {0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56}
+#define ICE_LAKE {0x7d, 0x7e, 0x8c, 0x8d, 0xa7, 0x6a, 0x6c}
+
+/* Where libpfm4's code counts something else than that of Linux 6.12's pmu-events. */
+static const struct {
+	uint8_t models[8];
+	char name[44];
+	struct libpfm_correction right;
+} corrections[] = {
+	{{0x2f},                "mem_uncore_retired.remote_dram",            {0x200f, 0}},
+	{{0x3a, 0x3e},          "move_elimination.int_eliminated",           {0x0158, 0}},
+	{{0x3a, 0x3e},          "move_elimination.int_not_eliminated",       {0x0458, 0}},
+	{{0x3e},                "mem_load_uops_llc_miss_retired.local_dram", {0x03d3, 0}},
+	{HASWELL_AND_BROADWELL, "l2_rqsts.code_rd_hit",                      {0xc424, 0}},
+	{HASWELL_AND_BROADWELL, "l2_rqsts.demand_data_rd_hit",               {0xc124, 0}},
+	{HASWELL_AND_BROADWELL, "l2_rqsts.l2_pf_hit",                        {0xd024, 0}},
+	{HASWELL_AND_BROADWELL, "l2_rqsts.l2_pf_miss",                       {0x3024, 0}},
+	{HASWELL_AND_BROADWELL, "l2_rqsts.rfo_hit",                          {0xc224, 0}},
+	{ICE_LAKE,              "mem_load_misc_retired.uc",                  {0x04d4, 0}},
+	{ICE_LAKE,              "topdown.backend_bound_slots",               {0x02a4, 0}},
+	{{0x86},                "ocr.demand_data_rd.l3_miss",                {0x01b7, 0x2184000001}},
+	{{0x86},                "ocr.demand_rfo.l3_miss",                    {0x01b7, 0x2184000002}},
+	{{0x8f},                "arith.idiv_active",                         {0x10008b0, 0}},
+	{{0x8f},                "arith.int_divider_active",                  {0x10008b0, 0}},
+	{{0x8f},                "exe.amx_busy",                              {0x02b7, 0}},
+	{{0x8f},                "int_misc.unknown_branch_cycles",            {0x40ad, 0x7}},
+	{{0x8f},                "l2_rqsts.miss",                             {0x3f24, 0}},
+	{{0x8f},                "l2_rqsts.references",                       {0xff24, 0}},
+	{{0x8f},                "mem_trans_retired.store_sample",            {0x02cd, 0}},
+	{{0x8f},                "topdown.backend_bound_slots",               {0x02a4, 0}},
+	{{0x8f},                "topdown.bad_spec_slots",                    {0x04a4, 0}},
+	{{0x8f},                "topdown.br_mispredict_slots",               {0x08a4, 0}},
+	{{0x8f},                "topdown.memory_bound_slots",                {0x10a4, 0}},
+	{{0x8f},                "uops_retired.ms",                           {0x04c2, 0x8}},
 };
 
 static const struct {
@@ -107,6 +146,27 @@ const char *libpfm_kind_of(const struct libpfm_model *model, const char *table)
 
 		if (unit && (!*unit || strcmp(unit, "0") == 0))
 			return kinds[i].kind;
+	}
+	return NULL;
+}
+
+static bool is_spelled(const char *name, const char *text)
+{
+	for (; *name; name++, text++)
+		if (*name != (*text == ':' ? '.' : tolower((unsigned char)*text)))
+			return false;
+	return !*text;
+}
+
+const struct libpfm_correction *libpfm_correction_of(const struct cpu_identity *cpu,
+						     const char *name)
+{
+	if (cpu->vendor != VENDOR_INTEL || cpu->family != 6 || cpu->model == 0)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
+		if (memchr(corrections[i].models, (int)cpu->model, sizeof(corrections[i].models)) &&
+		    is_spelled(corrections[i].name, name))
+			return &corrections[i].right;
 	}
 	return NULL;
 }

@@ -236,6 +236,20 @@ static int encode(const pfm_pmu_info_t *table, const char *name, struct encoded 
 	       ret->status == PFM_ERR_FEATCOMB || ret->status == PFM_ERR_ATTR_VAL;
 }
 
+/* perf's EVENT.UMASK.MORE is libpfm4's EVENT:UMASK_MORE. Returns as encode(). */
+static int encode_any_spelling(const pfm_pmu_info_t *table, const char *name, struct encoded *ret)
+{
+	char joined[NAME_SIZE];
+	const int r = encode(table, name, ret);
+
+	if (r != 0 || strchr(name, '.') == strrchr(name, '.'))
+		return r;
+	snprintf(joined, sizeof(joined), "%s", name);
+	for (char *dot = strchr(joined, '.'); dot && (dot = strchr(dot + 1, '.'));)
+		*dot = '_';
+	return encode(table, joined, ret);
+}
+
 static int visit_table(const pfm_pmu_info_t *table, struct catalog_entry entry,
 		       catalog_visitor *visit, void *data)
 {
@@ -305,6 +319,25 @@ static int translate(const struct lookup *lookup, const struct pmu *pmu,
 	return 0;
 }
 
+/* Puts Intel's code in the place of libpfm4's, if they differ. */
+static bool correct(const struct host *host, const pfm_pmu_info_t *table, const char *name,
+		    struct encoded *encoded)
+{
+	const size_t length = strlen(table->name);
+	const bool prefixed =
+		strncasecmp(name, table->name, length) == 0 && text_after(name + length, "::");
+	const struct libpfm_correction *right =
+		libpfm_correction_of(&host->cpu, prefixed ? name + length + 2 : name);
+
+	if (right)
+		*encoded = (struct encoded){
+			.event = encoded->status == PFM_SUCCESS ? encoded->event : -1,
+			.n_codes = 2,
+			.codes = {right->config, right->config1},
+		};
+	return right;
+}
+
 int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const char *name,
 		   struct finding *ret)
 {
@@ -318,8 +351,11 @@ int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const cha
 	int r = loaded;
 	if (r > 0)
 		r = find_table(lookup->host, pmu->core ? "" : pmu->kind, &table);
-	if (r > 0)
-		r = encode(&table, name, &encoded);
+	if (r > 0) {
+		r = encode_any_spelling(&table, name, &encoded);
+		if (r >= 0 && pmu->core && correct(lookup->host, &table, name, &encoded))
+			r = 1;
+	}
 	if (r <= 0)
 		return r < 0 ? error_no_memory(lookup->error) : 0;
 	if (encoded.status != PFM_SUCCESS)
@@ -332,17 +368,6 @@ int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const cha
 	return r < 0 ? r : translate(lookup, pmu, &encoded, ret);
 }
 
-int libpfm_covers(const struct host *host)
-{
-	pfm_pmu_info_t table;
-
-	if (!may_cover(host))
-		return 0;
-
-	LOCK_AND_LOAD(loaded);
-	return loaded > 0 ? find_table(host, "", &table) : loaded;
-}
-
 int libpfm_uncore_kind(const struct host *host, const char *name, const char **ret)
 {
 	if (!may_cover(host) || !is_uncore_name(name))
@@ -351,7 +376,8 @@ int libpfm_uncore_kind(const struct host *host, const char *name, const char **r
 	LOCK_AND_LOAD(loaded);
 	for (pfm_pmu_info_t table = {0}; loaded > 0 && next_table(&table);) {
 		const char *role = role_of(host, &table);
-		const int r = role && *role ? encode(&table, name, &(struct encoded){0}) : 0;
+		const int r =
+			role && *role ? encode_any_spelling(&table, name, &(struct encoded){0}) : 0;
 
 		if (r > 0)
 			*ret = role;
@@ -403,9 +429,9 @@ int libpfm_known_anywhere(const char *name, struct nearest *nearest)
 	if (loaded <= 0)
 		return loaded;
 	if (pfm.last_hit.name)
-		r = encode(&pfm.last_hit, name, &(struct encoded){0});
+		r = encode_any_spelling(&pfm.last_hit, name, &(struct encoded){0});
 	for (pfm_pmu_info_t table = {0}; r == 0 && next_table(&table);) {
-		r = encode(&table, name, &(struct encoded){0});
+		r = encode_any_spelling(&table, name, &(struct encoded){0});
 		if (r > 0)
 			pfm.last_hit = table;
 	}

@@ -7,9 +7,6 @@
  * out or not installed, it knows nothing. Each returns -ENOMEM when out of memory.
  */
 
-/* 1 if it has a table for this very CPU model, else 0. */
-int libpfm_covers(const struct host *host);
-
 /* 1 if any of its tables has the name; else 0, with all names offered to `nearest` unless NULL. */
 int libpfm_known_anywhere(const char *name, struct nearest *nearest);
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "lib/events/files.h"
-#include "lib/events/libpfm.h"
 #include "lib/events/search.h"
+#include "lib/host/model.h"
 
 static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
 {
@@ -23,11 +23,19 @@ static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
 			      lookup->host->kernel->sysfs);
 }
 
+/* Nobody publishes event files for Intel's CPUs before the Atom and Nehalem. */
+static bool may_have_files(const struct cpu_identity *cpu)
+{
+	const enum cpu_design design = cpu_design(cpu);
+
+	return design != DESIGN_P6 && design != DESIGN_YONAH && design != DESIGN_NETBURST &&
+	       design != DESIGN_CORE2;
+}
+
 static int explain_unknown(const struct lookup *lookup, const struct answer_part *part,
 			   struct finding *finding)
 {
 	CLEANUP(buffer_release) struct buffer text = {0};
-	const int covered = libpfm_covers(lookup->host);
 
 	if (lookup->spelling->pmu)
 		buffer_printf(&text, "%s has no such event here", part->kind);
@@ -36,8 +44,9 @@ static int explain_unknown(const struct lookup *lookup, const struct answer_part
 			      lookup->host->cpu.name);
 	buffer_puts(&text, "; `pmcd list` shows the names");
 
-	int r = covered < 0 ? error_no_memory(lookup->error) : 0;
-	if (r == 0 && !covered && (part->pmu->core || text_after(part->kind, "uncore")))
+	int r = 0;
+	if (may_have_files(&lookup->host->cpu) &&
+	    (part->pmu->core || text_after(part->kind, "uncore")))
 		r = event_files_advise(lookup->catalog->files, &text, lookup->error);
 	if (r < 0)
 		return r;

@@ -7,7 +7,7 @@ static void need_libpfm(void)
 {
 	RESOLVER(resolver, NULL, SKYLAKE);
 
-	if (libpfm_covers(resolver->host) != 1)
+	if (resolved(resolver, "l2_rqsts.miss").reason == REASON_UNKNOWN)
 		test_skip("libpfm4 is left out, not installed, or has no x86 tables here");
 }
 
@@ -44,6 +44,32 @@ START_TEST(a_umask_that_lacks_its_filter_is_no_typo)
 	ck_assert_contains(unavailable(own, "unc_c_llc_lookup.nid", REASON_UNSUPPORTED), "values");
 	ck_assert_ptr_null(typo_of(other, "unc_c_llc_lookup.nid"));
 	ck_assert_ptr_nonnull(typo_of(other, "unc_c_llc_lookup.nidd"));
+}
+END_TEST
+
+START_TEST(intels_code_wins_where_libpfm_differs)
+{
+	static const struct {
+		const char *model, *spelling;
+		uint64_t config, config1;
+	} cases[] = {
+		{"GenuineIntel-6-8F", "topdown.bad_spec_slots", 0x04a4, 0},
+		{"GenuineIntel-6-8F", "spr::UOPS_RETIRED:MS", 0x04c2, 8},
+		{"GenuineIntel-6-8F", "exe.amx_busy", 0x02b7, 0},
+		{"GenuineIntel-6-8F", "L2_RQSTS:MISS:c=1", 0x1003f24, 0},
+		{"GenuineIntel-6-6A", "topdown.backend_bound_slots", 0x02a4, 0},
+		{"GenuineIntel-6-3A", "move_elimination.int_eliminated", 0x0158, 0},
+		{SKYLAKE, "idq_uops_not_delivered.cycles_0_uops_deliv.core", 0x400019c, 0},
+	};
+
+	need_libpfm();
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		RESOLVER(resolver, NULL, cases[i].model);
+		const struct event_code *code = &encoded(resolver, cases[i].spelling)->code;
+
+		ck_assert_uint_eq(code->config, cases[i].config);
+		ck_assert_uint_eq(code->config1, cases[i].config1);
+	}
 }
 END_TEST
 
@@ -146,6 +172,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, perfs_spelling_and_libpfms_give_one_code);
 	tcase_add_test(tests, a_umask_that_lacks_its_filter_is_no_typo);
+	tcase_add_test(tests, intels_code_wins_where_libpfm_differs);
 	tcase_add_test(tests, no_model_gets_another_models_table);
 	tcase_add_test(tests, amd_gets_its_own_table);
 	tcase_add_test(tests, uncore_names_go_to_every_unit_of_their_kind);
