@@ -33,8 +33,10 @@ counters:
       - when: [*haswell, *broadwell, *skylake, *ice_lake_client, *golden_cove]
         pmu: *p_cores
         event: r3f24                                # L2_RQSTS.MISS
+      - {when: *tremont, event: r0124}              # L2_REQUEST.MISS
       # l2_cache_req_stat.ic_dc_miss_in_l2 + l2_pf_miss_l2_hit_l3 + l2_pf_miss_l2_l3
-      - {when: *zen, sum: {r0964: 1, rff71: 1, rff72: 1}}
+      - {when: [*zen2, *zen3, *zen4], sum: {r0964: 1, rff71: 1, rff72: 1}}
+      - {when: *zen5, sum: {r0964: 1, r1f71: 1, r1f72: 1}}
       - {when: *arm, event: l2d_cache_refill}
   # Linux's generic events are the level 2 cache on Zen and the level 1 cache on Arm, and on a
   # Pentium 4 its "references" are hits.
@@ -45,12 +47,14 @@ counters:
       with scope uncore
     variants:
       - {when: *intel_family6, event: cache-references}
+      - {when: *zen5, event: r10000de65}  # l2_fill_rsp_src.all
       - {when: *arm, event: ll_cache_rd}
   llc_misses:
     help: Requests from this core that missed the last-level cache (on Arm, reads)
     otherwise: *no_llc
     variants:
       - {when: *intel_family6, event: cache-misses}
+      - {when: *zen5, event: r10000dc65}  # the same without local_ccx
       - {when: *arm, event: ll_cache_miss_rd}
 metrics:
   llc_miss_ratio:

@@ -36,17 +36,22 @@
 - &lunar_lake ["GenuineIntel-6-BD"]
 - &golden_cove [*rapids, *alder_lake, *meteor_lake]
 
-# E-cores alone: the first Atoms; Alder Lake-N; Sierra Forest and Grand Ridge.
+# E-cores alone: the first Atoms; Snow Ridge and Elkhart Lake; Alder Lake-N; Sierra Forest and Grand Ridge.
 - &bonnell ["GenuineIntel-6-1C", "GenuineIntel-6-2[67]", "GenuineIntel-6-3[56]"]
+- &tremont ["GenuineIntel-6-[89]6", "GenuineIntel-6-9C"]
 - &gracemont ["GenuineIntel-6-BE"]
 - &crestmont ["GenuineIntel-6-AF", "GenuineIntel-6-B6"]
 
 - &amd ["AuthenticAMD-*"]
-- &zen2 ["AuthenticAMD-23-[3-9A-F]?"]
+- &zen2 ["AuthenticAMD-23-[346-9A-F]?"]
 - &zen3 ["AuthenticAMD-25-[02-5]?"]
 - &zen4 ["AuthenticAMD-25-[16-9A-F]?"]
-- &zen5 ["AuthenticAMD-26-[0-467]?"]
+- &zen5 ["AuthenticAMD-26-[0-2467]?", "AuthenticAMD-26-D[0-7]"]
 - &zen [*zen2, *zen3, *zen4, *zen5]
 
 # Arm's events go by their sysfs names, which Linux shows only where the core has the event.
 - &arm ["0x*"]
+- &neoverse_v1 ["0x410fd400"]
+- &neoverse_v2 ["0x410fd4f0"]
+- &neoverse_n2 ["0x410fd490"]
+- &neoverse_n2_from_r0p3 ["0x00000000410fd49[3-9a-f]", "0x0000000041[1-9a-f]fd49?"]

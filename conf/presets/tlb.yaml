@@ -16,7 +16,8 @@ counters:
       # DTLB_LOAD_MISSES.WALK_COMPLETED + DTLB_STORE_MISSES.WALK_COMPLETED
       - {when: *sandy_bridge, sum: {r0208: 1, r0249: 1}}
       - {when: *ivy_bridge, sum: {r8208: 1, r0249: 1}}
-      - when: &older_codes [*haswell, *broadwell, *skylake, *ice_lake, *gracemont, *crestmont]
+      - when: &older_codes
+          [*haswell, *broadwell, *skylake, *ice_lake, *tremont, *gracemont, *crestmont]
         sum: {r0e08: 1, r0e49: 1}
       - {when: [*golden_cove, *lunar_lake], pmu: *p_cores, sum: {r0e12: 1, r0e13: 1}}
       - {when: [*golden_cove, *lunar_lake], pmu: cpu_atom, sum: {r0e08: 1, r0e49: 1}}

@@ -17,12 +17,16 @@
 # Zen, where the slots that went to the other thread of the core are left out of the total:
 #   r07aa  de_src_op_disp.all             r00c1  ex_ret_ops
 #   r1000001a0, r100001ea0, r1000060a0  de_no_dispatch_per_slot: front end, back end, other thread
+#
+# Neoverse: pmu-events/arm64/sbsa.json and arm/neoverse-*/metrics.json, with the number of slots
+# from Arm's telemetry specifications. Its other two shares multiply events, so they are no sums.
 counters:
   topdown_slots:
     help: Slots in which the core could have started an operation
     otherwise: &no_slots >
-      top-down needs Sandy Bridge, Zen 4 or later; up to Skylake with SMT on, it also needs
-      scope system, as the two threads of a core share their slots
+      top-down needs Sandy Bridge, Zen 4 or later, and Neoverse V1, N2 and V2 give only the front
+      and back end; up to Skylake with SMT on, it also needs scope system, as the two threads of
+      a core share their slots
     variants:
       - {when: *sandy_bridge_to_skylake, smt: false, sum: {cycles: 4}}
       - {when: *sandy_bridge_to_skylake, smt: true, scope: system, sum: {r20003c: 2}}
@@ -33,6 +37,8 @@ counters:
       - {when: &with_slots [*ice_lake, *golden_cove, *lunar_lake], pmu: *p_cores, event: slots}
       - {when: *zen4, sum: {cycles: 6, r1000060a0: -1}}
       - {when: *zen5, sum: {cycles: 8, r1000060a0: -1}}
+      - {when: [*neoverse_v1, *neoverse_v2], sum: {cycles: 8}}
+      - {when: *neoverse_n2, sum: {cycles: 5}}
   topdown_retiring_slots:
     help: Slots that did useful work
     otherwise: *no_slots
@@ -70,6 +76,11 @@ counters:
       - {when: [*gracemont, *crestmont], event: r0071}
       - {when: *with_slots, pmu: *p_cores, event: topdown-fe-bound}
       - {when: [*zen4, *zen5], event: r1000001a0}
+      - {when: *neoverse_v1, sum: {stall_slot_frontend: 1, br_mis_pred: -32}}
+      - {when: *neoverse_v2, sum: {stall_slot_frontend: 1, br_mis_pred: -8}}
+      - {when: *neoverse_n2_from_r0p3, sum: {stall_slot_frontend: 1, br_mis_pred: -5}}
+      # Earlier revisions count one slot too many in each cycle.
+      - {when: *neoverse_n2, sum: {stall_slot_frontend: 1, cycles: -1, br_mis_pred: -5}}
   topdown_backend_bound_slots:
     help: Slots left empty because the back end could take no more
     otherwise: *no_slots
@@ -90,6 +101,9 @@ counters:
       - {when: [*gracemont, *crestmont], event: r0074}
       - {when: *with_slots, pmu: *p_cores, event: topdown-be-bound}
       - {when: [*zen4, *zen5], event: r100001ea0}
+      - {when: *neoverse_v1, event: stall_slot_backend}
+      - {when: *neoverse_v2, sum: {stall_slot_backend: 1, br_mis_pred: -24}}
+      - {when: *neoverse_n2, sum: {stall_slot_backend: 1, br_mis_pred: -15}}
 metrics:
   topdown_retiring_ratio:
     formula: topdown_retiring_slots / topdown_slots

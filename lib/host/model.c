@@ -73,14 +73,17 @@ static enum cpu_design amd_design(unsigned family, unsigned model)
 
 	switch (family) {
 	case 0x17:
-		return series <= 2 ? DESIGN_ZEN1 : DESIGN_ZEN2;
+		return series <= 2 || series == 5 ? DESIGN_ZEN1 : DESIGN_ZEN2;
 	case 0x18: /* Hygon */
 		return DESIGN_ZEN1;
 	case 0x19:
 		return series == 0 || (series >= 2 && series <= 5) ? DESIGN_ZEN3 : DESIGN_ZEN4;
 	case 0x1a:
 		/* The family's other models are a later design, with other events. */
-		return series <= 4 || series == 6 || series == 7 ? DESIGN_ZEN5 : DESIGN_UNKNOWN;
+		if (series <= 2 || series == 4 || series == 6 || series == 7 ||
+		    (model >= 0xd0 && model <= 0xd7))
+			return DESIGN_ZEN5;
+		return DESIGN_UNKNOWN;
 	default:
 		return DESIGN_UNKNOWN;
 	}

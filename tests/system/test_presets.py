@@ -25,6 +25,7 @@ FEATURES = {
     "frontend": ["frontend_stall_cycles", "frontend_stall_ratio"],
     "backend": ["backend_stall_cycles", "backend_stall_ratio"],
     "topdown": ["topdown_slots"] + [f"topdown_{k}_{s}" for k in KINDS for s in ("slots", "ratio")],
+    "issued": [f"topdown_{k}_{s}" for k in KINDS[:2] for s in ("slots", "ratio")],
     "flops": ["fp_operations"],
     "frequency": ["ref_cycles", "frequency_ratio"],
     "memory": ["memory_read", "memory_write"],
@@ -50,13 +51,15 @@ FAMILIES = [
     ("GenuineIntel-6", "2D 3E 3C 3F", "flops"),
     ("GenuineIntel-6", "4F 5E 9E 55-4 55-7 6A 8F CF AD", ""),
     ("GenuineIntel-6", "7E 8C 97 B7 AA", "dram"),
+    ("GenuineIntel-6", "86 96 9C", f"l1d frontend backend topdown flops {NO_UNCORE}"),
     ("GenuineIntel-6", "AF", "l1d l2 frontend backend"),
     ("GenuineIntel-6", "BE", "l1d l2 frontend backend flops dram"),
     ("AuthenticAMD-23", "31 71", "llc backend topdown memory dram"),
     ("AuthenticAMD-25", "1-1 21 50", "llc backend topdown memory dram"),
     ("AuthenticAMD-25", "11 61 A0", "llc dram"),
-    ("AuthenticAMD-26", "2 11 44", "llc dram"),
-    ("0x410fd", "0c0 0c1 400 490 4f0", f"topdown flops frequency {NO_UNCORE}"),
+    ("AuthenticAMD-26", "2 11 44 D0", "dram"),
+    ("0x410fd", "0c0 0c1", f"topdown flops frequency {NO_UNCORE}"),
+    ("0x410fd", "400 490 493 4f0", f"issued flops frequency {NO_UNCORE}"),
     # Models of the future get the architectural events, and no guess at a code.
     ("GenuineIntel-6", "FE", f"l1d l2 dtlb itlb frontend backend topdown flops {NO_UNCORE}"),
 ]
@@ -126,6 +129,12 @@ class Presets(Scratch):
                 codes.setdefault(name, {})[entry["pmu"]] = entry["config"]
         self.assertEqual(codes["itlb_misses"], {"cpu_core": "0xe11", "cpu_atom": "0xe85"})
         self.assertEqual(codes["l1d_misses"], {"cpu_core": "0x151"})
+
+    def test_only_early_neoverse_n2_takes_a_slot_a_cycle_off_the_front_end(self):
+        for model, early in [("0x410fd492", True), ("0x410fd493", False), ("0x411fd490", False)]:
+            found = outcomes(self.plan(model, ["topdown"]))
+            terms = [entry for name, entry in found if name == "topdown_frontend_bound_slots"]
+            self.assertEqual(len(terms), 3 if early else 2, model)
 
     def test_a_preset_agrees_with_the_generic_events_of_the_same_names(self):
         groups = [{"preset": name} for name in CORE_PRESETS]

@@ -125,6 +125,8 @@ START_TEST(the_model_chooses_the_table)
 		{"AuthenticAMD-15-2", NULL},      {"AuthenticAMD-6-1", NULL},
 		{"AuthenticAMD-23-1", NULL},      {"AuthenticAMD-23-71", "zen2"},
 		{"AuthenticAMD-25-50", "zen3"},   {"AuthenticAMD-25-A0", "zen4"},
+		{"AuthenticAMD-23-50", NULL},     {"AuthenticAMD-26-50", NULL},
+		{"AuthenticAMD-26-D7", "zen5"},   {"AuthenticAMD-26-D8", NULL},
 		{"AuthenticAMD-26-44", "zen5"},   {"0x410fd0c0", NULL},
 	};
 
