@@ -4,6 +4,7 @@
 
 #include "daemon/cli/check.h"
 #include "daemon/cli/cli.h"
+#include "daemon/cli/describe-host.h"
 #include "daemon/export/http.h"
 #include "lib/base/text.h"
 
@@ -17,7 +18,7 @@ static int build_plan(const struct options *options, struct kernel *kernel, stru
 		.refuse_typos = true,
 		.trust_tracepoints = !options->strict,
 	};
-	const int r = config_load(options->config_file, &config, error)
+	const int r = check_event_dirs(&options->event_dirs, error) ?: config_load(options->config_file, &config, error)
 			      ?: host_new(kernel, options->model, options->leaf_0a, &host, error);
 
 	return r != 0 ? r : plan_build(STEAL(config), host, &plan_options, ret, error);

@@ -3,11 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int open_catalog(const struct options *options, struct kernel *kernel, struct host **host,
-		 struct catalog **catalog, struct error *error)
+int check_event_dirs(const struct string_list *dirs, struct error *error)
 {
-	const struct string_list *dirs = &options->event_dirs;
-
 	for (size_t i = 0; i < dirs->count; i++) {
 		struct stat status;
 		const bool exists = stat(dirs->items[i], &status) == 0;
@@ -16,8 +13,15 @@ int open_catalog(const struct options *options, struct kernel *kernel, struct ho
 			return error_set(error, -EINVAL, "--event-dir %s: %s", dirs->items[i],
 					 strerror(exists ? ENOTDIR : errno));
 	}
+	return 0;
+}
 
-	const int r = host_new(kernel, options->model, options->leaf_0a, host, error);
+int open_catalog(const struct options *options, struct kernel *kernel, struct host **host,
+		 struct catalog **catalog, struct error *error)
+{
+	const struct string_list *dirs = &options->event_dirs;
+	const int r = check_event_dirs(dirs, error)
+			      ?: host_new(kernel, options->model, options->leaf_0a, host, error);
 	if (r < 0)
 		return r;
 

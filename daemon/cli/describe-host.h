@@ -9,3 +9,6 @@
  */
 int open_catalog(const struct options *options, struct kernel *kernel, struct host **host,
 		 struct catalog **catalog, struct error *error);
+
+/* Returns 0, or -EINVAL if a directory given with --event-dir is not there. */
+int check_event_dirs(const struct string_list *dirs, struct error *error);

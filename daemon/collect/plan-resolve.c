@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/collect/plan-absence.h"
+#include "lib/events/builtin.h"
 
 /* A term of a variant, looked up. One of the two is set. */
 struct lookup {
@@ -43,6 +44,8 @@ static const char *scope_mismatch(const struct draft *draft, enum event_class cl
 	if (class == EVENT_UNCORE || route->n_units > 1 ||
 	    (route->n_rungs > 0 && (route->rungs[0].per_package || route->rungs[0].snapshot)))
 		return "counts for a whole package; put it in a group with `scope: uncore`";
+	if (route->n_rungs > 0 && route->rungs[0].needs.registers == REGISTER_LDLAT)
+		return "reads zero unless it is sampled; use `sample: {kind: load_latency}`";
 	return NULL;
 }
 

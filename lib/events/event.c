@@ -48,7 +48,8 @@ void event_code_to_attr(const struct event_code *code, struct perf_event_attr *a
 		.exclude_user = code->exclude_user,
 		.exclude_kernel = code->exclude_kernel,
 		.exclude_hv = code->exclude_user || code->exclude_kernel,
-		.precise_ip = code->precise_ip & 3,
+		/* Precision changes no count, and Linux refuses it unless the event is sampled. */
+		.precise_ip = code->sample_period ? code->precise_ip & 3 : 0,
 		.sample_period = code->sample_period,
 		.sample_type = code->sample_type,
 		.branch_sample_type = code->branch_filter,

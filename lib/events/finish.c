@@ -196,6 +196,11 @@ static int finish_other(const struct lookup *lookup, const struct pmu *pmu, stru
 		    (finding->rungs[i].code.config & NEHALEM_OCCUPANCY_RESET))
 			return error_set(lookup->error, -EINVAL,
 					 "bit 17 is refused: Linux masks off the occupancy reset");
+		if (strcmp(pmu->kind, BUILTIN_UNCORE_PMU) == 0 &&
+		    (finding->rungs[i].code.config & 0xff) == UNCORE_CLOCK_CONFIG &&
+		    finding->rungs[i].code.config != UNCORE_CLOCK_CONFIG)
+			return error_set(lookup->error, -EINVAL,
+					 "the uncore's fixed clock takes no other term");
 		set_uncore_needs(lookup, pmu, &finding->rungs[i]);
 	}
 	return 0;

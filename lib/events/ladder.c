@@ -188,6 +188,10 @@ static bool generic_is_same(const struct cpu_identity *cpu, int generic)
 	case PERF_COUNT_HW_BUS_CYCLES:
 		return cpu->vendor == VENDOR_INTEL && cpu_design(cpu) != DESIGN_NETBURST;
 	case PERF_COUNT_HW_BRANCH_MISSES:
+		/* Where Nehalem withdraws the event, Linux counts mispredictions as they execute.
+		 */
+		if (cpu_design(cpu) == DESIGN_NEHALEM)
+			return cpu->counters.architectural & ladders[generic].ebx_mask;
 		return cpu->vendor != VENDOR_ARM;
 	default:
 		return true;

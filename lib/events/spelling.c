@@ -1,6 +1,7 @@
 #include "lib/events/spelling.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -103,6 +104,22 @@ static int take_modifiers(struct spelling *spelling, char *words, const char *se
 	return 0;
 }
 
+static int refuse_open_slash(struct error *error)
+{
+	return error_set(error, -EINVAL,
+			 "the closing / is missing; in a YAML [list], put quotes around an event "
+			 "that holds a comma");
+}
+
+/* Takes name= as the label. A period concerns sampling only, and perf's own tables carry one. */
+static bool keeps_term(struct spelling *spelling, const struct term *term)
+{
+	if (!term->value || strcasecmp(term->name, "name") != 0)
+		return strcasecmp(term->name, "period") != 0;
+	spelling->label = term->value;
+	return false;
+}
+
 static int parse_slashes(char *text, struct spelling *spelling, struct error *error)
 {
 	struct term terms[SPELLING_MAX_WORDS];
@@ -111,9 +128,7 @@ static int parse_slashes(char *text, struct spelling *spelling, struct error *er
 
 	char *inside = strsep(&text, "/");
 	if (!text)
-		return error_set(error, -EINVAL,
-				 "the closing / is missing; in a YAML [list], put quotes around "
-				 "an event that holds a comma");
+		return refuse_open_slash(error);
 	if (!*spelling->pmu || strpbrk(spelling->pmu, "=,' ") || strchr(text, '/'))
 		return error_set(error, -EINVAL, "expected PMU/TERMS/, as in cpu/event=0x3c/");
 
@@ -123,10 +138,7 @@ static int parse_slashes(char *text, struct spelling *spelling, struct error *er
 				 "expected 1 to %d terms between the slashes, none of them empty",
 				 SPELLING_MAX_WORDS);
 	for (int i = 0; i < n; i++) {
-		/* A period concerns sampling only, and perf's own tables carry one. */
-		if (terms[i].value && strcasecmp(terms[i].name, "name") == 0)
-			spelling->label = terms[i].value;
-		else if (strcasecmp(terms[i].name, "period") != 0)
+		if (keeps_term(spelling, &terms[i]))
 			spelling->terms[spelling->n_terms++] = terms[i];
 	}
 	if (spelling->n_terms == 0)
@@ -199,6 +211,49 @@ static int parse_colons(char *text, struct spelling *spelling, struct arena *are
 	return r;
 }
 
+/* In perf's cycles/period=9/ and l2_rqsts.miss/cmask=1/, no PMU stands before the slash. */
+static bool starts_with_event(const char *text)
+{
+	char head[SPELLING_MAX_LENGTH + 1];
+
+	snprintf(head, sizeof(head), "%.*s", (int)strcspn(text, "/"), text);
+
+	const char *dot = strchr(head, '.');
+	return !takes_qualifiers(head) || (dot && isalpha((unsigned char)dot[1]));
+}
+
+/* Reads NAME/TERMS/MODIFIERS as NAME:TERM:TERM:MODIFIERS. */
+static int parse_event_with_terms(char *text, struct spelling *spelling, struct arena *arena,
+				  struct error *error)
+{
+	CLEANUP(buffer_release) struct buffer out = {0};
+	struct term terms[SPELLING_MAX_WORDS];
+
+	buffer_puts(&out, strsep(&text, "/"));
+
+	char *inside = strsep(&text, "/");
+	if (!text)
+		return refuse_open_slash(error);
+
+	const int n = *inside ? terms_split(inside, terms) : 0;
+	if (n < 0 || strchr(text, '/'))
+		return error_set(error, -EINVAL, "expected NAME/TERMS/, as in cycles/cmask=2/");
+	for (int i = 0; i < n; i++) {
+		if (keeps_term(spelling, &terms[i]))
+			buffer_printf(&out, ":%s=%s", terms[i].name, terms[i].value ?: "1");
+	}
+	if (*text)
+		buffer_printf(&out, ":%s", text + (*text == ':'));
+
+	char *copy = buffer_text(&out) ? arena_strdup(arena, out.data) : NULL;
+	spelling->text = copy ? arena_strdup(arena, copy) : NULL;
+	if (!spelling->text)
+		return error_no_memory(error);
+
+	const int r = check_characters(copy, error);
+	return r < 0 ? r : parse_colons(copy, spelling, arena, error);
+}
+
 int spelling_parse(const char *text, const char *keys, struct arena *arena, struct spelling *ret,
 		   struct error *error)
 {
@@ -216,6 +271,8 @@ int spelling_parse(const char *text, const char *keys, struct arena *arena, stru
 	if (r < 0)
 		return r;
 	ret->keys = ret->modifiers;
+	if (strchr(text, '/') && starts_with_event(text))
+		return parse_event_with_terms(text_copy, ret, arena, error);
 	if (strchr(text, '/'))
 		return parse_slashes(text_copy, ret, error);
 	return parse_colons(text_copy, ret, arena, error);

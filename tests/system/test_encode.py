@@ -79,6 +79,32 @@ class Encode(unittest.TestCase):
         (event,) = encode(*NEHALEM, "--leaf-0a", "0,0,0", "instructions", status=1)
         self.assertEqual(event["reason"], "no_pmu")
 
+    def test_nehalems_erratum_gives_no_stand_in_for_retired_mispredictions(self):
+        erratum = (*NEHALEM, "--leaf-0a", "0x07300403,0x44,0x603")
+        retired, linux = encode(*erratum, "branch_misses_retired", "branch-misses", status=1)
+        self.assertEqual((retired["reason"], linux["via"]), ("unsupported", "generic"))
+
+    def test_terms_may_follow_an_events_name_as_in_perf(self):
+        for spelling, config, stem in [
+            ("cycles/period=1000/u", "0x3c", "cycles_user"),
+            ("cycles//k", "0x3c", "cycles_kernel"),
+            ("cs/name=switches/", "0x3", "switches"),
+            ("uops_issued.any/cmask=1,inv,name=stalls/", "0x180010e", "stalls"),
+        ]:
+            with self.subTest(spelling):
+                (event,) = encode(*NEHALEM, spelling)
+                self.assertEqual((event["config"], event["stem"]), (config, stem))
+        for spelling in ["cycles/cmask=1", "cycles/x=1/", "cycles/,/", "uncore/event=0xff,inv/"]:
+            run("encode", *NEHALEM, spelling, status=2)
+
+    def test_event_files_are_advised_only_where_some_exist(self):
+        for model, exist in [("15-2", False), ("6-F", False), ("6-1A", True), ("6-8F", True)]:
+            (event,) = encode("--model", f"GenuineIntel-{model}", "widgets.made", status=1)
+            self.assertEqual("mapfile.csv" in event["detail"], exist, model)
+
+    def test_check_refuses_a_missing_event_dir_too(self):
+        self.assertIn("/nonexistent", run("check", "--event-dir", "/nonexistent", status=2).stderr)
+
     def test_precise_and_uncore_events_are_marked(self):
         loads, reads = encode(*EMERALD_RAPIDS, "mem-loads", "uncore_imc/cas_count_read/")
         self.assertEqual((loads["precise"], loads["uncore"]), (True, False))

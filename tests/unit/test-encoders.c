@@ -71,7 +71,6 @@ START_TEST(a_rung_that_cpuid_denies_is_skipped)
 	assert_ladder(FUTURE, "0x04300403,0,0x603", "llc_misses", "generic");
 	assert_ladder(CORE2, DENIES_ALL, "llc_misses", "model 0x412e, generic");
 	assert_ladder(NEHALEM, NULL, "instructions_retired", "fixed 0xc0, model 0x1c0, generic");
-	assert_ladder(NEHALEM, "0x07300403,0x44,0x603", "branch_misses_retired", "generic");
 	assert_ladder(P6, NULL, "unhalted_core_cycles", "model 0x79, generic");
 	assert_ladder(PENTIUM4, NULL, "unhalted_core_cycles", "model 0x3000020000000000, generic");
 	assert_ladder(PENTIUM4, NULL, "instructions_retired", "model 0x4c000a0000000000, generic");

@@ -276,6 +276,20 @@ START_TEST(two_groups_cannot_fill_one_histogram)
 }
 END_TEST
 
+START_TEST(a_precise_event_is_counted_plainly_and_load_latency_is_not_counted)
+{
+	struct rig *rig =
+		rig_new(skylake("0"), "groups: [{name: g, events: [instructions:pp, mem-loads]}]");
+
+	rig_run(rig, 1);
+	rig_scrape(rig);
+	ck_assert_uint_eq(sim_find(rig->sim, PERF_TYPE_RAW, 0xc0, 0)->attr.precise_ip, 0);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_instructions_total"), 1);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_mem_loads_total"), 0);
+	rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("sampling");
@@ -292,6 +306,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_malformed_record_costs_one_drain_and_no_more);
 	tcase_add_test(tests, a_ring_that_fills_within_an_interval_wraps_and_is_drained_in_time);
 	tcase_add_test(tests, the_limit_on_locked_memory_shrinks_a_ring_and_is_named);
+	tcase_add_test(tests, a_precise_event_is_counted_plainly_and_load_latency_is_not_counted);
 	tcase_add_test(tests, two_groups_cannot_fill_one_histogram);
 	suite_add_tcase(suite, tests);
 	return suite;
