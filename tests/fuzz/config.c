@@ -97,8 +97,12 @@ void fuzz_config(char *text, size_t size)
 	if (r == 0)
 		r = plan_build(config, fuzz_host(text_after(fuzz_line(&text), "# ") ?: ""),
 			       &(struct plan_options){0}, &plan, &error);
+	if (r == -ENODEV) {
+		REQUIRE_OF(error.text, text_after(error.text, "group \""));
+		return;
+	}
 	if (r < 0) {
-		check_refusal(r == -ENODEV ? -EINVAL : r, &error);
+		check_refusal(r, &error);
 		return;
 	}
 	for (size_t i = 0; i < plan->n_groups; i++)
