@@ -125,7 +125,8 @@ static void check_counters(struct probe *probe)
 static void check_privileges(struct probe *probe, const struct privilege *privilege, int cpu)
 {
 	struct kernel *kernel = probe->host->kernel;
-	const struct event_code code = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+	const struct event_code code = {.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_PAGE_FAULTS};
 	const struct counter_place place = {.kind = PLACE_CPU, .cpu = MAX(cpu, 0)};
 	struct error detail;
 	size_t refused;

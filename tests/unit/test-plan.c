@@ -217,8 +217,8 @@ START_TEST(a_wrong_config_names_its_cause_with_or_without_a_pmu)
 END_TEST
 
 static const char *const sound_configs[] = {
-	"{name: a, scope: cgroup, cgroups: [/z, '/m/n*', /b], events: [cs]},"
-	" {name: b, scope: cgroup, cgroups: [/m/o, /m, '/b/*', /zz], cpus: 0, events: [cs]}",
+	("{name: a, scope: cgroup, cgroups: [/z, '/m/n*', /b], events: [cs]},"
+	 " {name: b, scope: cgroup, cgroups: [/m/o, /m, '/b/*', /zz], cpus: 0, events: [cs]}"),
 	"{name: a, events: [cycles, cpu-cycles]}, {name: b, events: [unhalted_core_cycles]}",
 	"{name: a, events: [ex_ret_brn_misp]}",
 	"{name: a, events: [{event: no_such_event, as: x, when: 'AuthenticAMD-*'}]}",
