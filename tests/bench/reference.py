@@ -1,6 +1,7 @@
 """pmcd beside its peers and the floor, on 5 software events and 150 tracepoints a CPU."""
 
 import contextlib
+import random
 import time
 from argparse import Namespace
 from typing import Mapping, Union
@@ -44,17 +45,19 @@ class Contest(contextlib.ExitStack):
         super().__init__()
         self.programs: dict[str, Background] = {}
         self.clients: dict[str, Client] = {}
+        self.order = random.Random(1)
 
     def add(self, name: str, server: Server) -> None:
         self.programs[name] = self.enter_context(server)
         self.clients[name] = Client(server.port)
         self.callback(self.clients[name].socket.close)
 
-    def scrape_each(self, times: int, gzip: bool, turn: int = 0) -> None:
-        """The order turns, so that none always finds the caches as the same other left them."""
+    def scrape_each(self, times: int, gzip: bool) -> None:
+        """In shuffled order, as what ran just before decides how warm the caches are."""
         clients = list(self.clients.values())
-        for number in range(turn, turn + times):
-            for client in clients if number % 2 else reversed(clients):
+        for _ in range(times):
+            self.order.shuffle(clients)
+            for client in clients:
                 client.get(gzip)
                 time.sleep(PAUSE)
 
@@ -156,7 +159,7 @@ def bench_minutes(report: Report, options: Namespace) -> None:
             before = contest.cpu()
             sleep_until(began + number * SAMPLES_A_SCRAPE * interval)
             contest.note(samples, before, SAMPLES_A_SCRAPE)
-            contest.scrape_each(1, gzip=True, turn=number)
+            contest.scrape_each(1, gzip=True)
             contest.note(minutes, before, 1000 / SCRAPES_A_MINUTE)
             for name, program in contest.programs.items():
                 resident.setdefault(name, []).append(resident_mebibytes(program))

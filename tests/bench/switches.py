@@ -12,7 +12,7 @@ from harness import BUILDDIR, Cgroup, Daemon
 from programs import SOFTWARE, cpu_group
 
 TRIPS = 10_000
-RUNS_A_ROUND = 3
+RUNS_A_ROUND = 9
 # Like hardware events, faults do not fire at a switch.
 COUNTED = {"faults": [e for e in SOFTWARE if "faults" in e], "faults and switches": [*SOFTWARE]}
 VERDICT = re.compile(r"(.*): (\S+) \((\S+) to (\S+)\); target (\S+):")
