@@ -34,11 +34,64 @@ AS_IF([test "$enable_sanitizers" = yes],
 	[AC_SUBST([SANITIZER_CFLAGS],
 		['-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'])])
 
-m4_include([mk/events.m4])
-m4_include([mk/cgroup.m4])
-m4_include([mk/export.m4])
-m4_include([mk/service.m4])
-m4_include([mk/infra.m4])
+# libpfm4 is loaded at run time, so only its header is needed here.
+AC_ARG_WITH([libpfm], AS_HELP_STRING([--without-libpfm], [leave out event names from libpfm4]),
+	[], [with_libpfm=check])
+AS_IF([test "$with_libpfm" != no],
+	[AC_CHECK_HEADER([perfmon/pfmlib.h],
+		[with_libpfm=yes],
+		[AS_IF([test "$with_libpfm" = yes],
+			[AC_MSG_ERROR([--with-libpfm needs perfmon/pfmlib.h (libpfm4-dev)])])])])
+AM_CONDITIONAL([WITH_LIBPFM], [test "$with_libpfm" = yes])
+AS_IF([test "$with_libpfm" = yes],
+	[AC_DEFINE([HAVE_LIBPFM], [1], [Define to look up event names in libpfm4.])])
+
+dnl BPF: libbpf's headers to build with (the library is loaded on first use), and clang
+AC_ARG_WITH([bpf], AS_HELP_STRING([--without-bpf], [leave out the BPF back end of the cgroup scope]),
+	[], [with_bpf=auto])
+AC_ARG_VAR([BPF_CC], [the clang that compiles the BPF program])
+AC_ARG_VAR([BPF_STRIP], [the llvm-strip that makes it smaller])
+have_bpf=no
+AS_IF([test "$with_bpf" != no], [
+	PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])
+	AC_CHECK_PROGS([BPF_CC], [clang], [false])
+	AC_CHECK_PROGS([BPF_STRIP], [llvm-strip], [true])
+	AC_MSG_CHECKING([whether $BPF_CC compiles relocatable BPF])
+	cat >conftest.c <<-EOF
+	enum e { a };
+	int f(void) { return __builtin_preserve_enum_value(*(enum e *)a, 1); }
+	EOF
+	AS_IF([$BPF_CC -target bpfel -O2 -g -c conftest.c -o conftest.o 2>&AS_MESSAGE_LOG_FD],
+		[AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); have_bpf=no])
+	rm -f conftest.c conftest.o
+])
+AS_IF([test "$with_bpf,$have_bpf" = yes,no],
+	[AC_MSG_ERROR([the BPF back end needs libbpf 1.0 and clang 12, or later])])
+AS_IF([test "$have_bpf" = yes], [DEPS_CFLAGS="$DEPS_CFLAGS $LIBBPF_CFLAGS"
+	AC_DEFINE([HAVE_BPF], [1], [Define to build the BPF back end.])])
+AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
+
+dnl Serving. ISA-L compresses a scrape faster; libdeflate builds everywhere.
+PKG_CHECK_MODULES([GNUTLS], [gnutls >= 3.6.3])
+AC_ARG_WITH([isal], AS_HELP_STRING([--without-isal], [compress with libdeflate, not ISA-L]))
+have_isal=no
+AS_IF([test "$with_isal" != no], [PKG_CHECK_MODULES([ISAL], [libisal], [have_isal=yes], [:])])
+AS_IF([test "$with_isal$have_isal" = yesno], [AC_MSG_ERROR([--with-isal needs libisal])])
+AM_CONDITIONAL([HAVE_ISAL], [test "$have_isal" = yes])
+DEPS_CFLAGS="$DEPS_CFLAGS $GNUTLS_CFLAGS $ISAL_CFLAGS"
+DEPS_LIBS="$DEPS_LIBS $GNUTLS_LIBS $ISAL_LIBS"
+
+AC_ARG_WITH([systemdsystemunitdir],
+	AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+		[where the systemd units go @<:@PREFIX/lib/systemd/system@:>@]),
+	[], [with_systemdsystemunitdir=yes])
+AS_IF([test "$with_systemdsystemunitdir" = yes],
+	[with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+AM_CONDITIONAL([INSTALL_UNITS], [test "$with_systemdsystemunitdir" != no])
+
+AC_ARG_VAR([PYTHON], [Python 3.9 or later, for the system tests])
+AC_PATH_PROG([PYTHON], [python3], [python3])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,6 +1,6 @@
 #include "daemon/cli/check.h"
 #include "daemon/cli/describe.h"
-#include "daemon/collect/plan-needs.h"
+#include "daemon/collect/plan/needs.h"
 
 /* Each of these takes over its values, and passes a NULL on, so one check at the end serves. */
 static json_t *append(json_t *array, json_t *item)

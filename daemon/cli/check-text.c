@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "daemon/cli/check.h"
-#include "daemon/collect/plan-needs.h"
+#include "daemon/collect/plan/needs.h"
 #include "lib/base/text.h"
 #include "lib/count/counter.h"
 

@@ -4,7 +4,7 @@
 
 #include "daemon/cli/describe.h"
 #include "daemon/cli/list.h"
-#include "daemon/collect/plan.h"
+#include "daemon/collect/plan/plan.h"
 #include "daemon/config/preset.h"
 
 #define SOURCE "preset"

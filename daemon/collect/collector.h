@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/collect/executor.h"
-#include "daemon/collect/plan.h"
+#include "daemon/collect/plan/plan.h"
 
 /* Keeps the counters of a plan open and turns their readings into series. */
 struct collector;

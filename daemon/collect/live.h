@@ -8,7 +8,7 @@
 #include "daemon/collect/claim.h"
 #include "daemon/collect/collector.h"
 #include "daemon/collect/sampled.h"
-#include "daemon/collect/scope.h"
+#include "daemon/collect/scopes/scope.h"
 
 enum counter_state {
 	COUNTER_COUNTING,

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/collect/plan.h"
+#include "daemon/collect/plan/plan.h"
 #include "daemon/config/yaml-tree.h"
 #include "daemon/export/web-config.h"
 #include "lib/base/text.h"

@@ -1,5 +1,5 @@
 /* The BPF back end's counters on a simulated kernel. This file takes the place of the loader. */
-#include "daemon/collect/scope-cgroup-counters.h"
+#include "daemon/collect/scopes/cgroup-counters.h"
 #include "lib/count/bpf-loader.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"

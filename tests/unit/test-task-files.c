@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "daemon/collect/task-match.h"
+#include "daemon/collect/scopes/task-match.h"
 #include "tests/unit/support/suite.h"
 
 #define AFTER_NAME(state, flags, size, stack)                                                   \

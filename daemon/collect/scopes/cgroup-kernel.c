@@ -1,0 +1,211 @@
+/* The back end in which the kernel switches counters with the cgroup: a source for each CPU. */
+#include <string.h>
+
+#include "daemon/collect/scopes/cgroup.h"
+
+/*
+ * A cgroup's times stand still while it is idle, just as they do after its CPU was offline. So each
+ * CPU has an event that counts nothing, whose time always runs.
+ */
+struct sentinel {
+	bool open;
+	int fd;
+	struct pulse pulse;
+	unsigned life; /* rises each time that the CPU's counters die */
+};
+
+struct kernel_backend {
+	struct cgroup_view *view;
+	struct sentinel *sentinels; /* by CPU */
+	size_t n_cpus;
+};
+
+struct seat {
+	struct source *source;
+	unsigned life; /* of its CPU, when it was opened */
+};
+
+/* A node's data. */
+struct seats {
+	size_t n_cpus;
+	struct seat by_cpu[];
+};
+
+static int kernel_create(struct cgroup_view *view, void **state, UNUSED enum reason *reason,
+			 struct error *error)
+{
+	struct kernel_backend *backend = calloc(1, sizeof(*backend));
+
+	if (!backend)
+		return error_no_memory(error);
+	backend->view = view;
+	*state = backend;
+	return 0;
+}
+
+static void close_sentinel(struct kernel *kernel, struct sentinel *sentinel)
+{
+	if (!sentinel->open)
+		return;
+	counter_close(kernel, &sentinel->fd, 1);
+	sentinel->open = false;
+	sentinel->life++;
+}
+
+static void tend_sentinel(struct kernel *kernel, struct sentinel *sentinel, int cpu)
+{
+	const struct event_code code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+	const struct counter_place place = {.kind = PLACE_CPU, .cpu = cpu};
+	size_t refused;
+
+	if (sentinel->open && !pulse_has_stopped(&sentinel->pulse, kernel, sentinel->fd, 1))
+		return;
+	close_sentinel(kernel, sentinel);
+	/* What refuses this refuses the CPU's sources too, and they say why. */
+	sentinel->open = counter_open(kernel, &code, 1, &place, &sentinel->fd, &refused) == 0;
+	pulse_start(&sentinel->pulse, kernel);
+}
+
+static int make_room_for_cpus(struct kernel_backend *backend)
+{
+	size_t needed = backend->n_cpus;
+
+	CPUSET_FOREACH (cpu, &backend->view->cpus)
+		needed = MAX(needed, (size_t)cpu + 1);
+	if (needed == backend->n_cpus)
+		return 0;
+
+	struct sentinel *sentinels = realloc(backend->sentinels, needed * sizeof(*sentinels));
+	if (!sentinels)
+		return -ENOMEM;
+	memset(sentinels + backend->n_cpus, 0, (needed - backend->n_cpus) * sizeof(*sentinels));
+	backend->sentinels = sentinels;
+	backend->n_cpus = needed;
+	return 0;
+}
+
+static int kernel_follow_cpus(void *state)
+{
+	struct kernel_backend *backend = state;
+	struct kernel *kernel = backend->view->context->kernel;
+
+	if (make_room_for_cpus(backend) < 0)
+		return -ENOMEM;
+	for (int cpu = 0; (size_t)cpu < backend->n_cpus; cpu++) {
+		if (cpuset_has(&backend->view->cpus, cpu))
+			tend_sentinel(kernel, &backend->sentinels[cpu], cpu);
+		else
+			close_sentinel(kernel, &backend->sentinels[cpu]);
+	}
+	return 0;
+}
+
+static void kernel_drop(UNUSED void *state, struct scan *scan, struct cgroup_node *node)
+{
+	struct seats *seats = STEAL(node->data);
+
+	for (size_t cpu = 0; scan && cpu < seats->n_cpus; cpu++)
+		if (seats->by_cpu[cpu].source)
+			scan_close(scan, seats->by_cpu[cpu].source);
+	free(seats);
+}
+
+static int make_seats(struct cgroup_node *node, size_t n_cpus)
+{
+	struct seats *seats = node->data;
+	const size_t had = seats ? seats->n_cpus : 0;
+
+	if (seats && had == n_cpus)
+		return 0;
+	seats = realloc(seats, sizeof(*seats) + n_cpus * sizeof(struct seat));
+	if (!seats)
+		return -ENOMEM;
+	memset(seats->by_cpu + had, 0, (n_cpus - had) * sizeof(struct seat));
+	seats->n_cpus = n_cpus;
+	node->data = seats;
+	return 0;
+}
+
+static bool needs_open(const struct kernel_backend *backend, const struct scan *scan,
+		       const struct seats *seats, int cpu)
+{
+	const struct seat *seat = &seats->by_cpu[cpu];
+
+	return cpuset_has(&backend->view->cpus, cpu) &&
+	       (!seat->source || seat->life != backend->sentinels[cpu].life ||
+		source_needs_reopen(scan, seat->source));
+}
+
+static int open_seats(struct kernel_backend *backend, struct scan *scan, struct cgroup_node *node,
+		      int first_cpu)
+{
+	CLEANUP(closep) const int fd = cgroup_tree_open(&backend->view->tree, node);
+	CLEANUP(cgroup_labels_release) struct cgroup_labels labels = {0};
+	struct source_spec spec = {.place = {.kind = PLACE_CGROUP, .cgroup_fd = fd}};
+	struct seats *seats = node->data;
+
+	if (fd < 0)
+		return fd;
+	if (cgroup_labels_build(&labels, node->path, &spec) < 0)
+		return -ENOMEM;
+	for (int cpu = first_cpu; (size_t)cpu < seats->n_cpus; cpu++) {
+		struct seat *seat = &seats->by_cpu[cpu];
+		struct source *source;
+
+		if (!needs_open(backend, scan, seats, cpu))
+			continue;
+		if (seat->source && seat->life != backend->sentinels[cpu].life)
+			scan_close(scan, STEAL(seat->source));
+		spec.place.cpu = cpu;
+		spec.replaces = seat->source;
+
+		const int r = scan_open(scan, &spec, &source);
+		if (r == 0)
+			*seat = (struct seat){source, backend->sentinels[cpu].life};
+		else if (r != -ESRCH) /* the next scan sees that the CPU or the cgroup is gone */
+			return r;
+	}
+	return 0;
+}
+
+static int kernel_count(void *state, struct scan *scan, struct cgroup_node *node)
+{
+	struct kernel_backend *backend = state;
+	const bool is_new = !node->data;
+	int first_cpu = -1;
+
+	if (make_seats(node, backend->n_cpus) < 0)
+		return -ENOMEM;
+
+	struct seats *seats = node->data;
+	for (int cpu = (int)seats->n_cpus - 1; cpu >= 0; cpu--) {
+		if (needs_open(backend, scan, seats, cpu))
+			first_cpu = cpu;
+		else if (seats->by_cpu[cpu].source && !cpuset_has(&backend->view->cpus, cpu))
+			scan_close(scan, STEAL(seats->by_cpu[cpu].source));
+	}
+
+	const int r = first_cpu < 0 ? 0 : open_seats(backend, scan, node, first_cpu);
+	/* On some of its CPUs only, a cgroup would show too little. */
+	if (r == -ESRCH || (r < 0 && is_new))
+		kernel_drop(backend, scan, node);
+	return r;
+}
+
+static void kernel_destroy(void *state)
+{
+	struct kernel_backend *backend = state;
+
+	for (size_t cpu = 0; cpu < backend->n_cpus; cpu++)
+		close_sentinel(backend->view->context->kernel, &backend->sentinels[cpu]);
+	free(backend->sentinels);
+	free(backend);
+}
+
+const struct cgroup_backend_ops cgroup_backend_kernel = {
+	.create = kernel_create,
+	.follow_cpus = kernel_follow_cpus,
+	.count = kernel_count,
+	.drop = kernel_drop,
+	.destroy = kernel_destroy,
+};

@@ -1,0 +1,204 @@
+/* The cgroup scope: picks a back end, and tells it which cgroups to count. */
+#include "daemon/collect/scopes/cgroup.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/host/topology.h"
+
+struct cgroup_scope {
+	struct cgroup_view view;
+	const struct cgroup_backend_ops *backend;
+	void *backend_state;
+	struct error choice; /* which back end, and why */
+	struct error note;   /* the loop's */
+};
+
+static const struct family_spec info_family = {
+	.name = "pmcd_cgroup",
+	.help = "What each cgroup is, and the unit, pod and container that it belongs to.",
+	.type = FAMILY_INFO,
+	.steady = true,
+};
+
+static int use_backend(struct cgroup_scope *scope, const struct cgroup_backend_ops *backend,
+		       enum reason *reason, struct error *error)
+{
+	scope->backend = backend;
+	return backend->create(&scope->view, &scope->backend_state, reason, error);
+}
+
+static int choose_backend(struct cgroup_scope *scope, enum reason *reason, struct error *error)
+{
+	const enum cgroup_backend wanted = scope->view.context->group->config->backend;
+	struct error cause;
+
+	if (wanted == BACKEND_KERNEL) {
+		error_format(&scope->choice, "back end kernel, as configured");
+		return use_backend(scope, &cgroup_backend_kernel, reason, error);
+	}
+
+	const int r = use_backend(scope, &cgroup_backend_bpf, reason, &cause);
+	if (r == 0)
+		return error_set(&scope->choice, 0, "back end bpf, as %s",
+				 wanted == BACKEND_BPF ? "configured" : "its program loads here");
+	if (r == -ENOMEM)
+		return error_no_memory(error);
+	if (wanted == BACKEND_BPF)
+		return error_set(error, r, "cannot use back end bpf: %s; or set `backend: auto`",
+				 cause.text);
+	*reason = REASON_NONE;
+	error_format(&scope->choice, "back end kernel, as bpf cannot be used: %s", cause.text);
+	return use_backend(scope, &cgroup_backend_kernel, reason, error);
+}
+
+static void write_note(struct cgroup_scope *scope)
+{
+	const char *trouble = scope->view.trouble.text;
+
+	error_format(&scope->note, "%s%s%s%s", scope->choice.text,
+		     scope->view.mounts.perf.version == 1
+			     ? "; paths are those of the perf_event hierarchy of cgroup v1"
+			     : "",
+		     trouble[0] ? "; " : "", trouble);
+}
+
+static int cgroup_create(const struct scope_context *context, void **state, enum reason *reason,
+			 struct error *error)
+{
+	const struct config_group *config = context->group->config;
+	const struct cgroup_filter filter = {config->cgroups.items, config->cgroups.count,
+					     config->exclude.items, config->exclude.count};
+	CLEANUP(freep) struct cgroup_scope *scope = calloc(1, sizeof(*scope));
+
+	if (!scope)
+		return error_no_memory(error);
+	scope->view.context = context;
+
+	int r = cgroup_mounts_find(context->kernel, &scope->view.mounts, error);
+	if (r < 0) {
+		*reason = r == -EACCES ? REASON_PERMISSION : REASON_UNSUPPORTED;
+		return r;
+	}
+	cgroup_tree_init(&scope->view.tree, &scope->view.mounts.perf, &filter);
+	r = choose_backend(scope, reason, error);
+	if (r < 0)
+		return r;
+	write_note(scope);
+	*state = STEAL(scope);
+	return 0;
+}
+
+static void drop_all(struct cgroup_scope *scope, struct scan *scan, struct cgroup_nodes *nodes)
+{
+	struct cgroup_node *node;
+
+	TAILQ_FOREACH (node, nodes, link)
+		if (node->data)
+			scope->backend->drop(scope->backend_state, scan, node);
+}
+
+/* Returns 1 if the cgroup can run on one of the group's CPUs, 0 if not, or -errno. */
+static int is_within_reach(const struct cgroup_view *view, const struct cpuset *online,
+			   const struct cgroup_node *node)
+{
+	struct cpuset allowed;
+
+	if (cpuset_equal(&view->cpus, online))
+		return 1;
+
+	const int r = cgroup_read_cpus(&view->mounts, node->path, &allowed);
+	if (r < 0 && r != -ENOENT && r != -EACCES)
+		return r;
+	return cpuset_overlaps(r == 0 ? &allowed : online, &view->cpus);
+}
+
+static int update_node(struct cgroup_scope *scope, struct scan *scan, const struct cpuset *online,
+		       struct cgroup_node *node)
+{
+	char path[256];
+	int r = is_within_reach(&scope->view, online, node);
+
+	if (r > 0)
+		r = scope->backend->count(scope->backend_state, scan, node);
+	else if (r == 0 && node->data)
+		scope->backend->drop(scope->backend_state, scan, node);
+
+	if (r == 0 || r == -ESRCH || r == -EDQUOT)
+		return 0;
+	if (r == -ENOMEM)
+		return r;
+	if (!scope->view.trouble.text[0])
+		error_format(&scope->view.trouble, "cannot watch %s: %s",
+			     text_printable(node->path, path, sizeof(path)), strerror(-r));
+	return 0;
+}
+
+static int cgroup_scan(void *state, struct scan *scan)
+{
+	struct cgroup_scope *scope = state;
+	struct cgroup_view *view = &scope->view;
+	const struct kernel *kernel = view->context->kernel;
+	struct cpuset online;
+	int r = topology_online(kernel, &online);
+
+	view->trouble.text[0] = '\0';
+	if (r == 0)
+		r = topology_select(kernel, view->context->group->config->cpus, &view->cpus);
+	if (r == 0)
+		r = scope->backend->follow_cpus(scope->backend_state);
+	if (r < 0)
+		return r;
+
+	const int walked = cgroup_tree_walk(&view->tree);
+	drop_all(scope, scan, &view->tree.gone);
+	for (struct cgroup_node *node = TAILQ_FIRST(&view->tree.nodes); node && r == 0;
+	     node = TAILQ_NEXT(node, link))
+		if (node->selected)
+			r = update_node(scope, scan, &online, node);
+	return r < 0 ? r : walked;
+}
+
+static void cgroup_settle(void *state)
+{
+	struct cgroup_scope *scope = state;
+
+	if (scope->backend->settle)
+		scope->backend->settle(scope->backend_state);
+	write_note(scope);
+}
+
+static void cgroup_read(void *state)
+{
+	struct cgroup_scope *scope = state;
+
+	if (scope->backend->read)
+		scope->backend->read(scope->backend_state);
+}
+
+static void cgroup_destroy(void *state)
+{
+	struct cgroup_scope *scope = state;
+
+	drop_all(scope, NULL, &scope->view.tree.nodes);
+	scope->backend->destroy(scope->backend_state);
+	cgroup_tree_release(&scope->view.tree);
+	free(scope);
+}
+
+static const char *cgroup_note(const void *state)
+{
+	const struct cgroup_scope *scope = state;
+
+	return scope->note.text;
+}
+
+const struct scope_ops scope_cgroup = {
+	.create = cgroup_create,
+	.scan = cgroup_scan,
+	.settle = cgroup_settle,
+	.read = cgroup_read,
+	.destroy = cgroup_destroy,
+	.note = cgroup_note,
+	.info = &info_family,
+};

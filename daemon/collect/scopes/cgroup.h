@@ -1,0 +1,55 @@
+#pragma once
+
+/* Between the cgroup scope, which finds the cgroups, and its two back ends, which count them. */
+
+#include "daemon/collect/scopes/scope.h"
+#include "lib/host/cgroup-tree.h"
+
+/* What a back end is shown. It changes only in a scan. */
+struct cgroup_view {
+	const struct scope_context *context;
+	struct cgroup_mounts mounts;
+	struct cgroup_tree tree;
+	struct cpuset cpus;   /* the group's, of those online */
+	struct error trouble; /* why something is absent as of this scan; else empty */
+};
+
+/* A back end keeps what it has for a cgroup in the node's `data`, which is NULL otherwise. */
+struct cgroup_backend_ops {
+	/* Worker. Returns as scope_ops.create. */
+	int (*create)(struct cgroup_view *view, void **state, enum reason *reason,
+		      struct error *error);
+	/* Worker, first in each scan: follows `cpus`, and CPUs that went off and on. */
+	int (*follow_cpus)(void *state);
+	/* Worker, in each scan for each cgroup to count, parents first. Returns as scan_open(). */
+	int (*count)(void *state, struct scan *scan, struct cgroup_node *node);
+	/* Worker. The node has data. Without a scan, the group is being destroyed. */
+	void (*drop)(void *state, struct scan *scan, struct cgroup_node *node);
+	/* As in scope_ops; the first two are optional. */
+	void (*settle)(void *state);
+	void (*read)(void *state);
+	void (*destroy)(void *state);
+};
+
+extern const struct cgroup_backend_ops cgroup_backend_kernel;
+extern const struct cgroup_backend_ops cgroup_backend_bpf;
+
+/* The label text of one cgroup. Start from {0}. */
+struct cgroup_labels {
+	struct buffer own;
+	struct buffer info;
+};
+
+/* Fills in the labels of the spec. Returns 0 or -ENOMEM. */
+int cgroup_labels_build(struct cgroup_labels *labels, const char *path, struct source_spec *spec);
+void cgroup_labels_release(struct cgroup_labels *labels);
+
+/* Tells from a CPU-wide kernel group whether its CPU has been offline, which kills it for good. */
+struct pulse {
+	uint64_t enabled;
+	uint64_t seen_at;
+};
+
+/* Right after the group is opened. */
+void pulse_start(struct pulse *pulse, struct kernel *kernel);
+bool pulse_has_stopped(struct pulse *pulse, struct kernel *kernel, int leader_fd, size_t n_members);

@@ -1,0 +1,124 @@
+#include "daemon/collect/scopes/cpu-sources.h"
+
+#include "lib/host/topology.h"
+
+struct place_key {
+	const struct plan_part *part;
+	const struct pmu *unit;
+	long cpu;
+};
+
+struct entry {
+	struct place_key key;
+	struct source *source;
+	bool wanted;
+};
+
+int cpu_sources_create(const struct scope_context *context, void **state,
+		       UNUSED enum reason *reason, UNUSED struct error *error)
+{
+	struct cpu_sources *sources = calloc(1, sizeof(*sources));
+
+	if (!sources)
+		return -ENOMEM;
+	sources->context = context;
+	*state = sources;
+	return 0;
+}
+
+bool cpu_sources_need_scan(void *state)
+{
+	const struct cpu_sources *sources = state;
+
+	return !cpuset_equal(&sources->online, sources->context->online);
+}
+
+void cpu_sources_destroy(void *state)
+{
+	struct cpu_sources *sources = state;
+	size_t cursor = 0;
+
+	for (struct entry *entry; (entry = map_next(&sources->by_place, &cursor));)
+		free(entry);
+	map_release(&sources->by_place);
+	free(sources);
+}
+
+int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan)
+{
+	const int r = topology_online(sources->context->kernel, &sources->online);
+
+	if (r < 0 && !is_shortage(r))
+		scan_report(scan, REASON_UNSUPPORTED,
+			    "the list of online CPUs cannot be read; mount sysfs, or correct "
+			    "--path.sysfs");
+	return r;
+}
+
+int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret)
+{
+	const struct scope_context *context = sources->context;
+
+	*ret = sources->online;
+
+	const int r = topology_narrow(context->kernel, context->group->config->cpus, ret);
+	if (r == 0 && cpuset_count(ret) == 0)
+		scan_report(scan, REASON_UNSUPPORTED,
+			    "none of the group's CPUs is online; correct `cpus`");
+	return r;
+}
+
+static struct entry *entry_get(struct cpu_sources *sources, const struct place_key *key)
+{
+	struct entry *entry = map_get(&sources->by_place, key, sizeof(*key));
+
+	if (entry)
+		return entry;
+	entry = calloc(1, sizeof(*entry));
+	if (!entry)
+		return NULL;
+	entry->key = *key;
+	if (map_put(&sources->by_place, &entry->key, sizeof(*key), entry) == 0)
+		return entry;
+	free(entry);
+	return NULL;
+}
+
+int cpu_sources_want(struct cpu_sources *sources, struct scan *scan, const struct source_spec *spec)
+{
+	struct entry *entry =
+		entry_get(sources, &(struct place_key){spec->part, spec->unit, spec->place.cpu});
+
+	if (!entry)
+		return -ENOMEM;
+	if (entry->source && !source_needs_reopen(scan, entry->source)) {
+		entry->wanted = true;
+		return 0;
+	}
+
+	struct source_spec renewed = *spec;
+	renewed.replaces = entry->source;
+
+	const int r = scan_open(scan, &renewed, &entry->source);
+	entry->wanted = r == 0;
+	if (r == -ESRCH)
+		cpuset_remove(&sources->online, spec->place.cpu);
+	return r == -ENOMEM ? r : 0;
+}
+
+int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int result)
+{
+	size_t cursor = 0;
+
+	for (struct entry *entry; (entry = map_next(&sources->by_place, &cursor));) {
+		if (result < 0 ? is_shortage(result) : entry->wanted) {
+			entry->wanted = false;
+			continue;
+		}
+		if (entry->source)
+			scan_close(scan, entry->source);
+		map_remove(&sources->by_place, &entry->key, sizeof(entry->key));
+		free(entry);
+	}
+	return result;
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "daemon/collect/scopes/scope.h"
+
+/*
+ * The state of a scope whose places are CPUs. In each scan the scope names the sources that it
+ * wants, and this opens, reopens and closes them to match.
+ */
+struct cpu_sources {
+	const struct scope_context *context;
+	struct map by_place;
+	/* As the last scan found them, which may have been between two samples. */
+	struct cpuset online;
+};
+
+/* For struct scope_ops. Hotplug and broken counters are all that call for a scan. */
+int cpu_sources_create(const struct scope_context *context, void **state, enum reason *reason,
+		       struct error *error);
+bool cpu_sources_need_scan(void *state);
+void cpu_sources_destroy(void *state);
+
+/* Begins a scan. Returns 0 or -errno. */
+int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan);
+
+/* The CPUs that the group selects. If there is none, the scan says so. Returns 0 or -errno. */
+int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret);
+
+/* The spec's part, unit and CPU tell sources apart. Returns 0 or -ENOMEM. */
+int cpu_sources_want(struct cpu_sources *sources, struct scan *scan,
+		     const struct source_spec *spec);
+
+/*
+ * Ends a scan, whose result it returns, and closes what was not wanted. After a passing shortage
+ * all stay; after any other failure none does, as a sum that lacks a source would pass for the
+ * whole.
+ */
+int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int result);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "daemon/collect/scopes/task-table.h"
+#include "daemon/config/config.h"
+
+/* The `match` entries of one group. */
+struct matcher {
+	struct kernel *kernel;
+	struct process_table *table;
+	const struct config_group *group;
+	struct pidfile *pidfiles; /* one for each entry */
+	bool searches;            /* some entry names no process, so all must be looked at */
+	struct error complaint;   /* about a pid file, as of the last refresh; may be empty */
+};
+
+/* Returns 0 or -ENOMEM. Release it either way. */
+int matcher_init(struct matcher *matcher, struct kernel *kernel, const struct config_group *group);
+void matcher_release(struct matcher *matcher);
+
+/*
+ * Brings the table up to date for these entries. Sets *renamed if a pid file names another process
+ * than before, which voids earlier verdicts. Returns 0 or -errno.
+ */
+int matcher_refresh(struct matcher *matcher, bool *renamed);
+
+/* Gives the first entry that selects the process, or NULL. Returns 0 or -errno. */
+int matcher_select(const struct matcher *matcher, struct process *process,
+		   const struct config_match **ret);
+
+/* Whether a cgroup belongs to a unit of the system's service manager that the glob names. */
+bool unit_matches(const char *glob, const char *path);
+
+/* Returns 1, 0 or -ENOMEM. */
+int regex_matches(const regex_t *regex, const char *text);
+
+/* Whether a `cgroup` glob matches the path or one above it. */
+bool cgroup_is_within(const char *glob, const char *path);
+
+/* Whether the entry's `unit` and `cgroup` hold for these paths, as from process_cgroups(). */
+bool cgroups_match(const struct config_match *match, const char *paths);
