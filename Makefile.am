@@ -7,8 +7,6 @@ AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_C
 AM_LDFLAGS = -Wl,--as-needed
 
 noinst_LIBRARIES = libpmc.a libdaemon.a
-nodist_libpmc_a_SOURCES =
-nodist_libdaemon_a_SOURCES =
 PRODUCT_LIBS = libdaemon.a libpmc.a $(DEPS_LIBS)
 
 BUILT_SOURCES =
@@ -514,8 +512,7 @@ systemdsystemunit_DATA = systemd/pmcd-exporter.service systemd/pmcd-exporter.soc
 endif
 CLEANFILES += docs/pmcd.8 systemd/pmcd-exporter.service
 
-# Formulas and the config
-
+# The config and its page
 docs/pmcd.yaml.5: docs/pmcd.yaml.5.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FILL_IN_PATHS) $(srcdir)/docs/pmcd.yaml.5.in >$@
 
@@ -537,7 +534,6 @@ uninstall-config:
 install-data-local: install-config
 uninstall-local: uninstall-config
 
-# Presets
 # The model lists come first, and then the presets in the order in which they are listed.
 preset_files = \
 	conf/presets/models.yaml \
@@ -565,16 +561,14 @@ update-preset-table: pmcd$(EXEEXT)
 	$(PYTHON) $(srcdir)/docs/preset-table ./pmcd$(EXEEXT) $(srcdir)/docs/presets.md >presets.md.tmp
 	mv presets.md.tmp $(srcdir)/docs/presets.md
 
-# Naming events
-
+# Event names from libpfm4
 if WITH_LIBPFM
 libpmc_a_SOURCES += lib/events/libpfm.c
 else
 libpmc_a_SOURCES += lib/events/libpfm-absent.c
 endif
 
-# CPU models and built-in event tables
-
+# The built-in event tables
 event_tables = \
 	$(srcdir)/lib/events/tables/architectural.tsv \
 	$(srcdir)/lib/events/tables/atom.tsv \
@@ -597,8 +591,7 @@ lib/events/table.$(OBJEXT): lib/events/tables/tables.inc
 BUILT_SOURCES += lib/events/tables/tables.inc
 CLEANFILES += lib/events/tables/tables.inc
 
-# Serving
-
+# Compression and the page
 if HAVE_ISAL
 libdaemon_a_SOURCES += daemon/export/gzip-isal.c
 else
@@ -625,8 +618,7 @@ daemon/export/page.$(OBJEXT): daemon/export/page-files.h
 BUILT_SOURCES += daemon/export/page-files.h
 CLEANFILES += daemon/export/page-files.h
 
-# Cgroups
-
+# The BPF back end for cgroups
 if HAVE_BPF
 libpmc_a_SOURCES += lib/count/bpf-loader.c
 else
@@ -647,7 +639,7 @@ EXTRA_PROGRAMS += tests/bench/cgroups-load
 tests_bench_cgroups_load_LDADD =
 CLEANFILES += tests/bench/cgroups-load$(EXEEXT)
 
-# Files for Prometheus, Grafana and Kubernetes, and the tests of the manual
+# Examples, and files for Prometheus, Grafana and Kubernetes
 prometheusdir = $(pkgdatadir)/prometheus
 dist_prometheus_DATA = \
 	conf/prometheus/kubernetes.yml \
@@ -707,8 +699,7 @@ check-bare-debian:
 
 .PHONY: check-install check-bare-debian
 
-# Sampled events
-
+# The ring reader on a real kernel
 noinst_PROGRAMS += tests/system/ring-check
 tests_system_ring_check_LDADD = libpmc.a
 
