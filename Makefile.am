@@ -278,6 +278,8 @@ libdaemon_a_SOURCES = \
 	daemon/export/gzip.h \
 	daemon/export/http.c \
 	daemon/export/http.h \
+	daemon/export/json.c \
+	daemon/export/json.h \
 	daemon/export/listener.c \
 	daemon/export/number.c \
 	daemon/export/number.h \

@@ -2,57 +2,38 @@
 #include "daemon/cli/describe.h"
 #include "daemon/collect/plan/needs.h"
 
-/* Each of these takes over its values, and passes a NULL on, so one check at the end serves. */
-static json_t *append(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
-static json_t *merge(json_t *object, json_t *more)
-{
-	const int r = json_object_update(object, more);
-
-	json_decref(more);
-	if (r == 0)
-		return object;
-	json_decref(object);
-	return NULL;
-}
-
 static json_t *append_count(json_t *events, const struct plan_count *count)
 {
 	if (count->reason != REASON_NONE)
-		return append(events, merge(describe_unavailable(count->label, count->reason,
-								 count->detail),
-					    json_pack("{s:s}", "stem", count->stem)));
+		return json_with(events,
+				 json_merged(describe_unavailable(count->label, count->reason,
+								  count->detail),
+					     json_pack("{s:s}", "stem", count->stem)));
 
 	CLEANUP(buffer_release) struct buffer metric = {0};
 	buffer_printf(&metric, "%s%s", count->family.name,
 		      count->family.type == FAMILY_COUNTER ? "_total" : "");
 	for (const struct plan_use *use = count->uses; use < count->uses + count->n_uses; use++)
-		events = append(events,
-				merge(describe_available(count->label, use->pmu, use->encoding),
-				      json_pack("{s:s, s:s, s:o, s:f, s:I}", "stem", count->stem,
-						"metric", buffer_text(&metric), "spelling",
-						describe_text(use->spelling), "weight", use->weight,
-						"part", (json_int_t)use->part)));
+		events = json_with(
+			events,
+			json_merged(describe_available(count->label, use->pmu, use->encoding),
+				    json_pack("{s:s, s:s, s:o, s:f, s:I}", "stem", count->stem,
+					      "metric", buffer_text(&metric), "spelling",
+					      json_text(use->spelling), "weight", use->weight,
+					      "part", (json_int_t)use->part)));
 	return events;
 }
 
 static json_t *describe_metric(const struct plan_metric *metric)
 {
-	json_t *object =
-		json_pack("{s:s, s:s, s:o, s:b}", "name", metric->name, "metric", metric->last.name,
-			  "formula", describe_text(metric->formula->text), "available",
-			  metric->reason == REASON_NONE);
+	json_t *object = json_pack("{s:s, s:s, s:o, s:b}", "name", metric->name, "metric",
+				   metric->last.name, "formula", json_text(metric->formula->text),
+				   "available", metric->reason == REASON_NONE);
 
 	if (metric->reason == REASON_NONE)
 		return object;
-	return merge(object, json_pack("{s:s, s:o}", "reason", reason_name(metric->reason),
-				       "detail", describe_text(metric->detail)));
+	return json_merged(object, json_pack("{s:s, s:o}", "reason", reason_name(metric->reason),
+					     "detail", json_text(metric->detail)));
 }
 
 static json_t *describe_part(const struct plan_part *part, size_t index)
@@ -60,9 +41,9 @@ static json_t *describe_part(const struct plan_part *part, size_t index)
 	json_t *events = json_array();
 
 	for (size_t i = 0; i < part->n_members; i++)
-		events = append(events, describe_text(part->names[i]));
-	return json_pack("{s:I, s:o, s:o}", "part", (json_int_t)index, "pmu",
-			 describe_text(part->pmu), "events", events);
+		events = json_with(events, json_text(part->names[i]));
+	return json_pack("{s:I, s:o, s:o}", "part", (json_int_t)index, "pmu", json_text(part->pmu),
+			 "events", events);
 }
 
 static json_t *describe_group(const struct plan_group *group, const struct plan_needs *needs)
@@ -74,14 +55,13 @@ static json_t *describe_group(const struct plan_group *group, const struct plan_
 	for (size_t i = 0; i < group->n_counts; i++)
 		events = append_count(events, &group->counts[i]);
 	for (size_t i = 0; i < group->n_metrics; i++)
-		metrics = append(metrics, describe_metric(&group->metrics[i]));
+		metrics = json_with(metrics, describe_metric(&group->metrics[i]));
 	for (size_t i = 0; i < group->n_parts; i++)
-		parts = append(parts, describe_part(&group->parts[i], i));
+		parts = json_with(parts, describe_part(&group->parts[i], i));
 	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o, s:I, s:I, s:b}", "name",
-			 describe_text(group->config->name), "scope",
-			 scope_name(group->config->scope), "interval_seconds",
-			 (double)group->config->interval / NSEC_PER_SEC, "events", events,
-			 "metrics", metrics, "parts", parts, "descriptors",
+			 json_text(group->config->name), "scope", scope_name(group->config->scope),
+			 "interval_seconds", (double)group->config->interval / NSEC_PER_SEC,
+			 "events", events, "metrics", metrics, "parts", parts, "descriptors",
 			 (json_int_t)needs->descriptors, "series", (json_int_t)needs->series,
 			 "per_target", needs->each != NULL);
 }
@@ -99,15 +79,15 @@ int check_print_json(const struct plan *plan)
 			json_decref(groups);
 			return r;
 		}
-		groups = append(groups, describe_group(&plan->groups[i], &needs));
+		groups = json_with(groups, describe_group(&plan->groups[i], &needs));
 		plan_needs_add(&total, &needs);
 	}
 
 	json_t *warnings = json_array();
 	for (size_t i = 0; i < plan->warnings.count; i++)
-		warnings = append(warnings, describe_text(plan->warnings.items[i]));
+		warnings = json_with(warnings, json_text(plan->warnings.items[i]));
 	return print_json(json_pack("{s:o, s:o, s:I, s:I, s:o}", "model",
-				    describe_text(plan->host->cpu.name), "groups", groups,
+				    json_text(plan->host->cpu.name), "groups", groups,
 				    "descriptors", (json_int_t)total.descriptors, "series",
 				    (json_int_t)total.series, "warnings", warnings));
 }

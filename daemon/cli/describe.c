@@ -7,16 +7,6 @@
 #include "lib/base/text.h"
 #include "lib/events/capacity.h"
 
-json_t *describe_text(const char *text)
-{
-	CLEANUP(buffer_release) struct buffer repaired = {0};
-
-	text_append_utf8(&repaired, text ? text : "");
-
-	const char *valid = buffer_text(&repaired);
-	return valid ? json_string(valid) : NULL;
-}
-
 json_t *describe_hex(uint64_t value)
 {
 	return json_sprintf("0x%" PRIx64, value);
@@ -27,8 +17,8 @@ json_t *describe_available(const char *event, const char *pmu, const struct enco
 	const struct event_code *code = &encoding->code;
 
 	return json_pack("{s:o, s:b, s:s, s:o, s:I, s:o, s:o, s:o, s:b, s:b, s:i}", "event",
-			 describe_text(event), "available", true, "via", via_name(encoding->via),
-			 "pmu", describe_text(pmu), "type", (json_int_t)code->type, "config",
+			 json_text(event), "available", true, "via", via_name(encoding->via), "pmu",
+			 json_text(pmu), "type", (json_int_t)code->type, "config",
 			 describe_hex(code->config), "config1", describe_hex(code->config1),
 			 "config2", describe_hex(code->config2), "exclude_user", code->exclude_user,
 			 "exclude_kernel", code->exclude_kernel, "precise_ip", code->precise_ip);
@@ -36,8 +26,8 @@ json_t *describe_available(const char *event, const char *pmu, const struct enco
 
 json_t *describe_unavailable(const char *event, enum reason reason, const char *detail)
 {
-	return json_pack("{s:o, s:b, s:s, s:o}", "event", describe_text(event), "available", false,
-			 "reason", reason_name(reason), "detail", describe_text(detail));
+	return json_pack("{s:o, s:b, s:s, s:o}", "event", json_text(event), "available", false,
+			 "reason", reason_name(reason), "detail", json_text(detail));
 }
 
 static void append_bits(uint64_t bits, struct buffer *out)

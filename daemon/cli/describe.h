@@ -1,15 +1,13 @@
 #pragma once
 
-#include <jansson.h>
-
+#include "daemon/export/json.h"
 #include "lib/events/event.h"
 
 /* The object that `encode --json` and `check --json` give for an event. NULL when out of memory. */
 json_t *describe_available(const char *event, const char *pmu, const struct encoding *encoding);
 json_t *describe_unavailable(const char *event, enum reason reason, const char *detail);
 
-/* A string with malformed UTF-8 replaced, and a number as "0x1c4". NULL when out of memory. */
-json_t *describe_text(const char *text);
+/* A number as "0x1c4". NULL when out of memory. */
 json_t *describe_hex(uint64_t value);
 
 /* Appends the counters that an event may use: "0-3, fixed 1". Nothing if it takes none. */

@@ -83,7 +83,7 @@ static json_t *describe_subject(const struct subject *subject)
 	if (route->n_rungs == 0)
 		return describe_with(
 			describe_unavailable(subject->spelling, route->reason, route->detail),
-			"pmu", describe_text(route->pmu));
+			"pmu", json_text(route->pmu));
 
 	const struct encoding *first = &route->rungs[0];
 	json_t *object = describe_available(subject->spelling, route->pmu, first);
@@ -93,16 +93,16 @@ static json_t *describe_subject(const struct subject *subject)
 	for (size_t i = 1; i < route->n_rungs; i++)
 		fallbacks = with_item(fallbacks, describe_rung(&route->rungs[i]));
 	for (size_t i = 0; i < route->n_units; i++)
-		units = with_item(units, describe_text(route->units[i]->name));
+		units = with_item(units, json_text(route->units[i]->name));
 	describe_counters(&first->needs, &counters);
 	object = describe_with(object, "fields", decode(subject));
 	object = describe_with(object, "counters", json_string(buffer_text(&counters)));
 	object = describe_with(object, "precise", json_boolean(resolution->precise));
 	object = describe_with(object, "uncore", json_boolean(resolution->class == EVENT_UNCORE));
-	object = describe_with(object, "stem", describe_text(resolution->stem));
-	object = describe_with(object, "unit", describe_text(resolution->unit));
+	object = describe_with(object, "stem", json_text(resolution->stem));
+	object = describe_with(object, "unit", json_text(resolution->unit));
 	object = describe_with(object, "scale", json_real(first->scale));
-	object = describe_with(object, "description", describe_text(resolution->description));
+	object = describe_with(object, "description", json_text(resolution->description));
 	object = describe_with(object, "fallbacks", fallbacks);
 	object = describe_with(object, "units", units);
 	if (first->companion)

@@ -36,7 +36,7 @@ static void add_metric(struct summary *summary, const char *name, bool formula, 
 		summary->failed |=
 			json_object_set_new(object, "reason", json_string(reason_name(reason))) < 0;
 	if (detail)
-		summary->failed |= json_object_set_new(object, "detail", describe_text(detail)) < 0;
+		summary->failed |= json_object_set_new(object, "detail", json_text(detail)) < 0;
 	summary->failed |= json_object_set_new(summary->metrics, name, object) < 0;
 
 	buffer_printf(words, "%s%s", words->length > 0 ? ", " : "", name);

@@ -88,9 +88,9 @@ static int gather(const struct catalog_entry *entry, void *data)
 	describe_counters(&entry->needs, &counters);
 
 	json_t *object = json_pack(
-		"{s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:b, s:b}", "name", describe_text(entry->name),
-		"description", describe_text(entry->description), "source", entry->source, "pmu",
-		describe_text(entry->pmu ? entry->pmu : "cpu"), "aliases",
+		"{s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:b, s:b}", "name", json_text(entry->name),
+		"description", json_text(entry->description), "source", entry->source, "pmu",
+		json_text(entry->pmu ? entry->pmu : "cpu"), "aliases",
 		describe_words(entry->aliases), "qualifiers", describe_words(entry->qualifiers),
 		"counters", buffer_text(&counters), "precise", entry->precise, "uncore",
 		entry->class == EVENT_UNCORE);

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "lib/base/text.h"
+#include "daemon/export/json.h"
 
 bool status_row(const struct collector *collector, size_t group, size_t index,
 		struct status_row *row)
@@ -42,24 +42,6 @@ void status_append_route(struct buffer *out, const struct plan_group *group,
 	}
 }
 
-/* jansson takes only valid UTF-8. NULL gives an empty string. */
-static json_t *json_text(const char *text)
-{
-	CLEANUP(buffer_release) struct buffer repaired = {0};
-
-	text_append_utf8(&repaired, text ? text : "");
-	return json_string(buffer_text(&repaired));
-}
-
-/* Takes over both, and gives NULL if either is. */
-static json_t *json_with(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *event_json(const struct plan_group *group, const struct plan_count *count)
 {
 	CLEANUP(buffer_release) struct buffer route = {0};
@@ -88,13 +70,8 @@ static json_t *row_json(const struct plan_group *group, const struct status_row 
 		"available", availability->reason == REASON_NONE, "reason",
 		reason_name(availability->reason), "detail", json_text(availability->detail));
 	json_t *more = row->count ? event_json(group, row->count) : formula_json(row->metric);
-	const int r = json_object_update(object, more);
 
-	json_decref(more);
-	if (r == 0)
-		return object;
-	json_decref(object);
-	return NULL;
+	return json_merged(object, more);
 }
 
 static json_t *group_json(const struct collector *collector, size_t index)

@@ -17,7 +17,7 @@ DEFINE_CLEANUP(DIR *, closedir)
 
 int task_failure(int code)
 {
-	return code == -ENOMEM || code == -EMFILE || code == -ENFILE ? code : -ESRCH;
+	return is_shortage(code) ? code : -ESRCH;
 }
 
 pid_t task_last_id(const struct kernel *kernel)
