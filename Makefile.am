@@ -3,7 +3,8 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 
 AM_CPPFLAGS = -include build-config.h -I$(top_srcdir) -I$(top_builddir) $(DEPS_CFLAGS) \
 	$(CHECK_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+# Without the PLT, a call into a library touches one cold page less.
+AM_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
 noinst_LIBRARIES = libpmc.a libdaemon.a
@@ -281,10 +282,13 @@ libdaemon_a_SOURCES = \
 	daemon/export/json.c \
 	daemon/export/json.h \
 	daemon/export/listener.c \
+	daemon/export/live-text.c \
+	daemon/export/live-text.h \
 	daemon/export/number.c \
 	daemon/export/number.h \
 	daemon/export/page.c \
 	daemon/export/page.h \
+	daemon/export/reply.c \
 	daemon/export/routes.c \
 	daemon/export/server.h \
 	daemon/export/status.c \
@@ -301,6 +305,8 @@ libdaemon_a_SOURCES = \
 	daemon/formula/step.h \
 	daemon/log/log.c \
 	daemon/log/log.h \
+	daemon/loop/loop.c \
+	daemon/loop/loop.h \
 	daemon/service/capabilities.c \
 	daemon/service/capabilities.h \
 	daemon/service/deployment.c \
@@ -368,6 +374,7 @@ unit_tests = \
 	tests/unit/test-fit \
 	tests/unit/test-formula \
 	tests/unit/test-http \
+	tests/unit/test-loop \
 	tests/unit/test-plan \
 	tests/unit/test-presets \
 	tests/unit/test-probe \

@@ -192,9 +192,9 @@ void health_free(struct health *health)
 	free(health);
 }
 
-void health_count_sample(struct health *health)
+HOT void health_count_sample(struct health *health)
 {
-	health->samples->value++;
+	series_add(health->samples, 1);
 }
 
 /* False if it has something to say, but must keep quiet for now. */
@@ -282,7 +282,7 @@ static void log_note(struct group *group)
 	group->logged_note = digest;
 }
 
-void health_update(struct health *health, struct group *group, uint64_t now)
+HOT void health_update(struct health *health, struct group *group, uint64_t now)
 {
 	const struct group_health *held = &health->groups[group->position];
 
@@ -319,7 +319,7 @@ static void log_counted(struct health *health, const struct group *group)
 
 void health_start(struct health *health, const struct collector *collector, uint64_t now)
 {
-	health->samples->present = true;
+	series_show(health->samples, true);
 	for (size_t i = 0; i < health->n_infos; i++)
 		series_set(health->infos[i], 1);
 	for (size_t i = 0; i < collector->n_groups; i++) {

@@ -190,7 +190,7 @@ const struct cpuset *inventory_online(const struct inventory *inventory)
 	return &inventory->watch.cpus;
 }
 
-void inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+HOT void inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
 {
 	if (online_watch_changed(&inventory->watch, inventory->kernel) || inventory->incomplete)
 		inventory_describe(inventory, host);

@@ -87,25 +87,26 @@ static void take_record(void *data, const struct perf_event_header *header, cons
 	if (sampled->loads && sample_decode_load(body, size, &load))
 		series_observe(sampled->series[load.source], (double)load.cycles);
 	else if (sampled->loads || !sample_tally_branches(body, size, &sampled->branches))
-		sampled->lost->value++;
+		series_add(sampled->lost, 1);
 }
 
 double sampled_drain(struct sampled *sampled, const struct ring *ring)
 {
 	const struct ring_report report = ring_drain(ring, take_record, sampled);
 
-	sampled->lost->value += (double)report.lost;
-	sampled->throttles->value += (double)report.throttles;
+	series_add(sampled->lost, (double)report.lost);
+	series_add(sampled->throttles, (double)report.throttles);
 	for (size_t kind = 0, i = 0; !sampled->loads && kind < N_BRANCH_KINDS; kind++)
 		for (size_t outcome = 0; outcome < N_BRANCH_OUTCOMES; outcome++)
-			sampled->series[i++]->value += sampled->branches.counts[kind][outcome];
+			series_add(sampled->series[i++], sampled->branches.counts[kind][outcome]);
 	sampled->branches = (struct branch_tally){0};
 	return (double)report.filled / (double)ring->size;
 }
 
 void sampled_show(struct sampled *sampled, bool shown)
 {
-	sampled->lost->present = sampled->throttles->present = shown;
+	series_show(sampled->lost, shown);
+	series_show(sampled->throttles, shown);
 	for (size_t i = 0; i < sampled->n_series; i++)
-		sampled->series[i]->present = shown && sampled->series[i]->value > 0;
+		series_show(sampled->series[i], shown && sampled->series[i]->value > 0);
 }

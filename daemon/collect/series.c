@@ -32,7 +32,7 @@ static void family_compact(struct family *family)
 	family->n_holes = 0;
 }
 
-void store_compact(struct store *store)
+HOT void store_compact(struct store *store)
 {
 	struct family *family;
 
@@ -42,6 +42,13 @@ void store_compact(struct store *store)
 	TAILQ_FOREACH (family, &store->families, link)
 		if (family->n_holes > 0)
 			family_compact(family);
+}
+
+HOT void store_begin_epoch(struct store *store)
+{
+	for (struct family *family = STEAL(store->changed); family; family = family->next_changed)
+		family->changed = false;
+	store->epoch++;
 }
 
 static void family_free(struct family *family)
@@ -56,6 +63,7 @@ static void family_drop_if_empty(struct family *family)
 {
 	if (family->by_labels.count > 0)
 		return;
+	store_begin_epoch(family->store);
 	map_remove(&family->store->by_key, &family->key, sizeof(family->key));
 	TAILQ_REMOVE(&family->store->families, family, link);
 	family_free(family);
@@ -121,6 +129,7 @@ static struct family *family_get(struct store *store, const struct family_spec *
 		return NULL;
 	}
 	TAILQ_INSERT_TAIL(&store->families, family, link);
+	store_begin_epoch(store);
 	return family;
 }
 
@@ -190,11 +199,20 @@ void series_release(struct series *series)
 
 static void note_change(const struct series *series)
 {
-	if (series->family->spec.steady)
-		series->family->store->steady_version++;
+	struct family *family = series->family;
+
+	if (family->changed)
+		return;
+	if (family->spec.steady) {
+		family->store->steady_version++;
+		return;
+	}
+	family->changed = true;
+	family->next_changed = family->store->changed;
+	family->store->changed = family;
 }
 
-void series_set(struct series *series, double value)
+HOT void series_set(struct series *series, double value)
 {
 	if (!series->present || series->value != value)
 		note_change(series);
@@ -202,11 +220,18 @@ void series_set(struct series *series, double value)
 	series->present = true;
 }
 
-void series_hide(struct series *series)
+HOT void series_add(struct series *series, double gain)
 {
-	if (series->present)
+	if (gain != 0)
 		note_change(series);
-	series->present = false;
+	series->value += gain;
+}
+
+HOT void series_show(struct series *series, bool present)
+{
+	if (series->present != present)
+		note_change(series);
+	series->present = present;
 }
 
 void series_observe(struct series *series, double value)
@@ -216,6 +241,7 @@ void series_observe(struct series *series, double value)
 
 	while (bucket < spec->n_bounds && value > spec->bounds[bucket])
 		bucket++;
+	note_change(series);
 	series->buckets[bucket]++;
 	series->value += value;
 	series->present = true;

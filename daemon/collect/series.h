@@ -30,17 +30,22 @@ struct family {
 	struct series **series; /* in the order of their making */
 	size_t n_series;
 
-	/* Text that the exposition keeps for this family; malloc'd, and freed with it. */
+	/* The exposition's: text that is malloc'd, and freed with the family, and its place. */
 	void *rendered;
+	uint32_t section;
+
+	bool changed; /* it is in its store's list */
+	struct family *next_changed;
+	struct store *store;
 
 	TAILQ_ENTRY(family) link;
-	struct store *store;
 	struct map by_labels;
 	size_t capacity;
 	size_t n_holes;
 	uint64_t key;
 };
 
+/* Only the functions below may write to one, as text that is kept follows what they note. */
 struct series {
 	double value;       /* for a histogram, the sum */
 	const char *labels; /* `cpu="0",part="1"`, escaped and valid UTF-8; may be empty */
@@ -62,6 +67,9 @@ struct store {
 	bool has_holes; /* one of its families may */
 	/* Changes whenever the text of a steady family would. */
 	uint64_t steady_version;
+	/* The other families whose text has changed in this epoch. */
+	struct family *changed;
+	uint64_t epoch;
 };
 
 void store_init(struct store *store);
@@ -71,6 +79,9 @@ void store_release(struct store *store);
 
 /* Closes the gaps that released series left in `family->series`. Call it before walking them. */
 void store_compact(struct store *store);
+
+/* Empties the list of changed families. A family that comes or goes does so too. */
+void store_begin_epoch(struct store *store);
 
 /*
  * Finds or makes a series, absent and 0 at first, and holds it. It lives, and keeps its value,
@@ -83,7 +94,15 @@ void series_release(struct series *series);
 
 /* Sets the value and makes the series present. */
 void series_set(struct series *series, double value);
-void series_hide(struct series *series);
+
+/* These two leave the rest as it is. */
+void series_add(struct series *series, double gain);
+void series_show(struct series *series, bool present);
+
+static inline void series_hide(struct series *series)
+{
+	series_show(series, false);
+}
 
 /* Adds a value to a histogram and makes it present. */
 void series_observe(struct series *series, double value);

@@ -86,10 +86,8 @@ static void add_times(struct target *target, size_t part, double enabled, double
 {
 	const struct part_times *times = &target->times[part];
 
-	times->enabled->value += enabled;
-	times->enabled->present = true;
-	times->running->value += running;
-	times->running->present = true;
+	series_set(times->enabled, times->enabled->value + enabled);
+	series_set(times->running, times->running->value + running);
 }
 
 enum fetched {
@@ -232,8 +230,8 @@ static void settle(struct source *source, struct counter *counters, const struct
 	}
 }
 
-static void read_together(struct source *source, struct counter *counters, size_t n, uint64_t now,
-			  bool final)
+static HOT void read_together(struct source *source, struct counter *counters, size_t n,
+			      uint64_t now, bool final)
 {
 	struct reading readings[MAX_SIDES];
 	bool complete = true;
@@ -268,7 +266,7 @@ static void drain(struct source *source)
 	sampled_show(target->sampled, target->slots[0].fed && target->slots[0].blocked == 0);
 }
 
-void source_read(struct source *source, uint64_t now, bool final)
+HOT void source_read(struct source *source, uint64_t now, bool final)
 {
 	if (source->external)
 		return;

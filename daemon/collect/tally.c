@@ -4,7 +4,7 @@
 
 #define SMOOTHING_SECONDS 60.0
 
-void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
+HOT void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
 {
 	const size_t n_counts = target->group->planned->n_counts;
 
@@ -27,8 +27,8 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 		slot->sum -= gain;
 		slot->settled = true;
 		if (claim_owns(claim)) {
-			claim->series->value += gain;
-			claim->series->present = slot->blocked == 0;
+			series_add(claim->series, gain);
+			series_show(claim->series, slot->blocked == 0);
 		}
 	}
 }

@@ -73,7 +73,7 @@ static int parse_weight(struct span text)
 	return MIN(weight, FULL_WEIGHT);
 }
 
-static bool next_choice(const char **cursor, struct choice *choice)
+static HOT bool next_choice(const char **cursor, struct choice *choice)
 {
 	if (!*cursor || !**cursor)
 		return false;
@@ -103,7 +103,7 @@ static bool choice_is(const struct choice *choice, const char *type, const char 
 	       (choice->version.length == 0 || span_is(choice->version, version));
 }
 
-enum exposition_format accept_format(const char *header)
+HOT enum exposition_format accept_format(const char *header)
 {
 	int openmetrics = UNLISTED, text = UNLISTED, anything = UNLISTED;
 	bool text_first = false;
@@ -126,7 +126,7 @@ enum exposition_format accept_format(const char *header)
 	return FORMAT_OPENMETRICS;
 }
 
-bool accept_gzip(const char *header)
+HOT bool accept_gzip(const char *header)
 {
 	int gzip = UNLISTED, identity = UNLISTED, anything = UNLISTED;
 	struct choice choice;

@@ -236,7 +236,7 @@ static void finish_check(int result, void *data)
 	http_pass_soon(http);
 }
 
-void auth_tend(struct auth *auth)
+HOT void auth_tend(struct auth *auth)
 {
 	struct client *client, *first = NULL;
 
@@ -269,7 +269,7 @@ int auth_new(struct http *http, struct auth **ret)
 	if (gnutls_rnd(GNUTLS_RND_KEY, auth->key, sizeof(auth->key)) < 0)
 		return -EIO;
 
-	const int r = bcrypt_new(http->loop, finish_check, auth, &auth->bcrypt);
+	const int r = bcrypt_new(loop_events(http->loop), finish_check, auth, &auth->bcrypt);
 	if (r < 0)
 		return r;
 	*ret = STEAL(auth);

@@ -23,8 +23,9 @@ void body_pool_release(struct body_pool *pool)
 		buffer_release(&pool->steady[i].tail.packed);
 	}
 	gzip_free(pool->gzip);
-	buffer_release(&pool->unpacked);
-	body_free(pool->spare);
+	live_text_release(&pool->live);
+	body_free(pool->plain);
+	body_free(pool->packed);
 	*pool = (struct body_pool){0};
 }
 
@@ -38,11 +39,33 @@ static struct body *hand_out(struct body_pool *pool, struct body *body)
 	return body;
 }
 
-static int update_steady(struct steady_text *steady, struct store *store,
+/* A body that is still being sent is left to its holders. */
+static struct body *reuse(struct body **latest)
+{
+	if (!*latest || (*latest)->holders > 0)
+		*latest = calloc(1, sizeof(**latest));
+	return *latest;
+}
+
+static HOT void trim(struct body_pool *pool)
+{
+	const size_t needed = pool->plain ? pool->plain->bytes.length : 0;
+
+	if (pool->packed && pool->packed->holders == 0 &&
+	    is_oversized(&pool->packed->bytes, needed))
+		body_free(STEAL(pool->packed));
+	if (pool->plain && pool->plain->holders == 0 && is_oversized(&pool->plain->bytes, needed))
+		body_free(STEAL(pool->plain));
+}
+
+static bool is_current(const struct steady_text *steady, const struct store *store)
+{
+	return steady->valid && steady->version == store->steady_version;
+}
+
+static int render_steady(struct steady_text *steady, struct store *store,
 			 enum exposition_format format)
 {
-	if (steady->valid && steady->version == store->steady_version)
-		return 0;
 	buffer_clear(&steady->tail.text);
 	buffer_clear(&steady->tail.packed);
 	steady->version = store->steady_version;
@@ -50,38 +73,46 @@ static int update_steady(struct steady_text *steady, struct store *store,
 	return steady->valid ? 0 : -ENOMEM;
 }
 
-static int write_metrics(struct body_pool *pool, struct store *store, enum exposition_format format,
-			 bool gzip, struct buffer *out)
+static struct body *finish_plain(struct body_pool *pool, const struct gzip_tail *tail)
 {
-	struct gzip_tail *tail = &pool->steady[format].tail;
-	struct buffer *live = gzip ? &pool->unpacked : out;
+	struct buffer *text = &pool->plain->bytes;
 
-	buffer_clear(out);
-	buffer_clear(live);
-	if (update_steady(&pool->steady[format], store, format) < 0 ||
-	    exposition_render_live(store, format, live) < 0)
-		return -ENOMEM;
-	if (!gzip) {
-		buffer_append(out, tail->text.data, tail->text.length);
-		return out->failed ? -ENOMEM : 0;
-	}
-	if (!pool->gzip)
-		pool->gzip = gzip_new();
-	return pool->gzip ? gzip_pack(pool->gzip, live, tail, out) : -ENOMEM;
+	if (text->length == pool->live.length)
+		buffer_append(text, tail->text.data, tail->text.length);
+	return text->failed ? NULL : pool->plain;
 }
 
-struct body *body_of_metrics(struct body_pool *pool, struct store *store,
-			     enum exposition_format format, bool gzip)
+static struct body *pack(struct body_pool *pool, struct gzip_tail *tail)
 {
-	struct body *body = pool->spare ? STEAL(pool->spare) : calloc(1, sizeof(*body));
+	struct body *body = reuse(&pool->packed);
 
-	if (!body || write_metrics(pool, store, format, gzip, &body->bytes) < 0) {
-		body_free(body);
+	if (!pool->gzip)
+		pool->gzip = gzip_new();
+	if (!body || !pool->gzip)
 		return NULL;
-	}
-	if (is_oversized(&pool->unpacked, pool->unpacked.length))
-		buffer_release(&pool->unpacked);
-	return hand_out(pool, body);
+	buffer_clear(&body->bytes);
+	return gzip_pack(pool->gzip, &pool->plain->bytes, tail, &body->bytes) < 0 ? NULL : body;
+}
+
+HOT struct body *body_of_metrics(struct body_pool *pool, struct store *store,
+				 enum exposition_format format, bool gzip)
+{
+	struct steady_text *steady = &pool->steady[format];
+	const bool same_tail = is_current(steady, store);
+
+	if (!reuse(&pool->plain))
+		return NULL;
+
+	/* The tail that follows the live text stays there for as long as it is right. */
+	struct buffer *text = &pool->plain->bytes;
+	if (gzip || !same_tail)
+		text->length = MIN(text->length, pool->live.length);
+	if (live_text_update(&pool->live, store, format, text) < 0 ||
+	    (!same_tail && render_steady(steady, store, format) < 0))
+		return NULL;
+
+	struct body *body = gzip ? pack(pool, &steady->tail) : finish_plain(pool, &steady->tail);
+	return body ? hand_out(pool, body) : NULL;
 }
 
 struct body *body_of_text(struct body_pool *pool, struct buffer *text)
@@ -97,13 +128,13 @@ struct body *body_of_text(struct body_pool *pool, struct buffer *text)
 	return hand_out(pool, body);
 }
 
-struct body *body_hold(struct body *body)
+HOT struct body *body_hold(struct body *body)
 {
 	body->holders++;
 	return body;
 }
 
-void body_release(struct body *body)
+HOT void body_release(struct body *body)
 {
 	if (!body || --body->holders > 0)
 		return;
@@ -111,11 +142,7 @@ void body_release(struct body *body)
 	struct body_pool *pool = body->pool;
 	pool->bytes_held -= body->counted;
 	pool->n_held--;
-	if (is_oversized(&body->bytes, MAX(body->bytes.length, pool->unpacked.length)) ||
-	    (pool->spare && pool->spare->bytes.capacity >= body->bytes.capacity)) {
+	if (body != pool->plain && body != pool->packed)
 		body_free(body);
-		return;
-	}
-	body_free(pool->spare);
-	pool->spare = body;
+	trim(pool);
 }

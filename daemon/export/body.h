@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/export/exposition.h"
 #include "daemon/export/gzip.h"
+#include "daemon/export/live-text.h"
 
 /* The bytes of a reply, shared by the connections that send it. */
 struct body {
@@ -21,8 +21,9 @@ struct steady_text {
 struct body_pool {
 	struct steady_text steady[N_FORMATS];
 	struct gzip *gzip;
-	struct buffer unpacked;
-	struct body *spare;
+	struct live_text live;
+	struct body *plain; /* the latest of each, to be used again once nobody holds it */
+	struct body *packed;
 	size_t bytes_held;
 	size_t n_held;
 };

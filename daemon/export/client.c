@@ -81,7 +81,8 @@ void client_on_connection(void *data, struct MHD_Connection *connection, void **
 }
 
 /* What it returns is the context of the request. */
-void *client_on_request_line(void *data, UNUSED const char *uri, struct MHD_Connection *connection)
+HOT void *client_on_request_line(void *data, UNUSED const char *uri,
+				 struct MHD_Connection *connection)
 {
 	struct http *http = data;
 	struct client *client =
@@ -94,8 +95,8 @@ void *client_on_request_line(void *data, UNUSED const char *uri, struct MHD_Conn
 	return client;
 }
 
-void client_on_request_end(void *data, UNUSED struct MHD_Connection *connection, void **context,
-			   UNUSED enum MHD_RequestTerminationCode code)
+HOT void client_on_request_end(void *data, UNUSED struct MHD_Connection *connection, void **context,
+			       UNUSED enum MHD_RequestTerminationCode code)
 {
 	struct http *http = data;
 	struct client *client = *context;
@@ -111,7 +112,7 @@ void client_on_request_end(void *data, UNUSED struct MHD_Connection *connection,
 		http->now + (client->retired ? RETIRED_IDLE_TIME : http->limits.idle_time);
 }
 
-const char *client_header(const struct client *client, const char *name)
+HOT const char *client_header(const struct client *client, const char *name)
 {
 	return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, name);
 }
@@ -182,7 +183,7 @@ bool clients_evict(struct http *http, uint64_t min_age)
 }
 
 /* Two replies always fit, however large, so that one slow reader holds nobody up. */
-bool clients_have_room(const struct http *http)
+HOT bool clients_have_room(const struct http *http)
 {
 	return http->bodies.n_held < 2 || http->bodies.bytes_held < http->limits.reply_bytes;
 }
@@ -228,7 +229,7 @@ static uint64_t make_room(struct http *http)
 	return NEVER;
 }
 
-uint64_t clients_tend(struct http *http)
+HOT uint64_t clients_tend(struct http *http)
 {
 	const bool probing = http->probe_due <= http->now;
 	const bool room = clients_have_room(http);

@@ -26,7 +26,7 @@ struct family_text {
 	char text[];
 };
 
-const char *exposition_content_type(enum exposition_format format)
+HOT const char *exposition_content_type(enum exposition_format format)
 {
 	return format == FORMAT_OPENMETRICS
 		       ? "application/openmetrics-text; version=1.0.0; charset=utf-8"
@@ -203,7 +203,8 @@ static inline void prefetch_lines(const void *start)
 	__builtin_prefetch((const char *)start + CACHE_LINE + CACHE_LINE);
 }
 
-static int append_family(struct buffer *out, struct family *family, enum exposition_format format)
+HOT int exposition_render_family(struct family *family, enum exposition_format format,
+				 struct buffer *out)
 {
 	size_t i = 0;
 
@@ -236,7 +237,7 @@ static int append_family(struct buffer *out, struct family *family, enum exposit
 }
 
 /* Between scrapes the caches go cold, and small families would then wait on each miss in turn. */
-static void prefetch_family(const struct family *family)
+void exposition_prefetch(const struct family *family)
 {
 	const struct family *next = family ? TAILQ_NEXT(family, link) : NULL;
 
@@ -260,18 +261,13 @@ static int append_families(struct store *store, bool steady, enum exposition_for
 	TAILQ_FOREACH (family, &store->families, link) {
 		if (family->spec.steady != steady)
 			continue;
-		prefetch_family(TAILQ_NEXT(family, link));
-		if (append_family(out, family, format) < 0)
+		exposition_prefetch(TAILQ_NEXT(family, link));
+		if (exposition_render_family(family, format, out) < 0)
 			return -ENOMEM;
 	}
 	if (steady && format == FORMAT_OPENMETRICS)
 		buffer_puts(out, "# EOF\n");
 	return out->failed ? -ENOMEM : 0;
-}
-
-int exposition_render_live(struct store *store, enum exposition_format format, struct buffer *out)
-{
-	return append_families(store, false, format, out);
 }
 
 int exposition_render_steady(struct store *store, enum exposition_format format, struct buffer *out)
@@ -281,7 +277,6 @@ int exposition_render_steady(struct store *store, enum exposition_format format,
 
 int exposition_render(struct store *store, enum exposition_format format, struct buffer *out)
 {
-	const int r = exposition_render_live(store, format, out);
-
-	return r < 0 ? r : exposition_render_steady(store, format, out);
+	return append_families(store, false, format, out)
+		       ?: exposition_render_steady(store, format, out);
 }

@@ -2,7 +2,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <time.h>
 
 #include "daemon/export/server.h"
@@ -29,7 +28,7 @@ struct http_change {
 	struct web_config *web;
 };
 
-void http_tick(struct http *http)
+HOT void http_tick(struct http *http)
 {
 	struct timespec now;
 
@@ -75,6 +74,7 @@ static void wake_by(struct http *http, uint64_t due)
 	http->timer_due = due;
 	sd_event_source_set_time(http->timer, due);
 	sd_event_source_set_enabled(http->timer, SD_EVENT_ONESHOT);
+	loop_timers_changed(http->loop);
 }
 
 /* By the timer, as a defer source that is enabled over and over starves the rest of the loop. */
@@ -103,7 +103,7 @@ static void continue_tls(struct http *http)
 		++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
 }
 
-void http_pass(struct http *http)
+HOT void http_pass(struct http *http)
 {
 	http_tick(http);
 	if (engine_run(&http->plain))
@@ -117,8 +117,7 @@ void http_pass(struct http *http)
 	auth_tend(http->auth);
 }
 
-static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
-		      void *data)
+static HOT void on_traffic(void *data)
 {
 	struct http *http = data;
 
@@ -130,7 +129,6 @@ static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint
 		http->probe_due = http->now + PROBE_DELAY;
 		wake_by(http, http->probe_due);
 	}
-	return 0;
 }
 
 static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *data)
@@ -144,7 +142,6 @@ static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *
 
 static void engine_stop(struct engine *engine)
 {
-	sd_event_source_disable_unref(engine->source);
 	if (engine->daemon)
 		MHD_stop_daemon(engine->daemon);
 	*engine = (struct engine){0};
@@ -181,9 +178,10 @@ static int engine_start(struct http *http, bool tls)
 	/* clang-format on */
 	if (!engine->daemon)
 		return errno > 0 ? -errno : -EOPNOTSUPP;
+	engine->traffic = (struct shortcut){on_traffic, http};
 
 	const int fd = MHD_get_daemon_info(engine->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	const int r = sd_event_add_io(http->loop, &engine->source, fd, EPOLLIN, on_traffic, http);
+	const int r = loop_add_shortcut(http->loop, fd, &engine->traffic);
 	if (r < 0)
 		engine_stop(engine);
 	return r;
@@ -194,14 +192,14 @@ struct MHD_Daemon *http_current_daemon(const struct http *http)
 	return web_config_uses_tls(http->web) ? http->secure.daemon : http->plain.daemon;
 }
 
-int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret)
+int http_new(struct loop *loop, const struct http_backend *backend, struct http **ret)
 {
 	struct http *http = malloc(sizeof(*http));
 
 	if (!http)
 		return -ENOMEM;
 	*http = (struct http){
-		.loop = sd_event_ref(loop),
+		.loop = loop,
 		.backend = *backend,
 		.limits = default_limits,
 		.timer_due = NEVER,
@@ -211,7 +209,7 @@ int http_new(sd_event *loop, const struct http_backend *backend, struct http **r
 	};
 	TAILQ_INIT(&http->clients);
 
-	const int r = sd_event_add_time(loop, &http->timer, CLOCK_MONOTONIC, NEVER,
+	const int r = sd_event_add_time(loop_events(loop), &http->timer, CLOCK_MONOTONIC, NEVER,
 					10 * USEC_PER_MSEC, on_timer, http);
 	if (r < 0) {
 		http_free(http);
@@ -233,13 +231,13 @@ void http_free(struct http *http)
 		client_resume(client);
 	engine_stop(&http->plain);
 	engine_stop(&http->secure);
+	reply_forget(&http->last_reply);
 	auth_free(http->auth);
 	body_pool_release(&http->bodies);
 	web_config_free(http->web);
 	closep(&http->spare_fd);
 
 	sd_event_source_disable_unref(http->timer);
-	sd_event_unref(http->loop);
 	free(http);
 }
 
@@ -340,6 +338,7 @@ void http_commit(struct http *http, struct http_change *change)
 	http->listeners = change->listeners;
 	http->n_listeners = change->n_listeners;
 	http->web = change->web;
+	reply_forget(&http->last_reply);
 	free(change);
 	listeners_enable(http, true);
 	http_pass_soon(http);

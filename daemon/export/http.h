@@ -1,8 +1,7 @@
 #pragma once
 
-#include <systemd/sd-event.h>
-
 #include "daemon/collect/collector.h"
+#include "daemon/loop/loop.h"
 
 /* Serves /metrics, the health routes and the page on any number of sockets. */
 struct http;
@@ -35,7 +34,7 @@ struct http_backend {
 };
 
 /* Serves nothing until the first commit. Returns 0 or -errno. */
-int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret);
+int http_new(struct loop *loop, const struct http_backend *backend, struct http **ret);
 void http_free(struct http *http);
 
 void http_reading_done(struct http *http);

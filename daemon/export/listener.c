@@ -91,8 +91,8 @@ int listener_open(struct listener *listener, struct http *http, int socket)
 		return -errno;
 
 	/* It joins the loop now, with no events, as that could fail at the commit. */
-	const int r =
-		sd_event_add_io(http->loop, &listener->source, fd, 0, on_connection, listener);
+	const int r = sd_event_add_io(loop_events(http->loop), &listener->source, fd, 0,
+				      on_connection, listener);
 	if (r < 0) {
 		close(fd);
 		return r;
@@ -114,7 +114,7 @@ void listeners_enable(struct http *http, bool enabled)
 	http->paused_until = NEVER;
 }
 
-uint64_t listeners_tend(struct http *http)
+HOT uint64_t listeners_tend(struct http *http)
 {
 	if (http->spare_fd < 0 && http->n_listeners > 0)
 		http->spare_fd = eventfd(0, EFD_CLOEXEC);

@@ -53,7 +53,7 @@ static void put_pair(char *out, size_t pair)
 }
 
 /* Writes exactly `width` digits, with leading zeros. */
-static char *put_digits(char *out, uint64_t value, unsigned width)
+static HOT char *put_digits(char *out, uint64_t value, unsigned width)
 {
 	char *const end = out + width;
 
@@ -72,7 +72,7 @@ static char *put_digits(char *out, uint64_t value, unsigned width)
 	return end;
 }
 
-char *number_put_integer(char *out, uint64_t value)
+HOT char *number_put_integer(char *out, uint64_t value)
 {
 	return put_digits(out, value, count_digits(value));
 }
@@ -83,10 +83,7 @@ static char *put_fixed(char *out, uint64_t whole, uint64_t fraction, unsigned de
 	if (fraction == 0)
 		return out;
 	*out++ = '.';
-	out = put_digits(out, fraction, decimals);
-	while (out[-1] == '0')
-		out--;
-	return out;
+	return put_digits(out, fraction, decimals);
 }
 
 /* Rounds a value from 0 to 2^63. Adding 0.5 would itself round, above 2^52. */
@@ -109,8 +106,12 @@ static char *put_fraction(char *out, double value, uint64_t whole)
 
 	const uint64_t one = powers_of_ten[decimals];
 	const uint64_t fraction = round_to_integer(value * (double)one) - whole * one;
-	return fraction == one ? number_put_integer(out, whole + 1)
-			       : put_fixed(out, whole, fraction, decimals);
+	if (fraction == one)
+		return number_put_integer(out, whole + 1);
+	out = put_fixed(out, whole, fraction, decimals);
+	while (fraction > 0 && out[-1] == '0')
+		out--;
+	return out;
 }
 
 char *number_put_exact(char *out, double value)
@@ -127,7 +128,7 @@ char *number_put_exact(char *out, double value)
 	}
 }
 
-char *number_put(char *out, double value)
+HOT char *number_put(char *out, double value)
 {
 	if (!(fabs(value) < 0x1p63))
 		return number_put_exact(out, value);
@@ -144,7 +145,7 @@ char *number_put(char *out, double value)
 	return put_fraction(out, value, (uint64_t)whole);
 }
 
-char *number_put_seconds(char *out, double nanoseconds)
+HOT char *number_put_seconds(char *out, double nanoseconds)
 {
 	if (!(nanoseconds >= 0 && nanoseconds < 0x1p63))
 		return number_put_exact(out, nanoseconds / 1e9);

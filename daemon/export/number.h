@@ -13,7 +13,10 @@ char *number_put_integer(char *out, uint64_t value);
  */
 char *number_put(char *out, double value);
 
-/* Writes nanoseconds as seconds, with the same promise. */
+/*
+ * Writes nanoseconds as seconds, with the same promise. A fraction keeps its trailing zeros, so
+ * that the text seldom changes its length.
+ */
 char *number_put_seconds(char *out, double nanoseconds);
 
 /* Slow, but reads back as the very same double. */

@@ -7,62 +7,12 @@
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
-struct reply {
-	unsigned status;
-	const char *type;
-	const void *bytes; /* must last until the request ends */
-	size_t length;
-	struct header header; /* one more, if it has a name */
-};
-
 static const struct header no_sniffing = {"X-Content-Type-Options", "nosniff"};
-
-static bool add_header(struct MHD_Response *response, const char *name, const char *value)
-{
-	return MHD_add_response_header(response, name, value) == MHD_YES;
-}
-
-static bool add_configured_headers(struct MHD_Response *response, const struct web_config *web,
-				   const struct header *own)
-{
-	for (size_t i = 0; web && i < web->n_headers; i++) {
-		const struct header *header = &web->headers[i];
-		const bool repeated = own->name && strcmp(own->name, header->name) == 0 &&
-				      strcmp(own->value, header->value) == 0;
-
-		if (!repeated && !add_header(response, header->name, header->value))
-			return false;
-	}
-	return true;
-}
-
-static enum MHD_Result send_reply(struct client *client, const struct reply *reply)
-{
-	struct MHD_Response *response = MHD_create_response_from_buffer(
-		reply->length, (void *)reply->bytes, MHD_RESPMEM_PERSISTENT);
-
-	if (!response)
-		return MHD_NO;
-
-	const bool complete =
-		add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type) &&
-		(!reply->header.name ||
-		 add_header(response, reply->header.name, reply->header.value)) &&
-		add_configured_headers(response, client->http->web, &reply->header) &&
-		(!client->retired || add_header(response, MHD_HTTP_HEADER_CONNECTION, "close"));
-	const enum MHD_Result result =
-		complete ? MHD_queue_response(client->connection, reply->status, response) : MHD_NO;
-
-	MHD_destroy_response(response);
-	client->state = CLIENT_RECEIVING;
-	client->request.answered_at = client->http->now;
-	return result;
-}
 
 static enum MHD_Result send_text_with(struct client *client, unsigned status, const char *text,
 				      struct header header)
 {
-	return send_reply(client, &(struct reply){status, PLAIN_TEXT, text, strlen(text), header});
+	return reply_send(client, &(struct reply){status, PLAIN_TEXT, text, strlen(text), header});
 }
 
 static enum MHD_Result send_text(struct client *client, unsigned status, const char *text)
@@ -71,15 +21,15 @@ static enum MHD_Result send_text(struct client *client, unsigned status, const c
 }
 
 /* A NULL body means that memory ran out. */
-static enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
-				 struct header header)
+static HOT enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
+				     struct header header)
 {
 	if (!body) {
 		http_warn(client->http, &client->http->failure_log, "out of memory for a reply");
 		return send_text(client, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 	}
 	client->request.body = body_hold(body);
-	return send_reply(client, &(struct reply){MHD_HTTP_OK, type, body->bytes.data,
+	return reply_send(client, &(struct reply){MHD_HTTP_OK, type, body->bytes.data,
 						  body->bytes.length, header});
 }
 
@@ -149,7 +99,7 @@ static enum MHD_Result serve_path(struct client *client, const char *path)
 	if (strcmp(path, "/status.json") == 0)
 		return serve_status(client, false);
 	if (page_find_asset(path, &asset))
-		return send_reply(client, &(struct reply){MHD_HTTP_OK, asset.type, asset.bytes,
+		return reply_send(client, &(struct reply){MHD_HTTP_OK, asset.type, asset.bytes,
 							  asset.length, no_sniffing});
 	return send_text(client, MHD_HTTP_NOT_FOUND, "Not found. The metrics are at /metrics.\n");
 }
@@ -199,9 +149,9 @@ static enum MHD_Result check_headers(struct client *client, const char *method)
 	return MHD_YES;
 }
 
-enum MHD_Result route_request(UNUSED void *data, UNUSED struct MHD_Connection *connection,
-			      const char *path, const char *method, UNUSED const char *version,
-			      UNUSED const char *upload, size_t *upload_size, void **context)
+HOT enum MHD_Result route_request(UNUSED void *data, UNUSED struct MHD_Connection *connection,
+				  const char *path, const char *method, UNUSED const char *version,
+				  UNUSED const char *upload, size_t *upload_size, void **context)
 {
 	struct client *client = *context;
 

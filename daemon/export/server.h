@@ -7,8 +7,6 @@
 #include "daemon/export/body.h"
 #include "daemon/export/web-config.h"
 
-#define USEC_PER_MSEC UINT64_C(1000)
-#define USEC_PER_SEC UINT64_C(1000000)
 #define NEVER UINT64_MAX
 
 enum {
@@ -87,7 +85,24 @@ struct listener {
 /* libmicrohttpd speaks either plain HTTP or TLS, so there may be one of each. */
 struct engine {
 	struct MHD_Daemon *daemon;
-	sd_event_source *source;
+	struct shortcut traffic;
+};
+
+/* Its texts are literals. */
+struct reply {
+	unsigned status;
+	const char *type;
+	const void *bytes; /* must last until the request ends */
+	size_t length;
+	struct header header; /* one more, if it has a name */
+};
+
+/* A response only points at its bytes, so it serves again while they keep their place and length.
+ */
+struct last_reply {
+	struct reply reply;
+	bool closes;
+	struct MHD_Response *response;
 };
 
 /* Lets a kind of message through once a minute. */
@@ -97,7 +112,7 @@ struct log_gate {
 };
 
 struct http {
-	sd_event *loop;
+	struct loop *loop;
 	struct http_backend backend;
 	struct http_limits limits;
 	struct web_config *web;
@@ -125,6 +140,7 @@ struct http {
 	struct body_pool bodies;
 	/* The scrapes of one pass share a body, so that a crowd costs no more than one. */
 	struct body *shared[N_SHARED];
+	struct last_reply last_reply;
 
 	struct log_gate accept_log;
 	struct log_gate drop_log;
@@ -186,6 +202,13 @@ enum admission auth_admit(struct auth *auth, struct client *client);
 
 /* Starts the next check, if none is under way. Takes NULL. */
 void auth_tend(struct auth *auth);
+
+/* reply.c */
+
+enum MHD_Result reply_send(struct client *client, const struct reply *reply);
+
+/* Needed when the configured headers change. */
+void reply_forget(struct last_reply *last);
 
 /* routes.c */
 

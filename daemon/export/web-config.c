@@ -208,7 +208,7 @@ bool web_config_uses_tls(const struct web_config *web)
 	return web && web->tls;
 }
 
-bool web_config_has_users(const struct web_config *web)
+HOT bool web_config_has_users(const struct web_config *web)
 {
 	return web && web->n_users > 0;
 }

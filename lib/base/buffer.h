@@ -21,6 +21,17 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Replaces `removed` bytes at an offset of the old text with `inserted` new ones. */
+struct buffer_edit {
+	size_t at;
+	size_t removed;
+	size_t inserted;
+};
+
+/* The edits are in order and do not overlap. `bytes` has their new text. No byte moves twice. */
+void buffer_splice(struct buffer *buffer, const struct buffer_edit *edits, size_t n_edits,
+		   const char *bytes);
+
 /* The text so far, NUL-terminated, or NULL if memory ran out. */
 const char *buffer_text(struct buffer *buffer);
 

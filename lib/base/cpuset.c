@@ -103,7 +103,7 @@ unsigned cpuset_count(const struct cpuset *set)
 	return count;
 }
 
-bool cpuset_equal(const struct cpuset *a, const struct cpuset *b)
+HOT bool cpuset_equal(const struct cpuset *a, const struct cpuset *b)
 {
 	return memcmp(a->words, b->words, sizeof(a->words)) == 0;
 }

@@ -6,7 +6,7 @@
 #define SHORTEST_RUN NSEC_PER_MSEC
 #define LONGEST_WAIT NSEC_PER_SEC
 
-enum verdict scale_judge(uint64_t enabled, uint64_t running, bool final)
+HOT enum verdict scale_judge(uint64_t enabled, uint64_t running, bool final)
 {
 	if (running >= enabled || running >= SHORTEST_RUN)
 		return VERDICT_COMMIT;
@@ -15,7 +15,7 @@ enum verdict scale_judge(uint64_t enabled, uint64_t running, bool final)
 	return final ? VERDICT_COMMIT : VERDICT_WAIT;
 }
 
-double scale_factor(uint64_t enabled, uint64_t running)
+HOT double scale_factor(uint64_t enabled, uint64_t running)
 {
 	return running == 0 || running >= enabled ? 1 : (double)enabled / (double)running;
 }

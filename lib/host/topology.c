@@ -121,13 +121,17 @@ int topology_position(const struct kernel *kernel, int cpu, struct cpu_position 
 	return r < 0 ? r : read_node(directory, &ret->node);
 }
 
-void online_watch_init(struct online_watch *watch, const struct kernel *kernel)
+void online_watch_init(struct online_watch *watch, struct kernel *kernel)
 {
+	struct cpuset possible;
+
 	*watch = (struct online_watch){.fd = -1};
+	if (read_list(kernel, "possible", &possible) == 0)
+		watch->n_possible = cpuset_count(&possible);
 	online_watch_changed(watch, kernel);
 }
 
-bool online_watch_changed(struct online_watch *watch, const struct kernel *kernel)
+static bool reread_online(struct online_watch *watch, const struct kernel *kernel)
 {
 	char text[LIST_SIZE];
 
@@ -142,6 +146,20 @@ bool online_watch_changed(struct online_watch *watch, const struct kernel *kerne
 	watch->digest = hash_bytes(0, text, (size_t)length);
 	text[length] = '\0';
 	return watch->digest != before && cpuset_parse(text, &watch->cpus) == 0;
+}
+
+/* While the scheduler offers every possible CPU the list cannot change, and asking it costs less.
+ */
+HOT bool online_watch_changed(struct online_watch *watch, struct kernel *kernel)
+{
+	if (watch->all_usable && kernel->count_usable_cpus(kernel) == watch->n_possible)
+		return false;
+
+	const bool changed = reread_online(watch, kernel);
+	watch->all_usable = watch->n_possible > 0 &&
+			    cpuset_count(&watch->cpus) == watch->n_possible &&
+			    kernel->count_usable_cpus(kernel) == watch->n_possible;
+	return changed;
 }
 
 void online_watch_release(struct online_watch *watch)

@@ -26,13 +26,15 @@ int topology_select(const struct kernel *kernel, const struct cpuset *wanted, st
 
 int topology_position(const struct kernel *kernel, int cpu, struct cpu_position *ret);
 
-/* Notices a change of the online CPUs with one read, and no allocation. */
+/* Notices a change of the online CPUs with no allocation. */
 struct online_watch {
 	int fd;
 	uint64_t digest;
-	struct cpuset cpus; /* as last seen */
+	struct cpuset cpus;  /* as last seen */
+	unsigned n_possible; /* 0 if that is unknown */
+	bool all_usable; /* at the last look, every possible CPU was online and allowed to pmcd */
 };
 
-void online_watch_init(struct online_watch *watch, const struct kernel *kernel);
-bool online_watch_changed(struct online_watch *watch, const struct kernel *kernel);
+void online_watch_init(struct online_watch *watch, struct kernel *kernel);
+bool online_watch_changed(struct online_watch *watch, struct kernel *kernel);
 void online_watch_release(struct online_watch *watch);

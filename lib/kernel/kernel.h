@@ -40,6 +40,9 @@ struct kernel {
 	/* The effective capabilities of the calling thread, one bit each. */
 	uint64_t (*capabilities)(struct kernel *kernel);
 
+	/* How many CPUs are online and allowed to the calling thread; 0 if that is unknown. */
+	unsigned (*count_usable_cpus)(struct kernel *kernel);
+
 	/* CLOCK_MONOTONIC, in nanoseconds. */
 	uint64_t (*now)(struct kernel *kernel);
 };

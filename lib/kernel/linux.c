@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -55,7 +56,7 @@ static int linux_event_open(struct kernel *kernel, const struct perf_event_attr 
 	return (int)fd;
 }
 
-static ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
+static HOT ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
 {
 	const ssize_t got = read(fd, into, size);
 
@@ -109,7 +110,14 @@ static uint64_t linux_capabilities(UNUSED struct kernel *kernel)
 	return (uint64_t)sets[1].effective << 32 | sets[0].effective;
 }
 
-static uint64_t linux_now(UNUSED struct kernel *kernel)
+static HOT unsigned linux_count_usable_cpus(UNUSED struct kernel *kernel)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? 0 : (unsigned)CPU_COUNT(&cpus);
+}
+
+static HOT uint64_t linux_now(UNUSED struct kernel *kernel)
 {
 	struct timespec now;
 
@@ -143,6 +151,7 @@ void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *pro
 		.event_unmap = linux_event_unmap,
 		.cpuid = linux_cpuid,
 		.capabilities = linux_capabilities,
+		.count_usable_cpus = linux_count_usable_cpus,
 		.now = linux_now,
 	};
 	raise_descriptor_limit(kernel);

@@ -186,10 +186,23 @@ static void render(void)
 	body_release(body);
 }
 
-static void scrape(void)
+static void read_counters(void)
 {
 	collector_request_reading(collector);
 	work();
+}
+
+static void scrape(void)
+{
+	read_counters();
+	render();
+}
+
+/* Every count has moved, so none of its text can be kept. */
+static void render_after_reading(void)
+{
+	read_counters();
+	stopwatch_start();
 	render();
 }
 
@@ -231,7 +244,7 @@ static void time_repeats(const char *step, void (*action)(void), uint64_t pause)
 
 static void print_reply(void)
 {
-	const struct buffer *reply = &bodies.spare->bytes;
+	const struct buffer *reply = &bodies.plain->bytes;
 	size_t n_series = 0;
 
 	for (size_t i = 0; i < reply->length; i++)
@@ -256,7 +269,7 @@ int main(int argc, char **argv)
 	time_repeats("sample", sample, NSEC_PER_SEC);
 	/* Too soon for the next sample, and too late to share the last reading. */
 	time_repeats("scrape", scrape, 20 * NSEC_PER_MSEC);
-	time_repeats("render", render, 0);
+	time_repeats("render", render_after_reading, 20 * NSEC_PER_MSEC);
 	print_reply();
 	time_load("reload");
 	sim_free(sim);

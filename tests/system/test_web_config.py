@@ -352,6 +352,13 @@ class Passwords(WebConfigCase):
                 for name, value in headers.items():
                     self.assertEqual(reply.headers.get_all(name), [value])
 
+    def test_a_reload_changes_the_headers_of_a_repeated_reply(self):
+        with self.daemon() as daemon:
+            self.assertNotIn("X-Frame-Options", daemon.get("/-/ready").headers)
+            self.configure(http_server_config={"headers": {"X-Frame-Options": "deny"}})
+            self.assertTrue(daemon.reload())
+            self.assertEqual(daemon.get("/-/ready").headers["X-Frame-Options"], "deny")
+
     def test_what_is_not_implemented_is_refused(self):
         self.assert_refused("does not implement rate_limit", rate_limit={"burst": 1})
         self.assert_refused("does not implement HTTP/2", http_server_config={"http2": True})

@@ -98,6 +98,36 @@ START_TEST(arithmetic_agrees_with_libm)
 }
 END_TEST
 
+START_TEST(a_splice_agrees_with_writing_anew)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		CLEANUP(buffer_release) struct buffer text = {0};
+		CLEANUP(buffer_release) struct buffer inserted = {0};
+		CLEANUP(buffer_release) struct buffer expected = {0};
+		struct buffer_edit edits[12];
+		size_t n_edits = 0;
+
+		for (size_t piece = 0; piece < ARRAY_SIZE(edits); piece++) {
+			const char *old = "abcdefghijklmnopqrstuvwxyz" + test_random(&seed) % 27;
+			const char *new = "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + test_random(&seed) % 27;
+			const bool edited = test_random(&seed) % 2;
+
+			if (edited) {
+				edits[n_edits++] =
+					(struct buffer_edit){text.length, strlen(old), strlen(new)};
+				buffer_puts(&inserted, new);
+			}
+			buffer_puts(&text, old);
+			buffer_puts(&expected, edited ? new : old);
+		}
+		buffer_splice(&text, edits, n_edits, inserted.data);
+		ck_assert_str_eq(buffer_text(&text), buffer_text(&expected));
+	}
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("base");
@@ -109,6 +139,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, outside_text_cannot_drive_a_terminal);
 	tcase_add_test(tests, nearest_name_is_offered_only_when_near);
 	tcase_add_test(tests, arithmetic_agrees_with_libm);
+	tcase_add_test(tests, a_splice_agrees_with_writing_anew);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -110,6 +110,7 @@ START_TEST(numbers_are_spelled_plainly)
 		ck_assert_str_eq(spelled(number_put, cases[i].value), cases[i].text);
 	ck_assert_str_eq(spelled(number_put_seconds, 1), "0.000000001");
 	ck_assert_str_eq(spelled(number_put_seconds, 2e9), "2");
+	ck_assert_str_eq(spelled(number_put_seconds, 2.5e9), "2.500000000");
 	ck_assert_str_eq(spelled(number_put_seconds, 0x1p53 - 1), "9007199.254740991");
 }
 END_TEST
@@ -291,18 +292,123 @@ START_TEST(a_body_is_reused_only_when_nobody_holds_it)
 
 	series_set(ipc, 1);
 	struct body *first = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
-	const char *memory = first->bytes.data;
 
 	series_set(ipc, 2);
 	body_release(body_hold(first));
 	struct body *second = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
 	ck_assert_contains(buffer_text(&first->bytes), "\nipc 1\n");
+	ck_assert_contains(buffer_text(&second->bytes), "\nipc 2\n");
 	body_release(first);
+
+	const char *memory = second->bytes.data;
+	body_release(second);
 
 	struct body *third = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
 	ck_assert_ptr_eq(third->bytes.data, memory);
-	body_release(second);
 	body_release(third);
+}
+END_TEST
+
+enum {
+	N_FAMILIES = 40,
+	SERIES_A_FAMILY = 3,
+};
+
+static struct series *hold_numbered(size_t index)
+{
+	const struct family_spec *const kinds[] = {&clock_spec, &ipc_spec, &spread_spec,
+						   &build_spec};
+	const size_t family = index / SERIES_A_FAMILY;
+	struct family_spec spec = *kinds[family % ARRAY_SIZE(kinds)];
+	char name[32];
+	char labels[32];
+
+	snprintf(name, sizeof(name), "family_%zu", family);
+	snprintf(labels, sizeof(labels), "n=\"%zu\"", index);
+	spec.name = name;
+	return series_hold(&store, &spec, labels);
+}
+
+static void change_a_series(uint64_t *seed)
+{
+	const size_t index = test_random(seed) % n_held;
+	const unsigned shift = 16 + test_random(seed) % 48;
+	const double value = (double)(test_random(seed) >> shift);
+	const unsigned choice = test_random(seed) % 10;
+	struct series **series = &held[index];
+
+	if (!*series)
+		*series = hold_numbered(index);
+	else if (choice == 0)
+		series_release(STEAL(*series));
+	else if (choice < 3)
+		series_show(*series, choice == 1);
+	else if ((*series)->buckets)
+		series_observe(*series, value);
+	else if (choice < 6)
+		series_add(*series, value);
+	else
+		series_set(*series, value);
+}
+
+START_TEST(kept_text_agrees_with_a_fresh_rendering_after_any_change)
+{
+	enum exposition_format format = FORMAT_TEXT;
+	struct body *being_sent = NULL;
+	uint64_t seed = 5;
+
+	n_held = (size_t)N_FAMILIES * SERIES_A_FAMILY;
+	memset(held, 0, sizeof(held));
+	for (int step = 0; step < 3000; step++) {
+		const unsigned choice = test_random(&seed) % 40;
+
+		for (unsigned n = choice == 0 ? 100 : test_random(&seed) % 5; n > 0; n--)
+			change_a_series(&seed);
+		if (choice == 1)
+			format = format == FORMAT_TEXT ? FORMAT_OPENMETRICS : FORMAT_TEXT;
+		if (choice == 2 || choice == 3)
+			body_release(STEAL(being_sent));
+		if (choice == 3)
+			being_sent = body_of_metrics(&pool, &store, format, step & 1);
+		check_body(format, choice > 30);
+	}
+	body_release(being_sent);
+}
+END_TEST
+
+/* A write behind the store's back shows which text was rendered again. */
+START_TEST(a_scrape_renders_only_the_families_that_changed)
+{
+	struct series *moving = hold(&ipc_spec, "");
+
+	for (size_t i = 0; i < 20; i++)
+		series_set(held[n_held++] = hold_numbered(i * 4 * SERIES_A_FAMILY), 1e9);
+	series_set(moving, 1);
+	check_body(FORMAT_TEXT, false);
+	series_set(moving, 1000);
+	held[1]->value = 2e9;
+
+	struct body *body = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	ck_assert_contains(buffer_text(&body->bytes), "\nipc 1000\n");
+	ck_assert_contains(body->bytes.data, "\nfamily_0_total{n=\"0\"} 1\n");
+	body_release(body);
+}
+END_TEST
+
+START_TEST(the_memory_of_a_large_reply_is_given_back_once_its_series_are_gone)
+{
+	CLEANUP(buffer_release) struct buffer labels = {0};
+
+	buffer_printf(&labels, "ballast=\"%4000000d\"", 0);
+	series_set(hold(&ipc_spec, ""), 1);
+	series_set(hold(&ipc_spec, buffer_text(&labels)), 1);
+	check_body(FORMAT_TEXT, _i);
+	ck_assert_uint_gt(pool.plain->bytes.capacity, labels.length);
+	series_release(held[--n_held]);
+	check_body(FORMAT_TEXT, _i);
+	ck_assert_ptr_null(pool.plain);
+	ck_assert_ptr_null(pool.packed);
+	check_body(FORMAT_TEXT, _i);
 }
 END_TEST
 
@@ -373,6 +479,10 @@ Suite *test_suite(void)
 	tcase_add_test(tests, absent_series_and_their_families_are_left_out);
 	tcase_add_test(tests, bodies_follow_the_store_in_every_encoding);
 	tcase_add_test(tests, a_body_is_reused_only_when_nobody_holds_it);
+	tcase_add_test(tests, kept_text_agrees_with_a_fresh_rendering_after_any_change);
+	tcase_add_test(tests, a_scrape_renders_only_the_families_that_changed);
+	tcase_add_loop_test(
+		tests, the_memory_of_a_large_reply_is_given_back_once_its_series_are_gone, 0, 2);
 	tcase_add_test(tests, the_best_supported_format_is_chosen);
 	tcase_add_test(tests, gzip_is_used_only_when_offered);
 	suite_add_tcase(suite, tests);

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/export/exposition.h"
 #include "daemon/log/log.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/rig.h"
@@ -228,6 +227,37 @@ START_TEST(each_failure_in_turn_leaves_no_trace)
 }
 END_TEST
 
+START_TEST(a_body_that_ran_out_of_memory_spoils_no_later_one)
+{
+	unsigned long turn = 0;
+
+	allocation_hook = fail_allocation;
+	do {
+		struct rig *rig = rig_new(machine(), stories[0].first);
+		struct series *ballast = scrape_hold_ballast(&rig->store);
+		struct body_pool pool = {0};
+
+		fault = (__typeof__(fault)){.kind = CALL_ALLOCATION, .countdown = turn++};
+		for (int step = 0; step < 6; step++) {
+			const bool gzip = step % 3 == 1;
+			struct body *body;
+
+			rig_run(rig, 1);
+			UNDER_FAULT(body = body_of_metrics(&pool, &rig->store, FORMAT_TEXT, gzip));
+			ck_assert(body || fault.struck);
+			if (body && !gzip)
+				scrape_assert_current(body, &rig->store);
+			else
+				body_release(body);
+		}
+		body_pool_release(&pool);
+		series_release(ballast);
+		rig_free(rig);
+	} while (fault.struck);
+	ck_assert_uint_gt(turn, 20);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("faults");
@@ -235,6 +265,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, each_failure_in_turn_leaves_no_trace, 0,
 			    N_CALLS * ARRAY_SIZE(stories));
+	tcase_add_test(tests, a_body_that_ran_out_of_memory_spoils_no_later_one);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

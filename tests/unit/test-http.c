@@ -19,7 +19,7 @@
 static const struct family_spec readings_spec = {
 	.name = "readings", .help = "Readings.", .type = FAMILY_COUNTER};
 
-static sd_event *loop;
+static struct loop *loop;
 static struct http *http;
 static struct store store;
 static struct series *readings, *ballast;
@@ -30,7 +30,7 @@ static unsigned long dispatches;
 
 static void run_loop(void)
 {
-	const int r = sd_event_run(loop, 2 * USEC_PER_MSEC);
+	const int r = loop_run(loop, 2 * USEC_PER_MSEC);
 
 	if (r < 0)
 		ck_abort_msg("the loop failed with %d", r);
@@ -68,7 +68,7 @@ static void set_up(void)
 {
 	store_init(&store);
 	readings = series_hold(&store, &readings_spec, "");
-	ck_assert_int_ge(sd_event_new(&loop), 0);
+	ck_assert_int_ge(loop_new(&loop), 0);
 	ck_assert_int_eq(
 		http_new(loop, &(struct http_backend){.store = &store, .refresh = refresh}, &http),
 		0);
@@ -78,7 +78,7 @@ static void set_up(void)
 static void tear_down(void)
 {
 	http_free(http);
-	sd_event_unref(loop);
+	loop_free(loop);
 	series_release(readings);
 	series_release(ballast);
 	store_release(&store);
@@ -169,6 +169,20 @@ START_TEST(each_scrape_of_a_kept_connection_is_a_fresh_reading)
 	ck_assert_contains(reply.data, "Content-Type: text/plain; version=0.0.4");
 	put(fd, GET_METRICS);
 	ck_assert_contains(answer(fd), "\nreadings_total 2\n");
+}
+END_TEST
+
+START_TEST(replies_of_one_length_each_have_their_own_headers)
+{
+	const int fd = ask(GET_METRICS);
+
+	answer(fd);
+	put(fd, "HEAD /metrics HTTP/1.1\r\nHost: x\r\n\r\n");
+	ck_assert_str_eq(strstr(receive(fd, false), "\r\n\r\n"), "\r\n\r\n");
+	ck_assert_contains(answer(ask("GET /metrics HTTP/1.0\r\n\r\n")), "Connection: close\r\n");
+	put(fd, GET_METRICS);
+	ck_assert_contains(answer(fd), "\nreadings_total 4\n");
+	ck_assert_ptr_null(strstr(reply.data, "Connection: close"));
 }
 END_TEST
 
@@ -339,6 +353,7 @@ START_TEST(a_change_of_socket_fails_no_scrape)
 		ck_assert_contains(reply.data, "Connection: close\r\n");
 	}
 	ck_assert_contains(answer(ask(GET_METRICS)), " 200 ");
+	ck_assert_ptr_null(strstr(reply.data, "Connection: close"));
 }
 END_TEST
 
@@ -409,6 +424,7 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_set_timeout(tests, 60);
 	tcase_add_test(tests, each_scrape_of_a_kept_connection_is_a_fresh_reading);
+	tcase_add_test(tests, replies_of_one_length_each_have_their_own_headers);
 	tcase_add_test(tests, head_gives_the_length_and_no_body);
 	tcase_add_test(tests, other_methods_and_paths_are_refused);
 	tcase_add_test(tests, headers_may_have_16_kib);

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/export/exposition.h"
 #include "daemon/log/log.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/scrape.h"
@@ -55,7 +54,7 @@ static struct {
 	bool heirs_wait; /* likewise, until the process ends: its counters outlive their threads */
 	struct stage *stage;
 	struct job *worked; /* its done() is still to come */
-	struct buffer text;
+	struct body_pool bodies;
 } world;
 
 static unsigned pick(unsigned n)
@@ -207,9 +206,10 @@ static void scrape(bool calm)
 	collector_request_reading(world.rig->collector);
 	while (collector_work(world.rig->collector))
 		;
-	buffer_clear(&world.text);
-	exposition_render(&world.rig->store, FORMAT_TEXT, &world.text);
-	scrape_validate(buffer_text(&world.text));
+
+	struct body *body = body_of_metrics(&world.bodies, &world.rig->store, FORMAT_TEXT, false);
+	scrape_validate(buffer_text(&body->bytes));
+	scrape_assert_current(body, &world.rig->store);
 	check_no_total_falls();
 
 	/* Counters that are open but not yet in use, and deltas that wait, widen a gap for a while.
@@ -376,6 +376,8 @@ START_TEST(no_total_falls_nothing_counts_twice_and_every_scrape_parses)
 	world.truth_until = sim->now;
 	world.share = 1;
 	name_series();
+
+	struct series *ballast = scrape_hold_ballast(&world.rig->store);
 	stage_reload();
 	finish_jobs();
 	for (world.step = 1; world.step <= steps; world.step++) {
@@ -384,7 +386,8 @@ START_TEST(no_total_falls_nothing_counts_twice_and_every_scrape_parses)
 			be_calm();
 	}
 	finish_jobs();
-	buffer_release(&world.text);
+	series_release(ballast);
+	body_pool_release(&world.bodies);
 	rig_free(world.rig);
 }
 END_TEST

@@ -192,6 +192,42 @@ START_TEST(a_sum_over_one_kind_of_core_must_be_asked_for)
 }
 END_TEST
 
+/* The scheduler's word saves reading the list only where it speaks for every possible CPU. */
+START_TEST(the_next_sample_sees_a_cpu_go_and_come)
+{
+	struct sim *sim = sim_new("0-3");
+
+	sim->confined = _i == 1;
+	if (_i == 2)
+		sim_write(sim, "0-127\n", "sys/devices/system/cpu/possible");
+
+	struct rig *rig = rig_new(sim, "groups: [{name: g, cpus: 0, events: [page-faults]}]");
+	for (int step = 0; step < 4; step++) {
+		sim_set_online(sim, 3, step % 2);
+		rig_run(rig, 1);
+		ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_info"), 3 + step % 2);
+		rig_run(rig, 2);
+	}
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(one_cpu_in_place_of_another_is_seen)
+{
+	struct sim *sim = sim_new("0-3");
+
+	sim_set_online(sim, 3, false);
+
+	struct rig *rig = rig_new(sim, "groups: [{name: g, cpus: 3, events: [page-faults]}]");
+	rig_run(rig, 2);
+	sim_set_online(sim, 2, false);
+	sim_set_online(sim, 3, true);
+	rig_run(rig, 2);
+	ck_assert_double_eq(rig_value(rig, FAULTS "{cpu=\"3\"}"), 1000);
+	rig_free(rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("topology");
@@ -207,6 +243,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_group_with_no_online_cpu_says_so_and_starts_when_one_comes);
 	tcase_add_test(tests, each_kind_of_core_gets_its_own_code_and_lacks_what_it_lacks);
 	tcase_add_test(tests, a_sum_over_one_kind_of_core_must_be_asked_for);
+	tcase_add_loop_test(tests, the_next_sample_sees_a_cpu_go_and_come, 0, 3);
+	tcase_add_test(tests, one_cpu_in_place_of_another_is_seen);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -79,3 +79,35 @@ uint64_t scrape_validate(const char *text)
 	}
 	return digest;
 }
+
+struct series *scrape_hold_ballast(struct store *store)
+{
+	static const struct family_spec spec = {
+		.name = "ballast", .help = "Ballast.", .type = FAMILY_GAUGE};
+	CLEANUP(buffer_release) struct buffer labels = {0};
+
+	buffer_printf(&labels, "ballast=\"%60000d\"", 0);
+
+	struct series *series = series_hold(store, &spec, buffer_text(&labels));
+	series_set(series, 1);
+	return series;
+}
+
+void scrape_assert_current(struct body *body, struct store *store)
+{
+	CLEANUP(buffer_release) struct buffer fresh = {0};
+	size_t same = 0;
+
+	exposition_render(store, FORMAT_TEXT, &fresh);
+
+	const char *expected = buffer_text(&fresh);
+	const char *kept = buffer_text(&body->bytes);
+	if (strcmp(kept, expected) != 0) {
+		while (kept[same] == expected[same])
+			same++;
+		same -= MIN(same, 100);
+		ck_abort_msg("the body has \"%.200s\" for \"%.200s\"", kept + same,
+			     expected + same);
+	}
+	body_release(body);
+}

@@ -236,6 +236,13 @@ static bool sim_cpuid(struct kernel *kernel, uint32_t leaf, UNUSED uint32_t subl
 	return sim->n_leaves > 0;
 }
 
+static unsigned sim_count_usable_cpus(struct kernel *kernel)
+{
+	LOCKED(sim, kernel);
+
+	return sim->confined ? 1 : cpuset_count(&sim->online);
+}
+
 static uint64_t sim_capabilities(struct kernel *kernel)
 {
 	LOCKED(sim, kernel);
@@ -269,6 +276,7 @@ void sim_start_events(struct sim *sim)
 		.event_unmap = sim_unmap,
 		.cpuid = sim_cpuid,
 		.capabilities = sim_capabilities,
+		.count_usable_cpus = sim_count_usable_cpus,
 		.now = sim_now,
 	};
 }

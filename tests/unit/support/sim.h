@@ -35,6 +35,7 @@ struct sim {
 	uint64_t now;
 	uint64_t capabilities;
 	struct cpuset online;
+	bool confined;        /* pmcd may run on one CPU only */
 	unsigned group_limit; /* hardware events that one kernel group may hold; default 64 */
 
 	bool has_pmu;     /* set by sim_add_pmu(); without it hardware events give ENOENT */
