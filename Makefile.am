@@ -36,6 +36,8 @@ libpmc_a_SOURCES = \
 	lib/base/buffer.h \
 	lib/base/cpuset.c \
 	lib/base/cpuset.h \
+	lib/base/directory.c \
+	lib/base/directory.h \
 	lib/base/error.c \
 	lib/base/error.h \
 	lib/base/file.c \

@@ -1,10 +1,10 @@
 #include "lib/host/cgroup-tree.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/base/directory.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/host/cgroup-glob.h"
@@ -15,8 +15,6 @@ struct finds {
 	size_t count;
 	size_t capacity;
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 void cgroup_tree_init(struct cgroup_tree *tree, const struct cgroup_mount *mount,
 		      const struct cgroup_filter *filter)
@@ -58,23 +56,29 @@ static void apply_filter(const struct cgroup_filter *filter, struct cgroup_node 
 	}
 }
 
+/* Marks a cgroup as seen, if it is known. */
+static bool see_again(struct cgroup_tree *tree, const struct cgroup_node *parent, const char *path,
+		      uint64_t inode)
+{
+	struct cgroup_node *known = map_get(&tree->by_path, path, strlen(path));
+
+	if (!known || known->inode != inode || known->parent != parent)
+		return false;
+	known->walk = tree->walks;
+	return true;
+}
+
 /*
- * Marks the cgroup as seen. One that is new goes to *ret, for the caller to link. Cgroups that the
- * filter rejects get a node too, so that the globs are tried only once on each.
+ * Makes a node, for the caller to link. Cgroups that the filter rejects get one too, so that the
+ * globs are tried only once on each.
  */
-static int see(struct cgroup_tree *tree, struct cgroup_node *parent, const char *path,
-	       uint64_t inode, struct cgroup_node **ret)
+static int see_new(struct cgroup_tree *tree, struct cgroup_node *parent, const char *path,
+		   uint64_t inode, struct cgroup_node **ret)
 {
 	const size_t length = strlen(path);
 	struct cgroup_node *known = map_get(&tree->by_path, path, length);
-
-	*ret = NULL;
-	if (known && known->inode == inode && known->parent == parent) {
-		known->walk = tree->walks;
-		return 0;
-	}
-
 	struct cgroup_node *node = calloc(1, sizeof(*node) + length + 1);
+
 	if (!node)
 		return -ENOMEM;
 	node->parent = parent;
@@ -93,30 +97,27 @@ static int see(struct cgroup_tree *tree, struct cgroup_node *parent, const char 
 	return 0;
 }
 
-static int see_entries(struct cgroup_tree *tree, struct cgroup_node *parent, DIR *directory,
-		       struct finds *finds)
+static int see_entries(struct cgroup_tree *tree, struct cgroup_node *parent,
+		       struct directory *directory, struct finds *finds)
 {
 	char path[PATH_MAX + NAME_MAX + 2];
 	char *name = stpcpy(path, strcmp(parent->path, "/") == 0 ? "" : parent->path);
 
 	*name++ = '/';
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *entry = readdir(directory);
-		if (!entry)
-			return -errno;
-		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
-		    strcmp(entry->d_name, "..") == 0)
+	for (const struct dirent64 *entry; (entry = directory_next(directory));) {
+		if (entry->d_type != DT_DIR)
 			continue;
 		/* One that is too long to open still counts in its ancestors. */
 		if (stpcpy(name, entry->d_name) - path >= PATH_MAX)
 			continue;
+		if (see_again(tree, parent, path, entry->d_ino))
+			continue;
 		if (ARRAY_RESERVE(finds->nodes, finds->capacity, finds->count + 1) < 0 ||
-		    see(tree, parent, path, entry->d_ino, &finds->nodes[finds->count]) < 0)
+		    see_new(tree, parent, path, entry->d_ino, &finds->nodes[finds->count]) < 0)
 			return -ENOMEM;
-		finds->count += finds->nodes[finds->count] != NULL;
+		finds->count++;
 	}
+	return directory->error;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -136,12 +137,13 @@ static int search(struct cgroup_tree *tree, struct cgroup_node *node)
 	if (stat(path, &status) == 0 && status.st_nlink == 2)
 		return 0;
 
-	CLEANUP(closedirp) DIR *directory = opendir(path);
-	if (!directory)
-		return errno == ENOENT || errno == ENODEV || errno == EACCES ? 0 : -errno;
+	CLEANUP(directory_close) struct directory directory;
+	int r = directory_open(&directory, path);
+	if (r < 0)
+		return r == -ENOENT || r == -ENODEV || r == -EACCES ? 0 : r;
 
 	struct finds finds = {0};
-	const int r = see_entries(tree, node, directory, &finds);
+	r = see_entries(tree, node, &directory, &finds);
 
 	/* The kernel lists by hash. In name order, a limit keeps the same ones at every start. */
 	if (finds.count > 1)
@@ -149,18 +151,20 @@ static int search(struct cgroup_tree *tree, struct cgroup_node *node)
 	for (size_t i = 0; i < finds.count; i++)
 		TAILQ_INSERT_TAIL(&tree->nodes, finds.nodes[i], link);
 	free(finds.nodes);
-	return r == -ENOENT ? 0 : r;
+	return r;
 }
 
 static int search_all(struct cgroup_tree *tree)
 {
-	struct cgroup_node *node;
+	struct cgroup_node *node = NULL;
 	struct stat status;
 
 	if (stat(tree->mount->point, &status) < 0)
 		return -errno;
 
-	int r = see(tree, NULL, tree->mount->root, status.st_ino, &node);
+	int r = see_again(tree, NULL, tree->mount->root, status.st_ino)
+			? 0
+			: see_new(tree, NULL, tree->mount->root, status.st_ino, &node);
 	if (node)
 		TAILQ_INSERT_TAIL(&tree->nodes, node, link);
 	for (node = TAILQ_FIRST(&tree->nodes); node && r == 0; node = TAILQ_NEXT(node, link))

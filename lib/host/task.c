@@ -1,10 +1,10 @@
 #include "lib/host/task.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/base/directory.h"
 #include "lib/base/file.h"
 
 enum {
@@ -12,8 +12,6 @@ enum {
 	CGROUP_FILE_LIMIT = 128 * 1024,
 	STATUS_FILE_LIMIT = 1024 * 1024, /* it lists up to 65,536 groups */
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 int task_failure(int code)
 {
@@ -62,15 +60,15 @@ int task_read_cmdline(const struct kernel *kernel, pid_t pid, pid_t tid, struct 
 	return buffer_text(out) ? 0 : -ENOMEM;
 }
 
-int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *paths)
+int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *scratch,
+		      struct buffer *paths)
 {
-	CLEANUP(buffer_release) struct buffer text = {0};
-	const int r = read_thread_file(kernel, pid, tid, "cgroup", CGROUP_FILE_LIMIT, &text);
+	const int r = read_thread_file(kernel, pid, tid, "cgroup", CGROUP_FILE_LIMIT, scratch);
 
 	if (r < 0)
 		return task_failure(r);
 	buffer_clear(paths);
-	task_parse_cgroups(text.data, paths);
+	task_parse_cgroups(scratch->data, paths);
 	return buffer_text(paths) ? 0 : -ENOMEM;
 }
 
@@ -96,19 +94,16 @@ static int compare_entries(const void *a, const void *b)
 
 static int list_directory(const char *path, struct task_list *list)
 {
-	CLEANUP(closedirp) DIR *directory = opendir(path);
+	CLEANUP(directory_close) struct directory directory;
+	const int r = directory_open(&directory, path);
 	bool sorted = true;
 
 	list->count = 0;
-	if (!directory)
-		return task_failure(-errno);
-	for (;;) {
+	if (r < 0)
+		return task_failure(r);
+	for (const struct dirent64 *entry; (entry = directory_next(&directory));) {
 		pid_t id;
 
-		errno = 0;
-		const struct dirent *entry = readdir(directory);
-		if (!entry)
-			break;
 		if (task_parse_pidfile(entry->d_name, &id) < 0)
 			continue;
 		if (ARRAY_RESERVE(list->entries, list->capacity, list->count + 1) < 0)
@@ -116,8 +111,8 @@ static int list_directory(const char *path, struct task_list *list)
 		sorted = sorted && (list->count == 0 || list->entries[list->count - 1].id < id);
 		list->entries[list->count++] = (struct task_entry){id, (uint32_t)entry->d_ino};
 	}
-	if (errno != 0)
-		return task_failure(-errno);
+	if (directory.error < 0)
+		return task_failure(directory.error);
 	if (!sorted)
 		qsort(list->entries, list->count, sizeof(*list->entries), compare_entries);
 	return 0;

@@ -47,7 +47,8 @@ pid_t task_last_id(const struct kernel *kernel);
 
 int task_read_stat(const struct kernel *kernel, pid_t pid, pid_t tid, struct task_stat *ret);
 int task_read_cmdline(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out);
-int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *paths);
+int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *scratch,
+		      struct buffer *paths);
 
 /* procfs answers to the id of any thread as if it were a process. That gives -ESRCH here. */
 int task_check_process(const struct kernel *kernel, pid_t pid);

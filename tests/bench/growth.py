@@ -59,7 +59,7 @@ def bench_growth(report: Report, options: Namespace) -> None:
         lines += [describe(f"{few:,} {label}", small), describe(f"{many:,} {label}", large)]
         if shape in ("cgroups", "threads"):
             what = f"Allocations in a sample of {few} {label}, with the search for new ones"
-            report.add(what, small["sample_allocations"])
+            report.add(what, small["sample_allocations"], 0)
         for kind in "time", "memory":
             for step in STEPS:
                 growth = ratios(large[f"{step}_{kind}"], small[f"{step}_{kind}"])

@@ -2,6 +2,8 @@
 #include "daemon/export/body.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/rig.h"
+#include "tests/unit/support/sim-cgroups.h"
+#include "tests/unit/support/sim-tasks.h"
 #include "tests/unit/support/suite.h"
 
 static const char config[] = "groups:\n"
@@ -47,6 +49,44 @@ START_TEST(a_sample_allocates_nothing)
 	ck_assert_uint_gt(to_start, 0);
 	ck_assert_uint_eq(to_sample, 0);
 	ck_assert_double_eq(rig_value(rig, "pmcd_samples_total"), 10);
+	rig_free(rig);
+}
+END_TEST
+
+static const char *const searches[] = {
+	"scope: thread, match: {comm: db}",
+	"scope: pool, match: {cmdline: '^db'}, thread_names: [{regex: '^io', as: io}]",
+	"scope: process, match: {unit: db}",
+	"scope: process, match: {cgroup: '/system.slice/d*'}",
+	"scope: thread, match: {pid: 100}",
+	"scope: cgroup, backend: kernel, cgroups: '/**'",
+	"scope: cgroup, backend: kernel, cgroups: '/system.slice/*', cpus: 0",
+};
+
+/* Long enough for every process to be read again in its turn. */
+START_TEST(a_search_that_finds_nothing_new_allocates_nothing)
+{
+	CLEANUP(buffer_release) struct buffer yaml = {0};
+	struct sim *sim = sim_new("0-1");
+
+	sim_start_tasks(sim);
+	sim_mount_cgroups(sim, SIM_CGROUP_V2);
+	sim_add_cgroup(sim, "/system.slice/db.service");
+	sim_write(sim, "100\n", "sys/fs/cgroup/system.slice/db.service/cgroup.procs");
+	sim_spawn(sim, (struct sim_process){
+			       .pid = 100, .name = "db", .cgroup = "/system.slice/db.service"});
+	sim_spawn_thread(sim, 100, 101, "io-1");
+	sim_spawn(sim, (struct sim_process){.pid = 200, .name = "other"});
+	buffer_printf(&yaml, "groups: [{name: g, events: [page-faults], %s}]", searches[_i]);
+
+	struct rig *rig = rig_new(sim, buffer_text(&yaml));
+	rig_run(rig, 3);
+	start_counting();
+	rig_run(rig, 70);
+	const unsigned count = stop_counting();
+
+	ck_assert_uint_eq(count, 0);
+	ck_assert_double_ge(rig_value(rig, "pmcd_targets{group=\"g\"}"), 1);
 	rig_free(rig);
 }
 END_TEST
@@ -135,6 +175,8 @@ Suite *test_suite(void)
 	TCase *tests = tcase_create("costs");
 
 	tcase_add_test(tests, a_sample_allocates_nothing);
+	tcase_add_loop_test(tests, a_search_that_finds_nothing_new_allocates_nothing, 0,
+			    ARRAY_SIZE(searches));
 	tcase_add_test(tests, a_sample_reads_each_part_once_a_cpu_and_opens_nothing);
 	tcase_add_loop_test(tests, a_scrape_allocates_nothing_for_a_series, 0, 2);
 	tcase_add_loop_test(

@@ -1,26 +1,23 @@
 #include "daemon/collect/scopes/task-newcomers.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/base/directory.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/host/cgroup-glob.h"
 
 enum {
 	PID_LIST_LIMIT = 32 * 1024 * 1024,
-	/* What lies deeper is left to the table's rotation. */
+	/* What lies deeper is left to the table's rotation. A level takes 40 KiB of the stack. */
 	DEEPEST_SEARCH = 16,
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 struct search {
 	struct process_table *table;
 	const struct config_match *match;
-	struct buffer pids;
 	char directory[PATH_MAX];
 	const char *cgroup; /* the end of `directory`; empty for the root */
 };
@@ -52,11 +49,12 @@ static int examine_listed(struct search *search)
 {
 	char path[PATH_MAX];
 	int r = path_format(path, "%s/cgroup.procs", search->directory)
-			?: file_read(path, PID_LIST_LIMIT, &search->pids);
+			?: file_read(path, PID_LIST_LIMIT, &search->table->pids);
 
 	if (r < 0)
 		return task_failure(r) == -ESRCH ? 0 : r;
-	for (char *rest = search->pids.data, *line; r == 0 && (line = strsep(&rest, "\n"));) {
+	for (char *rest = search->table->pids.data, *line;
+	     r == 0 && (line = strsep(&rest, "\n"));) {
 		pid_t pid = 0;
 
 		if (task_parse_pidfile(line, &pid) == 0 &&
@@ -79,13 +77,14 @@ static int visit(struct search *search, unsigned depth)
 	    stat(search->directory, &status) < 0 || status.st_nlink == 2)
 		return r;
 
-	CLEANUP(closedirp) DIR *directory = opendir(search->directory);
-	if (!directory)
-		return task_failure(-errno) == -ESRCH ? 0 : -errno;
-	for (const struct dirent *entry; r == 0 && (entry = readdir(directory));) {
+	CLEANUP(directory_close) struct directory directory;
+	r = directory_open(&directory, search->directory);
+	if (r < 0)
+		return task_failure(r) == -ESRCH ? 0 : r;
+	for (const struct dirent64 *entry; r == 0 && (entry = directory_next(&directory));) {
 		const char *name = entry->d_name;
 
-		if (entry->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+		if (entry->d_type != DT_DIR ||
 		    length + 1 + strlen(name) >= sizeof(search->directory))
 			continue;
 		search->directory[length] = '/';
@@ -130,10 +129,7 @@ int examine_newcomers(const struct matcher *matcher, const struct config_match *
 		    access(search.directory, F_OK) < 0)
 			continue;
 		search.cgroup = search.directory + strlen(search.directory) - length;
-
-		const int r = visit(&search, 0);
-		buffer_release(&search.pids);
-		return r;
+		return visit(&search, 0);
 	}
 	return 0;
 }

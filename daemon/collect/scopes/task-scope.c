@@ -219,6 +219,7 @@ void task_scope_destroy(void *state)
 /* In a cgroup namespace, procfs gives paths from the namespace's root and not the hierarchy's. */
 static int check_cgroup_paths(const struct scope_context *context, struct error *error)
 {
+	CLEANUP(buffer_release) struct buffer scratch = {0};
 	CLEANUP(buffer_release) struct buffer paths = {0};
 	const struct config_group *group = context->group->config;
 	bool wanted = false;
@@ -227,7 +228,8 @@ static int check_cgroup_paths(const struct scope_context *context, struct error 
 		wanted = wanted || group->matches[i].cgroup;
 
 	const int r =
-		wanted ? task_read_cgroups(context->kernel, INIT_PID, INIT_PID, &paths) : -ESRCH;
+		wanted ? task_read_cgroups(context->kernel, INIT_PID, INIT_PID, &scratch, &paths)
+		       : -ESRCH;
 	if (r < 0)
 		return r == -ESRCH ? 0
 				   : error_set(error, r, "cannot read procfs: %s", strerror(-r));

@@ -6,7 +6,8 @@ enum {
 	KEPT_TEXT_LIMIT = 512,
 };
 
-typedef int fact_reader(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out);
+/* Reads into table->text. */
+typedef int fact_reader(struct process_table *table, const struct process *process);
 
 static struct process_table *tables; /* one for each kernel */
 
@@ -61,6 +62,8 @@ void process_table_release(struct process_table *table)
 	task_watch_release(&table->watch);
 	task_list_release(&table->listing);
 	buffer_release(&table->text);
+	buffer_release(&table->scratch);
+	buffer_release(&table->pids);
 	free(table);
 }
 
@@ -104,6 +107,17 @@ struct process *process_table_add(struct process_table *table, pid_t pid, bool y
 	return process;
 }
 
+static int read_cmdline(struct process_table *table, const struct process *process)
+{
+	return task_read_cmdline(table->kernel, process->pid, process->witness, &table->text);
+}
+
+static int read_cgroups(struct process_table *table, const struct process *process)
+{
+	return task_read_cgroups(table->kernel, process->pid, process->witness, &table->scratch,
+				 &table->text);
+}
+
 /* Leaves the text in table->text. Returns 1 if it differs from the last, 0, or -errno. */
 static int read_fact(struct process_table *table, const struct process *process,
 		     struct process_fact *fact, fact_reader *reader)
@@ -114,8 +128,7 @@ static int read_fact(struct process_table *table, const struct process *process,
 	if (text->failed)
 		buffer_release(text);
 
-	const int r = process->witness ? reader(table->kernel, process->pid, process->witness, text)
-				       : -ESRCH;
+	const int r = process->witness ? reader(table, process) : -ESRCH;
 	if (r < 0 && r != -ESRCH)
 		return r;
 	if (r < 0)
@@ -149,12 +162,12 @@ static int get_fact(struct process_table *table, struct process *process, struct
 
 int process_cmdline(struct process_table *table, struct process *process, const char **ret)
 {
-	return get_fact(table, process, &process->cmdline, task_read_cmdline, ret);
+	return get_fact(table, process, &process->cmdline, read_cmdline, ret);
 }
 
 int process_cgroups(struct process_table *table, struct process *process, const char **ret)
 {
-	return get_fact(table, process, &process->cgroups, task_read_cgroups, ret);
+	return get_fact(table, process, &process->cgroups, read_cgroups, ret);
 }
 
 static int renew_fact(struct process_table *table, struct process *process,
@@ -253,9 +266,9 @@ static int examine(struct process_table *table, struct process *process)
 	if (r < 0)
 		return r;
 	take_stat(table, process, &stat);
-	r = renew_fact(table, process, &process->cmdline, task_read_cmdline);
+	r = renew_fact(table, process, &process->cmdline, read_cmdline);
 	if (r == 0)
-		r = renew_fact(table, process, &process->cgroups, task_read_cgroups);
+		r = renew_fact(table, process, &process->cgroups, read_cgroups);
 	if (r < 0)
 		return r;
 	process->examined = table->round;

@@ -48,6 +48,8 @@ struct process_table {
 	TAILQ_HEAD(process_queue, process) by_version;
 	uint64_t version;
 	struct buffer text;
+	struct buffer scratch;
+	struct buffer pids; /* of the cgroup that is being searched for newcomers */
 
 	uint64_t round;
 	uint64_t round_time;
