@@ -149,8 +149,7 @@ static void check_privileges(struct probe *probe, const struct privilege *privil
 static void check_descriptors(struct probe *probe, unsigned n_cpus)
 {
 	const struct kernel *kernel = probe->host->kernel;
-	const unsigned each =
-		(kernel->descriptor_limit - counter_descriptor_reserve(kernel)) / MAX(n_cpus, 1U);
+	const unsigned each = counter_descriptor_ceiling(kernel) / MAX(n_cpus, 1U);
 	const bool tight = each < COUNTERS_A_CPU;
 
 	probe_note(probe, "descriptors", tight ? FINDING_WARNING : FINDING_OK,

@@ -42,6 +42,9 @@ struct config_variant {
 	size_t n_terms;
 };
 
+/* Whether one of the globs of a `when` matches the host's CPU, or there is none. */
+bool config_when_holds(const struct host *host, const struct string_list *globs);
+
 /* Whether the variant's conditions hold on a kind of core; with a NULL pmu, on any kind. */
 bool config_variant_applies(const struct config_variant *variant, const struct host *host,
 			    const char *pmu);

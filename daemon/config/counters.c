@@ -238,15 +238,21 @@ int read_counters(struct loader *loader, const struct yaml_field *field, enum sc
 	return r;
 }
 
+bool config_when_holds(const struct host *host, const struct string_list *globs)
+{
+	for (size_t i = 0; i < globs->count; i++)
+		if (cpu_matches(&host->cpu, globs->items[i]))
+			return true;
+	return globs->count == 0;
+}
+
 bool config_variant_applies(const struct config_variant *variant, const struct host *host,
 			    const char *pmu)
 {
-	bool model = variant->when.count == 0;
 	bool core = !pmu || variant->pmus.count == 0;
 
-	for (size_t i = 0; i < variant->when.count && !model; i++)
-		model = cpu_matches(&host->cpu, variant->when.items[i]);
 	for (size_t i = 0; i < variant->pmus.count && !core; i++)
 		core = strcasecmp(variant->pmus.items[i], pmu) == 0;
-	return model && core && variant->smt != (host->smt ? SMT_OFF : SMT_ON);
+	return config_when_holds(host, &variant->when) && core &&
+	       variant->smt != (host->smt ? SMT_OFF : SMT_ON);
 }

@@ -16,6 +16,11 @@ unsigned counter_descriptor_reserve(const struct kernel *kernel)
 	return MIN((unsigned)DESCRIPTOR_RESERVE, kernel->descriptor_limit / 3);
 }
 
+unsigned counter_descriptor_ceiling(const struct kernel *kernel)
+{
+	return kernel->descriptor_limit - counter_descriptor_reserve(kernel);
+}
+
 size_t counter_limit_for(size_t n)
 {
 	return n + STANDING_DESCRIPTORS + DESCRIPTOR_RESERVE;
@@ -61,9 +66,7 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 		fd = kernel->event_open(kernel, &attr, pid, cpu, leader_fd, flags);
 	}
 
-	/* The kernel gives the lowest free number, so the highest ones are the reserve. */
-	if (fd >= 0 &&
-	    (unsigned)fd >= kernel->descriptor_limit - counter_descriptor_reserve(kernel)) {
+	if (fd >= 0 && (unsigned)fd >= counter_descriptor_ceiling(kernel)) {
 		kernel->event_close(kernel, fd);
 		return -EMFILE;
 	}

@@ -50,5 +50,8 @@ void counter_close(struct kernel *kernel, const int *fds, size_t n);
 /* How many descriptors counter_open() leaves for everything else. */
 unsigned counter_descriptor_reserve(const struct kernel *kernel);
 
+/* The first descriptor of that reserve: the kernel always gives the lowest free number. */
+unsigned counter_descriptor_ceiling(const struct kernel *kernel);
+
 /* A descriptor limit under which this many counters open. */
 size_t counter_limit_for(size_t n);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -18,23 +19,18 @@ enum {
 /* The events directory of a detached mount that lasts as long as the process. */
 static int kept = -1;
 
-static bool is_shortage(int code)
-{
-	return code == ENOMEM || code == EMFILE || code == ENFILE;
-}
-
 /* No mount flag is given: read-only would be a property of the one tracefs that all share. */
 static int open_detached(void)
 {
 	CLEANUP(closep) const int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		return is_shortage(errno) ? -errno : -ENOENT;
+		return is_shortage(-errno) ? -errno : -ENOENT;
 
 	CLEANUP(closep) const int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	const int fd = root < 0 ? -1 : openat(root, "events", DIRECTORY_FLAGS);
 	if (fd < 0)
-		return is_shortage(errno) ? -errno : -ENOENT;
+		return is_shortage(-errno) ? -errno : -ENOENT;
 	return fd;
 }
 
@@ -68,7 +64,7 @@ int tracefs_open_events(const struct kernel *kernel)
 		return -ENAMETOOLONG;
 	fd = open(path, DIRECTORY_FLAGS);
 	if (fd < 0)
-		return is_shortage(errno) ? -errno : -ENOENT;
+		return is_shortage(-errno) ? -errno : -ENOENT;
 	return fd;
 }
 
@@ -110,7 +106,7 @@ static int each_folder(const struct walk *walk, int (*step)(const struct walk *,
 	int r = 0;
 
 	if (n < 0)
-		return is_shortage(errno) ? -errno : 0;
+		return is_shortage(-errno) ? -errno : 0;
 	for (int i = 0; i < n; i++) {
 		if (r == 0)
 			r = step(walk, entries[i]->d_name);

@@ -17,14 +17,6 @@ int planner_warn(struct planner *planner, const struct origin *origin, const cha
 	return 0;
 }
 
-bool draft_when_holds(const struct host *host, const struct string_list *globs)
-{
-	for (size_t i = 0; i < globs->count; i++)
-		if (cpu_matches(&host->cpu, globs->items[i]))
-			return true;
-	return globs->count == 0;
-}
-
 const struct route *draft_route_on_side(const struct resolution *resolution, const char *side)
 {
 	if (resolution->class != EVENT_CORE)

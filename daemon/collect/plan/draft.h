@@ -82,8 +82,6 @@ const char *drafts_overlap(const struct draft *a, const struct draft *b);
 /* False for a scope whose labels name the very thing that is counted. */
 bool draft_may_overlap(const struct draft *draft);
 
-bool draft_when_holds(const struct host *host, const struct string_list *globs);
-
 /* NULL if the event has no route on that kind of core. */
 const struct route *draft_route_on_side(const struct resolution *resolution, const char *side);
 

@@ -175,7 +175,7 @@ static int draft_groups(struct planner *planner)
 	plan->n_groups = n;
 	for (size_t i = 0; i < n && r == 0; i++) {
 		groups[i].config = &plan->config->groups[i];
-		groups[i].ruled_out = !draft_when_holds(plan->host, &groups[i].config->when);
+		groups[i].ruled_out = !config_when_holds(plan->host, &groups[i].config->when);
 		drafts[i].planner = planner;
 		drafts[i].config = groups[i].config;
 		drafts[i].planned = &groups[i];

@@ -54,7 +54,7 @@ static bool ring_open(struct kernel *kernel, int cpu, struct watch_ring *ring)
 
 	if (fd < 0)
 		return false;
-	if ((unsigned)fd >= kernel->descriptor_limit - counter_descriptor_reserve(kernel) ||
+	if ((unsigned)fd >= counter_descriptor_ceiling(kernel) ||
 	    ring_map(kernel, fd, RING_BYTES, &records) < 0) {
 		kernel->event_close(kernel, fd);
 		return false;
