@@ -1,9 +1,9 @@
 /*
  * The loads of the cgroup benchmark. Each DIR is the directory of a cgroup.
  *
- *   cgroups-load pingpong ROUNDS DIR DIR   two processes on one CPU pass a byte back and forth;
- *                                          prints the CPU time of a switch, in nanoseconds,
- *                                          in the batch of rounds that was least disturbed
+ *   cgroups-load pingpong ROUNDS DIR DIR   for each byte on stdin, two processes on one CPU pass a
+ *                                          byte back and forth; prints the CPU time of a switch,
+ *                                          in nanoseconds, in the batch that was least disturbed
  *   cgroups-load stir MS DIR...            a process in each cgroup wakes that often; prints a line
  *                                          when all run, and ends when stdin does
  */
@@ -60,11 +60,25 @@ static void serve(int out, int in, long rounds)
 			err(EXIT_FAILURE, "pipe");
 }
 
+static double time_a_switch(int out, int in, pid_t partner, long rounds)
+{
+	double least = DBL_MAX;
+
+	for (; rounds > 0; rounds -= BATCH_ROUNDS) {
+		const double before = cpu_nanoseconds(0) + cpu_nanoseconds(partner);
+
+		serve(out, in, BATCH_ROUNDS);
+
+		const double used = cpu_nanoseconds(0) + cpu_nanoseconds(partner) - before;
+		least = MIN(least, used);
+	}
+	return least / (2 * BATCH_ROUNDS);
+}
+
 static void ping_pong(long rounds, char *const *directories)
 {
 	int there[2];
 	int back[2];
-	double least = DBL_MAX;
 	cpu_set_t here;
 	char ball;
 
@@ -83,15 +97,10 @@ static void ping_pong(long rounds, char *const *directories)
 	close(back[1]);
 	join(directories[0], getpid());
 	join(directories[1], partner);
-	for (; rounds > 0; rounds -= BATCH_ROUNDS) {
-		const double before = cpu_nanoseconds(0) + cpu_nanoseconds(partner);
-
-		serve(there[1], back[0], BATCH_ROUNDS);
-
-		const double used = cpu_nanoseconds(0) + cpu_nanoseconds(partner) - before;
-		least = MIN(least, used);
+	while (getchar() != EOF) {
+		printf("%.1f\n", time_a_switch(there[1], back[0], partner, rounds));
+		fflush(stdout);
 	}
-	printf("%.1f\n", least / (2 * BATCH_ROUNDS));
 	close(there[1]);
 }
 

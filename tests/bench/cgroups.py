@@ -7,13 +7,15 @@ the time of a switch is that of the least disturbed batch.
 """
 
 import argparse
+import contextlib
+import os
 import signal
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
@@ -24,6 +26,7 @@ EVENTS = "cpu-clock, page-faults, context-switches, cpu-migrations"
 BACKENDS = ("kernel", "bpf")
 WATCHED = (0, 10, 500, 1000)
 INTERVAL_MS = 100
+HOOKS_LINGER = 1.2  # Seconds; Linux leaves its hooks for cgroup events in place for one.
 SWITCH_TARGET = 0.6
 READING_TARGET = 0.2
 
@@ -45,9 +48,18 @@ def wait_for_targets(daemon: Daemon, count: int) -> None:
     daemon.scrape_until(lambda now: now.value("pmcd_targets") == count, f"{count} targets")
 
 
-def switch_nanoseconds(cgroups: Sequence[Cgroup], rounds: int) -> float:
-    players = [str(cgroup.directory) for cgroup in cgroups[:2]]
-    return float(subprocess.check_output([str(LOAD), "pingpong", str(rounds), *players]))
+@contextlib.contextmanager
+def ping_pong(cgroups: Sequence[Cgroup], trips: int) -> Iterator[Callable[[], float]]:
+    """Gives a way to time a switch, in ns. One pair plays throughout, as no two are alike."""
+    command = [str(LOAD), "pingpong", str(trips), *(str(c.directory) for c in cgroups[:2])]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as load:
+
+        def time_a_switch() -> float:
+            assert load.stdin and load.stdout
+            os.write(load.stdin.fileno(), b"\n")
+            return float(load.stdout.readline())
+
+        yield time_a_switch
 
 
 def thread_nanoseconds(pid: int) -> tuple[int, int]:
@@ -83,15 +95,15 @@ def judge(what: str, bpf: Sequence[float], kernel: Sequence[float], target: floa
 def bench_switches(top: Cgroup, cgroups: Sequence[Cgroup], options: argparse.Namespace) -> bool:
     bare: list[float] = []
     added: dict[tuple[int, str], list[float]] = {(n, b): [] for n in WATCHED for b in BACKENDS}
-    for _ in range(options.rounds):
-        for watched, backend in added:
+    with ping_pong(cgroups, options.trips) as time_a_switch:
+        for watched, backend in [*added] * options.rounds:
             glob = f"{top.path}/{'*' if watched else 'none'}"
-            before = switch_nanoseconds(cgroups, options.trips)
+            time.sleep(HOOKS_LINGER)
+            bare.append(time_a_switch())
             with serve(backend, glob, watched, "1h", options.events) as daemon:
                 wait_for_targets(daemon, watched)
-                during = switch_nanoseconds(cgroups, options.trips)
-            bare.append(before)
-            added[watched, backend].append(during - before)
+                time.sleep(0 if watched else HOOKS_LINGER)  # After the trial of the events.
+                added[watched, backend].append(time_a_switch() - bare[-1])
 
     print(f"A switch between two cgroups without pmcd: {spread(bare)} ns\n")
     print("| Watched cgroups | kernel adds, ns | bpf adds, ns |\n|---|---|---|")

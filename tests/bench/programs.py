@@ -99,11 +99,10 @@ def count_a_tick(program: Background, tracepoint: str, interval: float) -> Seque
 
 
 class Floor(Background):
-    """Has the groups and the body of a running pmcd."""
+    """Has the groups and the body of a pmcd that gave this reply."""
 
-    def __init__(self, model: Daemon, interval_ms: int, binary: str = "floor") -> None:
+    def __init__(self, body: bytes, interval_ms: int = 0, binary: str = "floor") -> None:
         super().__init__()
-        body = model.get("/metrics").body
         split = next(STEADY_FAMILY.finditer(body)).start()
         head, tail = self.directory / "head", self.directory / "tail"
         head.write_bytes(body[:split])

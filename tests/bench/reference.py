@@ -9,6 +9,7 @@ from typing import Mapping, Union
 from figures import Report, Rounds, progress
 from harness import BUILDDIR, Background, Daemon
 from programs import (
+    SOFTWARE,
     Client,
     Floor,
     NodeExporter,
@@ -104,11 +105,11 @@ def bench_scrapes(report: Report, options: Namespace) -> None:
     with Contest() as contest:
         contest.add("pmcd", daemon := reference_daemon("1h"))
         contest.add("node_exporter", NodeExporter())
-        contest.add("floor", Floor(daemon, 0))
+        contest.add("floor", Floor(body := daemon.get("/metrics").body))
         report.costs[SCRAPE] = time_scrapes(contest, options.rounds, gzip=False)
         report.costs[syscalls] = count_scrape_syscalls(contest)
         if (BUILDDIR / "tests/bench/floor-libdeflate").exists():
-            contest.add("floor with libdeflate", Floor(daemon, 0, "floor-libdeflate"))
+            contest.add("floor with libdeflate", Floor(body, binary="floor-libdeflate"))
         report.costs[GZIP_SCRAPE] = time_scrapes(contest, options.rounds, gzip=True)
         for measure, gzip in ("Reply, KiB", False), ("Reply with gzip, KiB", True):
             sizes = {name: [len(client.get(gzip))] for name, client in contest.clients.items()}
@@ -119,6 +120,16 @@ def bench_scrapes(report: Report, options: Namespace) -> None:
     report.compare(GZIP_SCRAPE, "floor", 1.3)
     report.compare(syscalls, "node_exporter")
     report.compare(syscalls, "floor")
+
+
+def bench_small_scrapes(report: Report, options: Namespace) -> None:
+    """With few counters, what every scrape costs whatever it holds weighs most."""
+    measure = "CPU a scrape of the 5 software events with gzip, µs"
+    with Contest() as contest:
+        contest.add("pmcd", daemon := Daemon(f"interval: 1h\ngroups: [{cpu_group(SOFTWARE)}]"))
+        contest.add("floor", Floor(daemon.get("/metrics").body))
+        report.costs[measure] = time_scrapes(contest, options.rounds, gzip=True)
+    report.compare(measure, "floor")
 
 
 def sleep_until(moment: float) -> None:
@@ -135,7 +146,7 @@ def start_samplers(contest: Contest, interval_ms: int) -> Daemon:
     contest.add("pmcd", daemon := reference_daemon(f"{interval_ms}ms"))
     began = time.monotonic()
     contest.add("node_exporter", NodeExporter())
-    floor = Floor(daemon, interval_ms)
+    floor = Floor(daemon.get("/metrics").body, interval_ms)
     await_phase(0.25)
     contest.add("floor", floor)
     await_phase(0.5)

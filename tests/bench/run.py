@@ -25,6 +25,7 @@ from harness import BUILDDIR
 
 BENCHES = {
     "scrape": reference.bench_scrapes,
+    "small": reference.bench_small_scrapes,
     "minute": reference.bench_minutes,
     "series": growth.bench_series,
     "growth": growth.bench_growth,
