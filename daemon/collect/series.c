@@ -212,25 +212,11 @@ static void note_change(const struct series *series)
 	family->store->changed = family;
 }
 
-HOT void series_set(struct series *series, double value)
+HOT void series_write(struct series *series, double value, bool present)
 {
-	if (!series->present || series->value != value)
+	if (series->present != present || (present && series->value != value))
 		note_change(series);
 	series->value = value;
-	series->present = true;
-}
-
-HOT void series_add(struct series *series, double gain)
-{
-	if (gain != 0)
-		note_change(series);
-	series->value += gain;
-}
-
-HOT void series_show(struct series *series, bool present)
-{
-	if (series->present != present)
-		note_change(series);
 	series->present = present;
 }
 

@@ -92,12 +92,23 @@ struct series *series_hold(struct store *store, const struct family_spec *spec, 
 /* Takes NULL. */
 void series_release(struct series *series);
 
-/* Sets the value and makes the series present. */
-void series_set(struct series *series, double value);
+/* A series that is absent keeps its value. */
+void series_write(struct series *series, double value, bool present);
 
-/* These two leave the rest as it is. */
-void series_add(struct series *series, double gain);
-void series_show(struct series *series, bool present);
+static inline void series_set(struct series *series, double value)
+{
+	series_write(series, value, true);
+}
+
+static inline void series_add(struct series *series, double gain)
+{
+	series_write(series, series->value + gain, series->present);
+}
+
+static inline void series_show(struct series *series, bool present)
+{
+	series_write(series, series->value, present);
+}
 
 static inline void series_hide(struct series *series)
 {

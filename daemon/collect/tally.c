@@ -26,10 +26,9 @@ HOT void tally_add(struct target *target, const struct plan_part *part, const do
 		const double gain = MAX(slot->sum, 0);
 		slot->sum -= gain;
 		slot->settled = true;
-		if (claim_owns(claim)) {
-			series_add(claim->series, gain);
-			series_show(claim->series, slot->blocked == 0);
-		}
+		if (claim_owns(claim))
+			series_write(claim->series, claim->series->value + gain,
+				     slot->blocked == 0);
 	}
 }
 
