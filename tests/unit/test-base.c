@@ -110,8 +110,8 @@ START_TEST(a_splice_agrees_with_writing_anew)
 		size_t n_edits = 0;
 
 		for (size_t piece = 0; piece < ARRAY_SIZE(edits); piece++) {
-			const char *old = "abcdefghijklmnopqrstuvwxyz" + test_random(&seed) % 27;
-			const char *new = "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + test_random(&seed) % 27;
+			const char *old = &"abcdefghijklmnopqrstuvwxyz"[test_random(&seed) % 27];
+			const char *new = &"ABCDEFGHIJKLMNOPQRSTUVWXYZ"[test_random(&seed) % 27];
 			const bool edited = test_random(&seed) % 2;
 
 			if (edited) {
