@@ -44,21 +44,28 @@ assert_kept() {
 }
 
 # The emulator adds some of the other CPUs' work to a busy CPU's count. So the loop's length bounds
-# the count loosely, and perf, which reads the same PMU, closely.
+# the count loosely, and perf, which reads the same PMU, closely. systemd may run on any CPU at any
+# time, so one perf counts within the two scrapes, and another around them.
 test_each_cpu_has_its_own_count() {
-	local cpu count length
+	local cpu count length inner outer
 	start 1s
 	for cpu in $(seq "$last"); do
 		set -- "$@" "cpu $cpu" "loop $((20000000 + cpu * 2000000))"
 	done
-	scrape before
-	perf stat -x , -o perf -a -A -e instructions:u workload "$@" 'cpu 0' >/dev/null
-	scrape after
+	cat >between-scrapes <<-END
+		wget -q -O before $url/metrics &&
+			perf stat -x , -o inner -a -A -e instructions:u workload "\$@" 'cpu 0' &&
+			wget -q -O after $url/metrics
+	END
+	perf stat -x , -o outer -a -A -e instructions:u sh between-scrapes "$@" >/dev/null
 	assert_equal "$(series after $instructions | wc -l)" $((last + 1)) 'the number of series'
 	for cpu in $(seq "$last"); do
 		count=$(increase $instructions "cpu=$cpu")
 		length=$((20000000 + cpu * 2000000))
-		assert_near "$count" "$(grep "^CPU$cpu," perf | cut -d , -f 2)" 0.1 "CPU $cpu"
+		inner=$(grep "^CPU$cpu," inner | cut -d , -f 2)
+		outer=$(grep "^CPU$cpu," outer | cut -d , -f 2)
+		echo "CPU $cpu: $count, against $inner to $outer"
+		assert "$count >= 0.999 * $inner && $count <= 1.001 * $outer" "perf on CPU $cpu"
 		assert "$count >= $length && $count < 1.1 * $length" "the loop on CPU $cpu"
 	done
 }
