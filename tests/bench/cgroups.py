@@ -26,7 +26,7 @@ EVENTS = "cpu-clock, page-faults, context-switches, cpu-migrations"
 BACKENDS = ("kernel", "bpf")
 WATCHED = (0, 10, 500, 1000)
 INTERVAL_MS = 100
-HOOKS_LINGER = 1.2  # Seconds; Linux leaves its hooks for cgroup events in place for one.
+A_WHILE = 4  # Seconds.
 SWITCH_TARGET = 0.6
 READING_TARGET = 0.2
 
@@ -60,6 +60,15 @@ def ping_pong(cgroups: Sequence[Cgroup], trips: int) -> Iterator[Callable[[], fl
             return float(load.stdout.readline())
 
         yield time_a_switch
+
+
+def least_in_a_while(measure: Callable[[], float]) -> float:
+    """Outlasts a shared machine's slow spells, and the second that Linux leaves its hooks in."""
+    until = time.monotonic() + A_WHILE
+    least = measure()
+    while time.monotonic() < until:
+        least = min(least, measure())
+    return least
 
 
 def thread_nanoseconds(pid: int) -> tuple[int, int]:
@@ -96,14 +105,16 @@ def bench_switches(top: Cgroup, cgroups: Sequence[Cgroup], options: argparse.Nam
     bare: list[float] = []
     added: dict[tuple[int, str], list[float]] = {(n, b): [] for n in WATCHED for b in BACKENDS}
     with ping_pong(cgroups, options.trips) as time_a_switch:
-        for watched, backend in [*added] * options.rounds:
-            glob = f"{top.path}/{'*' if watched else 'none'}"
-            time.sleep(HOOKS_LINGER)
-            bare.append(time_a_switch())
-            with serve(backend, glob, watched, "1h", options.events) as daemon:
-                wait_for_targets(daemon, watched)
-                time.sleep(0 if watched else HOOKS_LINGER)  # After the trial of the events.
-                added[watched, backend].append(time_a_switch() - bare[-1])
+        for _ in range(options.rounds):
+            bare.append(least_in_a_while(time_a_switch))
+            for (watched, backend), times in added.items():
+                glob = f"{top.path}/{'*' if watched else 'none'}"
+                with serve(backend, glob, watched, "1h", options.events) as daemon:
+                    wait_for_targets(daemon, watched)
+                    times.append(least_in_a_while(time_a_switch))
+        bare.append(least_in_a_while(time_a_switch))
+    for times in added.values():
+        times[:] = [during - min(around) for during, *around in zip(times, bare, bare[1:])]
 
     print(f"A switch between two cgroups without pmcd: {spread(bare)} ns\n")
     print("| Watched cgroups | kernel adds, ns | bpf adds, ns |\n|---|---|---|")
