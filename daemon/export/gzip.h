@@ -17,6 +17,8 @@ struct gzip *gzip_new(void);
 /* Takes NULL. */
 void gzip_free(struct gzip *gzip);
 
-/* Appends one gzip member of `head` and then the tail, which may be appended to `head` for it.
- * Returns 0 or -ENOMEM. */
+/*
+ * Appends one gzip member of `head` and then the tail. It may append the tail to `head` as well.
+ * Returns 0 or -ENOMEM.
+ */
 int gzip_pack(struct gzip *gzip, struct buffer *head, struct gzip_tail *tail, struct buffer *out);

@@ -97,8 +97,7 @@ struct reply {
 	struct header header; /* one more, if it has a name */
 };
 
-/* A response only points at its bytes, so it serves again while they keep their place and length.
- */
+/* A response only points at its bytes, so it serves again while their place and length hold. */
 struct last_reply {
 	struct reply reply;
 	bool closes;

@@ -148,8 +148,7 @@ static bool reread_online(struct online_watch *watch, const struct kernel *kerne
 	return watch->digest != before && cpuset_parse(text, &watch->cpus) == 0;
 }
 
-/* While the scheduler offers every possible CPU the list cannot change, and asking it costs less.
- */
+/* While the scheduler offers every possible CPU the list is the same, and asking it costs less. */
 HOT bool online_watch_changed(struct online_watch *watch, struct kernel *kernel)
 {
 	if (watch->all_usable && kernel->count_usable_cpus(kernel) == watch->n_possible)
