@@ -94,7 +94,7 @@ bool cpuset_has(const struct cpuset *set, int cpu)
 	return cpu >= 0 && cpu < CPUSET_MAX && ((set->words[cpu / 64] >> (cpu % 64)) & 1);
 }
 
-unsigned cpuset_count(const struct cpuset *set)
+HOT unsigned cpuset_count(const struct cpuset *set)
 {
 	unsigned count = 0;
 

@@ -1,11 +1,11 @@
 #include "lib/host/topology.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
+#include "lib/base/directory.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/map.h"
@@ -85,19 +85,19 @@ static int read_id(const char *directory, const char *file, long *ret)
 
 static int read_node(const char *directory, long *ret)
 {
-	DIR *listing = opendir(directory);
+	CLEANUP(directory_close) struct directory listing;
+	const int r = directory_open(&listing, directory);
 
 	*ret = -1;
-	if (!listing)
-		return errno == ENOENT ? 0 : -errno;
-	for (const struct dirent *entry; (entry = readdir(listing));) {
+	if (r < 0)
+		return r == -ENOENT ? 0 : r;
+	for (const struct dirent64 *entry; (entry = directory_next(&listing));) {
 		const char *number = text_after(entry->d_name, "node");
 		uint64_t node;
 
 		if (number && text_to_u64(number, &node) == 0)
 			*ret = (long)node;
 	}
-	closedir(listing);
 	return 0;
 }
 
@@ -151,14 +151,12 @@ static bool reread_online(struct online_watch *watch, const struct kernel *kerne
 /* While the scheduler offers every possible CPU the list is the same, and asking it costs less. */
 HOT bool online_watch_changed(struct online_watch *watch, struct kernel *kernel)
 {
-	if (watch->all_usable && kernel->count_usable_cpus(kernel) == watch->n_possible)
-		return false;
+	const unsigned all = watch->n_possible;
 
-	const bool changed = reread_online(watch, kernel);
-	watch->all_usable = watch->n_possible > 0 &&
-			    cpuset_count(&watch->cpus) == watch->n_possible &&
-			    kernel->count_usable_cpus(kernel) == watch->n_possible;
-	return changed;
+	if (all > 0 && cpuset_count(&watch->cpus) == all &&
+	    kernel->count_usable_cpus(kernel) == all)
+		return false;
+	return reread_online(watch, kernel);
 }
 
 void online_watch_release(struct online_watch *watch)

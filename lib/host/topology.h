@@ -32,7 +32,6 @@ struct online_watch {
 	uint64_t digest;
 	struct cpuset cpus;  /* as last seen */
 	unsigned n_possible; /* 0 if that is unknown */
-	bool all_usable; /* at the last look, every possible CPU was online and allowed to pmcd */
 };
 
 void online_watch_init(struct online_watch *watch, struct kernel *kernel);
