@@ -55,6 +55,8 @@ libpmc_a_SOURCES = \
 	lib/count/bpf-loader.h \
 	lib/count/bpf-meter.c \
 	lib/count/bpf-meter.h \
+	lib/count/core-timer.c \
+	lib/count/core-timer.h \
 	lib/count/counter.c \
 	lib/count/counter.h \
 	lib/count/diagnose.c \
@@ -100,6 +102,8 @@ libpmc_a_SOURCES = \
 	lib/events/needs.c \
 	lib/events/netburst.c \
 	lib/events/resolve.c \
+	lib/events/rotation.c \
+	lib/events/rotation.h \
 	lib/events/search.c \
 	lib/events/search.h \
 	lib/events/source.h \
@@ -196,13 +200,16 @@ libdaemon_a_SOURCES = \
 	daemon/collect/status.c \
 	daemon/collect/tally.c \
 	daemon/collect/target.c \
+	daemon/collect/twins.c \
 	daemon/collect/plan/absence.c \
 	daemon/collect/plan/absence.h \
 	daemon/collect/plan/bundle.c \
 	daemon/collect/plan/bundle.h \
 	daemon/collect/plan/conflicts.c \
+	daemon/collect/plan/coverage.c \
 	daemon/collect/plan/draft.c \
 	daemon/collect/plan/draft.h \
+	daemon/collect/plan/errata.c \
 	daemon/collect/plan/fit.c \
 	daemon/collect/plan/metrics.c \
 	daemon/collect/plan/names.c \
@@ -369,6 +376,7 @@ unit_tests = \
 	tests/unit/test-costs \
 	tests/unit/test-counting \
 	tests/unit/test-cpu \
+	tests/unit/test-drivers \
 	tests/unit/test-encoders \
 	tests/unit/test-event-files \
 	tests/unit/test-exposition \
@@ -398,6 +406,7 @@ script_tests = \
 	tests/hardware \
 	tests/system/test_allocations.py \
 	tests/system/test_cgroups.py \
+	tests/system/test_check.py \
 	tests/system/test_completion.py \
 	tests/system/test_counting.py \
 	tests/system/test_daemon.py \
@@ -442,9 +451,11 @@ EXTRA_DIST = \
 	docs/architecture.md \
 	docs/cgroups.md \
 	docs/configuration.md \
+	docs/counters.md \
 	docs/cpu-tables.md \
 	docs/events.md \
 	docs/fleet.md \
+	docs/lab.md \
 	docs/metrics.md \
 	docs/performance.md \
 	docs/pmcd.8.in \
@@ -453,6 +464,7 @@ EXTRA_DIST = \
 	docs/presets.md \
 	docs/running.md \
 	docs/security.md \
+	docs/tested.md \
 	docs/testing.md \
 	docs/threads.md \
 	docs/uncore-and-sampling.md \
@@ -686,9 +698,9 @@ tests_system_workload_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(WERROR_CF
 tests_system_workload_LDFLAGS = -Wl,-z,now
 tests_system_workload_LDADD =
 
-# The lab: an emulated machine with a PMU
-check-lab:
-	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lab/run
+# The lab: emulated machines with a PMU
+check-lab: all
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lab/run --all --jobs "$$(nproc)"
 
 check-lab-wide:
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lab/run --cpus 64 cpus:each_cpu

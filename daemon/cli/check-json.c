@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "daemon/cli/check.h"
 #include "daemon/cli/describe.h"
 #include "daemon/collect/plan/needs.h"
@@ -40,10 +42,12 @@ static json_t *describe_part(const struct plan_part *part, size_t index)
 {
 	json_t *events = json_array();
 
-	for (size_t i = 0; i < part->n_members; i++)
+	for (size_t i = 0; i < part->n_members - part->has_clock; i++)
 		events = json_with(events, json_text(part->names[i]));
-	return json_pack("{s:I, s:o, s:o}", "part", (json_int_t)index, "pmu", json_text(part->pmu),
-			 "events", events);
+	return json_pack("{s:I, s:o, s:o, s:b, s:o}", "part", (json_int_t)index, "pmu",
+			 json_text(part->pmu), "events", events, "pinned", part->codes[0].pinned,
+			 "coverage",
+			 isnan(part->coverage) ? json_null() : json_real(part->coverage));
 }
 
 static json_t *describe_group(const struct plan_group *group, const struct plan_needs *needs)

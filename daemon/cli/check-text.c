@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -40,10 +41,10 @@ static void print_use(const struct plan_count *count, const struct plan_use *use
 		snprintf(extra, sizeof(extra), " config1=0x%" PRIx64, code->config1);
 	if (code->sample_period != 0)
 		snprintf(period, sizeof(period), ", sampled once in %" PRIu64, code->sample_period);
-	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s%s", term,
+	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s%s%s", term,
 	     use->part, via_name(use->encoding->via), use->pmu, code->type, code->config, extra,
 	     code->exclude_kernel ? ", user mode" : "", code->exclude_user ? ", kernel mode" : "",
-	     period);
+	     code->exclude_guest ? ", without guests" : "", period);
 }
 
 static void print_count(const struct plan_count *count)
@@ -74,6 +75,17 @@ static void print_metric(const struct plan_metric *metric)
 		line("      %s", metric->detail);
 }
 
+static void print_part(const struct plan_part *part, size_t index)
+{
+	const size_t n_events = part->n_members - part->has_clock;
+	char coverage[16] = "unknown";
+
+	if (!isnan(part->coverage))
+		snprintf(coverage, sizeof(coverage), "%.3g%%", 100 * part->coverage);
+	line("  part %zu: %zu event%s on %s%s, expected coverage %s", index, n_events,
+	     plural(n_events), part->pmu, part->codes[0].pinned ? ", pinned" : "", coverage);
+}
+
 static void print_needs(const struct config_group *group, const struct plan_needs *needs)
 {
 	if (group->scope == SCOPE_CGROUP)
@@ -99,8 +111,7 @@ static void print_group(const struct plan_group *group, const struct plan_needs 
 	for (size_t i = 0; i < group->n_metrics; i++)
 		print_metric(&group->metrics[i]);
 	for (size_t i = 0; i < group->n_parts; i++)
-		line("  part %zu: %zu event%s on %s", i, group->parts[i].n_members,
-		     plural(group->parts[i].n_members), group->parts[i].pmu);
+		print_part(&group->parts[i], i);
 	print_needs(group->config, needs);
 }
 

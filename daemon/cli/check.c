@@ -21,7 +21,10 @@ static int build_plan(const struct options *options, struct kernel *kernel, stru
 	const int r = check_event_dirs(&options->event_dirs, error) ?: config_load(options->config_file, &config, error)
 			      ?: host_new(kernel, options->model, options->leaf_0a, &host, error);
 
-	return r != 0 ? r : plan_build(STEAL(config), host, &plan_options, ret, error);
+	if (r != 0)
+		return r;
+	host->cpu.counters.general_limit = options->counters;
+	return plan_build(STEAL(config), host, &plan_options, ret, error);
 }
 
 static int check_web_config(const char *path, struct error *error)
@@ -34,6 +37,14 @@ static int check_web_config(const char *path, struct error *error)
 	return r;
 }
 
+static bool will_starve(const struct plan_group *group, const struct plan_count *count)
+{
+	for (size_t i = 0; i < count->n_uses; i++)
+		if (group->parts[count->uses[i].part].coverage == 0)
+			return true;
+	return false;
+}
+
 static size_t count_unavailable(const struct plan *plan)
 {
 	size_t n = 0;
@@ -41,7 +52,9 @@ static size_t count_unavailable(const struct plan *plan)
 	for (const struct plan_group *group = plan->groups; group < plan->groups + plan->n_groups;
 	     group++) {
 		for (size_t i = 0; i < group->n_counts; i++)
-			n += group->counts[i].reason != REASON_NONE && !group->counts[i].ruled_out;
+			n += (group->counts[i].reason != REASON_NONE &&
+			      !group->counts[i].ruled_out) ||
+			     will_starve(group, &group->counts[i]);
 		for (size_t i = 0; i < group->n_metrics; i++)
 			n += group->metrics[i].does_not_fit;
 	}

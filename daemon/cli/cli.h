@@ -22,6 +22,7 @@ struct options {
 	bool strict;
 	const char *model;
 	const char *leaf_0a;
+	unsigned counters;
 	struct string_list event_dirs;
 
 	uint64_t duration; /* --for, in nanoseconds */

@@ -53,6 +53,8 @@ const struct flag_spec flag_specs[] = {
 	 "answer for another CPU, as in GenuineIntel-6-55"},
 	{"leaf-0a", 0, FLAG_TEXT, AT(options.leaf_0a), CHECK | LIST | ENCODE, "EAX,EBX,EDX",
 	 "that CPU's CPUID leaf 0xA (default: the model's)"},
+	{"counters", 0, FLAG_COUNTERS, AT(options.counters), CHECK, "N",
+	 "plan for at most N general counters"},
 	{"event-dir", 0, FLAG_LIST, AT(options.event_dirs), EVERY & ~(PROBE | RELOAD), "DIR",
 	 "also read event files from here"},
 	{"path.sysfs", 0, FLAG_DIRECTORY, AT(options.sysfs), EVERY & ~RELOAD, "DIR",

@@ -17,6 +17,7 @@ enum flag_kind {
 	FLAG_TEXT,
 	FLAG_DIRECTORY,
 	FLAG_DURATION,
+	FLAG_COUNTERS,
 	FLAG_LIST, /* may be repeated */
 };
 

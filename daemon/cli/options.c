@@ -7,6 +7,10 @@
 #include "daemon/config/duration.h"
 #include "lib/base/text.h"
 
+enum {
+	MOST_COUNTERS = 64,
+};
+
 struct parser {
 	char *const *rest; /* the words not yet read, NULL-terminated */
 	size_t n_words;
@@ -43,6 +47,18 @@ static int check_directory(const struct flag_spec *flag, const char *path, struc
 	return 0;
 }
 
+static int store_counters(const struct flag_spec *flag, const char *value, unsigned *ret,
+			  struct error *error)
+{
+	uint64_t number;
+
+	if (text_to_u64(value, &number) < 0 || number == 0 || number > MOST_COUNTERS)
+		return error_set(error, -EINVAL, "--%s takes a number from 1 to %d, not \"%s\"",
+				 flag->name, MOST_COUNTERS, value);
+	*ret = (unsigned)number;
+	return 0;
+}
+
 static int store_flag(struct parser *parser, const struct flag_spec *flag, const char *value)
 {
 	void *field = (char *)parser->result + flag->offset;
@@ -59,6 +75,8 @@ static int store_flag(struct parser *parser, const struct flag_spec *flag, const
 					 "--%s takes a duration such as 500ms or 10s, not \"%s\"",
 					 flag->name, value);
 		return 0;
+	case FLAG_COUNTERS:
+		return store_counters(flag, value, field, parser->error);
 	case FLAG_DIRECTORY:
 		*(const char **)field = value;
 		return check_directory(flag, value, parser->error);

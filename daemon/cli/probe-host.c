@@ -4,7 +4,9 @@
 #include <sys/utsname.h>
 
 #include "daemon/cli/probe.h"
+#include "daemon/log/log.h"
 #include "lib/base/file.h"
+#include "lib/count/bpf-meter.h"
 #include "lib/count/diagnose.h"
 #include "lib/host/cgroup-mount.h"
 #include "lib/host/privilege.h"
@@ -175,35 +177,52 @@ static void check_tracepoints(struct probe *probe)
 			   strerror(-fd));
 }
 
-static void check_cgroups(struct probe *probe)
+/* Returns the version of the hierarchy, or 0. */
+static int check_cgroups(struct probe *probe)
 {
 	struct cgroup_mounts mounts;
 	struct error error;
 	const int r = cgroup_mounts_find(probe->host->kernel, &mounts, &error);
 
 	probe->out_of_memory |= r == -ENOMEM;
-	if (r < 0)
+	if (r < 0) {
 		probe_note_refusal(probe, "cgroups", FINDING_WARNING, error.text);
-	else
-		probe_note(probe, "cgroups", FINDING_OK, NULL, "v%d at %s", mounts.perf.version,
-			   mounts.perf.point);
+		return 0;
+	}
+	probe_note(probe, "cgroups", FINDING_OK, NULL, "v%d at %s", mounts.perf.version,
+		   mounts.perf.point);
+	return mounts.perf.version;
 }
 
-static void check_bpf(struct probe *probe, const struct privilege *privilege)
+#define WITHOUT_BPF "cgroups are counted by the slower kernel back end"
+
+static void load_bpf(struct probe *probe, int cgroup_version)
 {
-	static const char fallback[] = "cgroups are counted by the slower kernel back end";
+	CLEANUP(buffer_release) struct buffer verifier = {0};
+	struct error error;
+
+	if (meter_try(cgroup_version, &verifier, &error) == 0) {
+		probe_note(probe, "bpf", FINDING_OK, NULL, "the program loads and attaches");
+		return;
+	}
+	log_debug_lines(buffer_text(&verifier));
+	error_format(&error, WITHOUT_BPF ", as %s", error.text);
+	probe_note_refusal(probe, "bpf", FINDING_WARNING, error.text);
+}
+
+static void check_bpf(struct probe *probe, const struct privilege *privilege, int cgroup_version)
+{
 	char path[PATH_MAX];
 
 	if (path_format(path, "%s/kernel/btf/vmlinux", probe->host->kernel->sysfs) < 0 ||
 	    access(path, F_OK) < 0)
 		probe_note(probe, "bpf", FINDING_WARNING, "use a kernel with CONFIG_DEBUG_INFO_BTF",
-			   "the kernel has no BTF, so %s", fallback);
+			   "the kernel has no BTF, so " WITHOUT_BPF);
 	else if (!privilege->sys_admin && !(privilege->bpf && privilege->perfmon))
 		probe_note(probe, "bpf", FINDING_WARNING, "grant CAP_BPF and CAP_PERFMON",
-			   "may not load programs, so %s", fallback);
+			   "may not load programs, so " WITHOUT_BPF);
 	else
-		probe_note(probe, "bpf", FINDING_OK, NULL,
-			   "BTF and the capabilities to load a program are there");
+		load_bpf(probe, cgroup_version);
 }
 
 void probe_host(struct probe *probe)
@@ -219,6 +238,5 @@ void probe_host(struct probe *probe)
 	check_privileges(probe, &privilege, cpuset_next(&counted, -1));
 	check_descriptors(probe, cpuset_count(&counted));
 	check_tracepoints(probe);
-	check_cgroups(probe);
-	check_bpf(probe, &privilege);
+	check_bpf(probe, &privilege, check_cgroups(probe));
 }

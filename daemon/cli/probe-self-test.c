@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "daemon/cli/probe.h"
+#include "daemon/collect/plan/plan.h"
 #include "lib/count/diagnose.h"
-#include "lib/events/catalog.h"
 #include "lib/host/topology.h"
 
 enum {
@@ -14,13 +14,10 @@ enum {
 	/* No core retires more in a cycle. */
 	HIGHEST_IPC = 12,
 	N_PAGES = 1000,
-	MAX_EVENTS = 2,
 };
 
 #define COUNT_TOLERANCE 0.02
 #define ESTIMATE_TOLERANCE 0.2 /* when other users of the PMU left only a part of the time */
-
-static const char *const loop_events[MAX_EVENTS] = {"instructions:u", "cycles:u"};
 
 #if defined(__x86_64__) || defined(__i386__)
 #define LOOP_BODY "1: dec %0\n jnz 1b"
@@ -30,16 +27,15 @@ static const char *const loop_events[MAX_EVENTS] = {"instructions:u", "cycles:u"
 #define LOOP_BODY ""
 #endif
 
-/* Work of a known amount, and its counts. */
+/* Work of a known amount, and its count. */
 struct trial {
 	const char *check;
-	const char *const *names;
-	struct event_code codes[MAX_EVENTS];
-	size_t n_events;
+	const char *name;
+	struct event_code code;
 	void (*work)(void *data);
 	void *data;
 
-	double counts[MAX_EVENTS];
+	double count;
 	bool estimated;
 };
 
@@ -63,12 +59,12 @@ __attribute__((no_sanitize_address)) static void touch_pages(void *data)
 static int read_around_work(struct kernel *kernel, int leader, const struct trial *trial,
 			    struct reading *before, struct reading *after)
 {
-	const int r = counter_read(kernel, leader, trial->n_events, before);
+	const int r = counter_read(kernel, leader, 1, before);
 
 	if (r < 0)
 		return r;
 	trial->work(trial->data);
-	return counter_read(kernel, leader, trial->n_events, after);
+	return counter_read(kernel, leader, 1, after);
 }
 
 /* Returns whether there are counts; if not, it has noted why. */
@@ -79,20 +75,20 @@ static bool measure(struct probe *probe, struct trial *trial)
 	struct reading before = {0};
 	struct reading after = {0};
 	struct error detail;
-	int fds[MAX_EVENTS];
 	size_t refused;
+	int fd;
 
-	int r = counter_open(kernel, trial->codes, trial->n_events, &self, fds, &refused);
+	int r = counter_open(kernel, &trial->code, 1, &self, &fd, &refused);
 	if (r < 0) {
-		diagnose_open(kernel, r, trial->names[refused], &self, &detail);
+		diagnose_open(kernel, r, trial->name, &self, &detail);
 		probe_note_refusal(probe, trial->check, FINDING_WARNING, detail.text);
 		return false;
 	}
-	r = read_around_work(kernel, fds[0], trial, &before, &after);
-	counter_close(kernel, fds, trial->n_events);
+	r = read_around_work(kernel, fd, trial, &before, &after);
+	counter_close(kernel, &fd, 1);
 	if (r < 0 && r != -ENODATA) {
 		probe_note(probe, trial->check, FINDING_PROBLEM, "look for perf messages in dmesg",
-			   "cannot read %s: %s", trial->names[0], strerror(-r));
+			   "cannot read %s: %s", trial->name, strerror(-r));
 		return false;
 	}
 
@@ -100,34 +96,31 @@ static bool measure(struct probe *probe, struct trial *trial)
 	const uint64_t running = count_delta(before.running, after.running);
 	if (r < 0 || running == 0) {
 		probe_note(probe, trial->check, FINDING_PROBLEM,
-			   diagnose_starved(probe->host->nmi_watchdog), "%s was never counted",
-			   trial->names[0]);
+			   diagnose_starved(probe->host->nmi_watchdog, false),
+			   "%s was never counted", trial->name);
 		return false;
 	}
 	trial->estimated = running < enabled;
-	for (size_t i = 0; i < trial->n_events; i++)
-		trial->counts[i] = (double)count_delta(before.values[i], after.values[i]) *
-				   scale_factor(enabled, running);
+	trial->count = (double)count_delta(before.values[0], after.values[0]) *
+		       scale_factor(enabled, running);
 	return true;
 }
 
 static bool is_near(const struct trial *trial, double expected)
 {
-	return fabs(trial->counts[0] - expected) <=
+	return fabs(trial->count - expected) <=
 	       expected * (trial->estimated ? ESTIMATE_TOLERANCE : COUNT_TOLERANCE);
 }
 
 static void test_faults(struct probe *probe)
 {
-	static const char *const names[] = {"page-faults:u"};
 	const size_t size = N_PAGES * (size_t)getpagesize();
 	struct trial trial = {
 		.check = "fault-test",
-		.names = names,
-		.codes = {{.type = PERF_TYPE_SOFTWARE,
-			   .config = PERF_COUNT_SW_PAGE_FAULTS,
-			   .exclude_kernel = true}},
-		.n_events = 1,
+		.name = "page-faults:u",
+		.code = {.type = PERF_TYPE_SOFTWARE,
+			 .config = PERF_COUNT_SW_PAGE_FAULTS,
+			 .exclude_kernel = true},
 		.work = touch_pages,
 		.data = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
 	};
@@ -143,42 +136,27 @@ static void test_faults(struct probe *probe)
 		probe_note(probe, trial.check, right ? FINDING_OK : FINDING_PROBLEM,
 			   right ? NULL : "run pmcd outside any sandbox that emulates the kernel",
 			   "touching %d new pages counted as %.0f page faults", N_PAGES,
-			   trial.counts[0]);
+			   trial.count);
 	}
 	munmap(trial.data, size);
 }
 
-static void judge_loop(struct probe *probe, const char *pmu, const struct trial *trial)
+static void judge_loop(struct probe *probe, const char *pmu, const struct trial *instructions,
+		       const struct trial *cycles)
 {
-	const double instructions = trial->counts[0];
-	const double cycles = trial->counts[1];
-	const bool plausible =
-		is_near(trial, LOOP_INSTRUCTIONS) && cycles * HIGHEST_IPC >= LOOP_INSTRUCTIONS;
+	const bool plausible = is_near(instructions, LOOP_INSTRUCTIONS) &&
+			       cycles->count * HIGHEST_IPC >= LOOP_INSTRUCTIONS;
 
-	probe_note(probe, trial->check, plausible ? FINDING_OK : FINDING_PROBLEM,
+	probe_note(probe, "self-test", plausible ? FINDING_OK : FINDING_PROBLEM,
 		   plausible ? NULL
 			     : "do not trust hardware events here; a hypervisor may offer a PMU "
 			       "that it does not run, so check its PMU setting and its version",
 		   "%s%s: a loop of %d instructions counted as %.0f, in %.0f cycles%s", pmu,
-		   plausible ? "" : " is implausible", LOOP_INSTRUCTIONS, instructions, cycles,
-		   trial->estimated ? " (estimated, as others share the PMU)" : "");
-}
-
-/* The first rung that the kernel takes, as the daemon chooses; else the first, to show why not. */
-static struct event_code choose_code(struct kernel *kernel, const struct route *route)
-{
-	const struct counter_place self = {.kind = PLACE_TASK};
-
-	for (size_t i = 0; i < route->n_rungs; i++) {
-		size_t refused;
-		int fd;
-
-		if (counter_try(kernel, &route->rungs[i].code, 1, &self, &fd, &refused) == 0) {
-			counter_close(kernel, &fd, 1);
-			return route->rungs[i].code;
-		}
-	}
-	return route->rungs[0].code;
+		   plausible ? "" : " is implausible", LOOP_INSTRUCTIONS, instructions->count,
+		   cycles->count,
+		   instructions->estimated || cycles->estimated
+			   ? " (estimated, as others share the PMU)"
+			   : "");
 }
 
 /* On a hybrid CPU, a PMU counts only while the thread is on its kind of core. */
@@ -193,50 +171,67 @@ static bool move_to_cores(const struct kernel *kernel, const char *pmu)
 	return sched_setaffinity(0, sizeof(cores.words), (const void *)cores.words) == 0;
 }
 
-static void test_route(struct probe *probe, const struct resolution *events, size_t index)
+static struct trial loop_trial(const struct plan_part *part)
 {
-	const struct host *host = probe->host;
-	const char *pmu = events[0].routes[index].pmu;
-	struct trial trial = {"self-test", loop_events, .n_events = MAX_EVENTS, .work = run_loop};
-
-	for (size_t i = 0; i < MAX_EVENTS; i++) {
-		const struct route *route = &events[i].routes[index];
-
-		if (route->n_rungs == 0) {
-			probe_note_refusal(probe, trial.check, FINDING_WARNING, route->detail);
-			return;
-		}
-		trial.codes[i] = choose_code(host->kernel, route);
-	}
-	if (host->hybrid && !move_to_cores(host->kernel, pmu))
-		probe_note(probe, trial.check, FINDING_SKIPPED, NULL,
-			   "%s: this process may not run on its cores", pmu);
-	else if (measure(probe, &trial))
-		judge_loop(probe, pmu, &trial);
+	return (struct trial){"self-test", part->names[0], part->codes[0], .work = run_loop};
 }
 
-/* The events are resolved as a config's are, so the codes under test are those in use. */
+/* One after the other, as the NMI watchdog may leave only one counter. */
+static void test_cores(struct probe *probe, const struct plan_part *instructions_part,
+		       const struct plan_part *cycles_part)
+{
+	const char *pmu = instructions_part->pmu;
+	struct trial instructions = loop_trial(instructions_part);
+	struct trial cycles = loop_trial(cycles_part);
+
+	if (probe->host->hybrid && !move_to_cores(probe->host->kernel, pmu))
+		probe_note(probe, "self-test", FINDING_SKIPPED, NULL,
+			   "%s: this process may not run on its cores", pmu);
+	else if (measure(probe, &instructions) && measure(probe, &cycles))
+		judge_loop(probe, pmu, &instructions, &cycles);
+}
+
+/*
+ * The event is planned as for a command, so the codes under test are those in use. Returns NULL,
+ * and notes why, if it cannot be counted.
+ */
+static struct plan *plan_event(struct probe *probe, const char *event)
+{
+	const struct config_flags flags = {.events = {&event, 1}, .command = getpid()};
+	CLEANUP(config_freep) struct config *config = NULL;
+	CLEANUP(plan_releasep) struct plan *plan = NULL;
+	struct host *host = NULL;
+	struct error error;
+
+	int r = config_from_flags(&flags, &config, &error);
+	if (r == 0)
+		r = host_new(probe->host->kernel, NULL, NULL, &host, &error);
+	if (r == 0)
+		r = plan_build(STEAL(config), host, &(struct plan_options){0}, &plan, &error);
+	if (r != 0) {
+		probe->out_of_memory |= r == -ENOMEM;
+		probe_note_refusal(probe, "self-test", FINDING_WARNING, error.text);
+		return NULL;
+	}
+
+	const struct plan_count *count = plan->groups->counts;
+	if (count->reason == REASON_NO_PMU)
+		probe_note(probe, "self-test", FINDING_SKIPPED, NULL,
+			   "there is no hardware PMU to count the loop");
+	else if (count->reason != REASON_NONE)
+		probe_note_refusal(probe, "self-test", FINDING_WARNING, count->detail);
+	return count->reason == REASON_NONE ? STEAL(plan) : NULL;
+}
+
 static void test_loop(struct probe *probe)
 {
-	CLEANUP(catalog_freep) struct catalog *catalog = NULL;
-	struct resolution events[MAX_EVENTS];
+	CLEANUP(plan_releasep) struct plan *instructions = plan_event(probe, "instructions:u");
+	CLEANUP(plan_releasep)
+	struct plan *cycles = instructions ? plan_event(probe, "cycles:u") : NULL;
 
-	int r = catalog_new(probe->host, NULL, 0, &catalog);
-	for (size_t i = 0; r >= 0 && i < MAX_EVENTS; i++) {
-		r = catalog_resolve(catalog, &(struct event_request){.spelling = loop_events[i]},
-				    &probe->arena, &events[i], NULL);
-		if (r < 0 || events[i].reason == REASON_NONE)
-			continue;
-		if (events[i].reason == REASON_NO_PMU)
-			probe_note(probe, "self-test", FINDING_SKIPPED, NULL,
-				   "there is no hardware PMU to count the loop");
-		else
-			probe_note_refusal(probe, "self-test", FINDING_WARNING, events[i].detail);
-		return;
-	}
-	probe->out_of_memory |= r < 0;
-	for (size_t i = 0; r >= 0 && i < MIN(events[0].n_routes, events[1].n_routes); i++)
-		test_route(probe, events, i);
+	for (size_t i = 0;
+	     cycles && i < MIN(instructions->groups->n_parts, cycles->groups->n_parts); i++)
+		test_cores(probe, &instructions->groups->parts[i], &cycles->groups->parts[i]);
 }
 
 void probe_self_test(struct probe *probe)

@@ -1,6 +1,8 @@
 /* Puts a plan in force, all or nothing. */
 #include "daemon/collect/collector.h"
 
+#include <string.h>
+
 #include "daemon/collect/health.h"
 #include "daemon/collect/inventory.h"
 #include "daemon/collect/live.h"
@@ -205,6 +207,23 @@ static void switch_groups(struct collector *collector, struct stage *stage, uint
 	collector->reading_valid = false;
 }
 
+static bool has_warning(const struct plan *plan, const char *text)
+{
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		if (strcmp(plan->warnings.items[i], text) == 0)
+			return true;
+	return false;
+}
+
+/* A new plan of the running config says only what is new. */
+static void log_warnings(const struct plan *old, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		if (!old || old->config != plan->config ||
+		    !has_warning(old, plan->warnings.items[i]))
+			log_warning("%s", plan->warnings.items[i]);
+}
+
 int collector_commit(struct collector *collector, struct stage *stage, struct error *error)
 {
 	struct health *health = health_new(collector->store, stage->plan);
@@ -220,9 +239,8 @@ int collector_commit(struct collector *collector, struct stage *stage, struct er
 	}
 
 	const uint64_t now = collector->kernel->now(collector->kernel);
+	log_warnings(collector->plan, stage->plan);
 	switch_groups(collector, stage, now);
-	for (size_t i = 0; i < collector->plan->warnings.count; i++)
-		log_warning("%s", collector->plan->warnings.items[i]);
 	health_start(health, collector, now);
 	health_free(collector->health);
 	collector->health = health;

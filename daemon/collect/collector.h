@@ -49,6 +49,12 @@ void collector_request_sample(struct collector *collector);
  */
 bool collector_work(struct collector *collector);
 
+/*
+ * True, once, if the same config might be planned better now: a kind of core may have come or gone,
+ * or a part that gets no time on the PMU might run in pieces.
+ */
+bool collector_take_wish_for_plan(struct collector *collector);
+
 /* From now on a formula's value is that over the whole run, and it stays when its target ends. */
 void collector_measure_whole_run(struct collector *collector);
 

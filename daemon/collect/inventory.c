@@ -190,8 +190,11 @@ const struct cpuset *inventory_online(const struct inventory *inventory)
 	return &inventory->watch.cpus;
 }
 
-HOT void inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+HOT bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
 {
-	if (online_watch_changed(&inventory->watch, inventory->kernel) || inventory->incomplete)
+	const bool changed = online_watch_changed(&inventory->watch, inventory->kernel);
+
+	if (changed || inventory->incomplete)
 		inventory_describe(inventory, host);
+	return changed;
 }

@@ -16,5 +16,5 @@ void inventory_describe(struct inventory *inventory, const struct host *host);
 /* The online CPUs as of the last inventory_follow_hotplug(). */
 const struct cpuset *inventory_online(const struct inventory *inventory);
 
-/* While they stay the same, it costs a system call or two. */
-void inventory_follow_hotplug(struct inventory *inventory, const struct host *host);
+/* Returns whether they have changed. While they have not, it costs a system call or two. */
+bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host);

@@ -9,6 +9,7 @@
 #include "daemon/collect/collector.h"
 #include "daemon/collect/sampled.h"
 #include "daemon/collect/scopes/scope.h"
+#include "lib/count/core-timer.h"
 
 enum counter_state {
 	COUNTER_COUNTING,
@@ -25,6 +26,8 @@ struct counter {
 	struct reading *baseline; /* at the last commit */
 	uint64_t seen_enabled;    /* at the last read */
 	uint64_t progressed_at;
+	uint64_t baseline_at;
+	uint64_t lost; /* for a twin: the time on its kind of core in which it did not run */
 	uint64_t starved_at;
 	uint64_t stale_time;
 	int refusal;
@@ -43,6 +46,8 @@ struct source {
 	bool external;
 	bool discards; /* its next reading only sets the baseline */
 	atomic_bool dead;
+	struct core_timer *timers; /* one for each of the group's core_kinds */
+	size_t n_timers;
 	struct ring ring; /* of a `sample` group, which has one counter a source */
 
 	struct target *target; /* NULL until its scan is applied */
@@ -85,7 +90,9 @@ enum metric_claim {
 struct part_times {
 	struct series *enabled;
 	struct series *running;
+	/* Twins keep these in the first. */
 	uint64_t ran_at;
+	bool unmeasured; /* the target has run, but never with this part on the PMU */
 };
 
 struct target {
@@ -217,6 +224,9 @@ struct collector {
 	atomic_size_t n_series; /* that targets have set aside */
 	uint64_t change;        /* counts the scans and reloads that were applied */
 	bool whole_run;
+	uint64_t doubts_cgroup_times_until;
+	bool wants_new_plan;
+	uint64_t next_split; /* not before then does a part that starves bring a new plan */
 
 	uint64_t epoch; /* samples are due at whole intervals from it, so groups wake together */
 	uint64_t last_tick;
@@ -228,7 +238,7 @@ struct collector {
 	struct inventory *inventory;
 };
 
-/* source.c: opening and closing. source_open() returns 0, -ESRCH or -ENOMEM. */
+/* source.c: opening and closing. source_open() returns as scan_open(). */
 int source_open(struct scan *scan, const struct source_spec *spec, struct source **ret);
 void source_free(struct source *source);
 void source_free_later(struct source *source, struct executor *executor);
@@ -238,6 +248,10 @@ size_t source_count_refusals(const struct source *source);
 void source_read(struct source *source, uint64_t now, bool final);
 void source_attach(struct source *source, struct target *target);
 void source_detach(struct source *source);
+
+/* twins.c. Gives each twin's reading the enabled time that was spent on its own kind of core. */
+void twins_divide_time(const struct source *source, struct counter *twins, struct reading *readings,
+		       size_t n);
 
 /* target.c. target_new() is the worker's; the group's map holds the target. */
 struct target *target_new(struct group *group, const char *labels, const char *info_labels);
@@ -256,6 +270,7 @@ void target_settle(struct target *target, uint64_t now);
 /* tally.c: the slots. `deltas` has a scaled value for each member of the part. */
 void tally_add(struct target *target, const struct plan_part *part, const double *deltas);
 void tally_block(struct target *target, const struct plan_part *part, bool blocked);
+void tally_withhold(struct target *target, const struct plan_part *part);
 void tally_levels(struct target *target);
 void tally_begin(struct target *target, uint64_t now);
 void tally_sample(struct target *target, uint64_t now);

@@ -88,7 +88,9 @@ static void tick(struct collector *collector, uint64_t due)
 		return;
 	collector->last_tick = due;
 	health_count_sample(collector->health);
-	inventory_follow_hotplug(collector->inventory, collector->plan->host);
+	/* A plan has parts only for the kinds of core that were online. */
+	if (inventory_follow_hotplug(collector->inventory, collector->plan->host))
+		collector->wants_new_plan |= collector->plan->host->hybrid;
 }
 
 static bool begin_pass(struct group *group, uint64_t now)
@@ -193,6 +195,30 @@ void collector_measure_whole_run(struct collector *collector)
 	collector->whole_run = true;
 }
 
+bool collector_take_wish_for_plan(struct collector *collector)
+{
+	const bool wanted = collector->wants_new_plan;
+
+	collector->wants_new_plan = false;
+	return wanted;
+}
+
+/* There is no time left to wait for a part's first turn. */
+static void starve_unmeasured(struct group *group, struct target_list *targets)
+{
+	struct target *target;
+
+	TAILQ_FOREACH (target, targets, in_group) {
+		for (size_t i = 0; i < group->planned->n_parts; i++) {
+			if (!target->times[i].unmeasured)
+				continue;
+			group->parts[i].n_starved++;
+			group->status_changed = true;
+			tally_block(target, &group->planned->parts[i], true);
+		}
+	}
+}
+
 void collector_finish(struct collector *collector)
 {
 	health_count_sample(collector->health);
@@ -204,6 +230,8 @@ void collector_finish(struct collector *collector)
 			group->ops->read(group->state);
 		TAILQ_FOREACH (source, &group->sources, in_group)
 			source_read(source, clock_now(collector), true);
+		starve_unmeasured(group, &group->live);
+		starve_unmeasured(group, &group->lingering);
 		sample_targets(group, clock_now(collector));
 		health_update(collector->health, group, clock_now(collector));
 	}

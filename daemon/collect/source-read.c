@@ -7,6 +7,9 @@
 /* A CPU's enabled time follows the clock, which ticks at 100 Hz or faster. */
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)
 #define LONGEST_SILENCE NSEC_PER_SEC
+#define CLOCK_NOISE (100 * NSEC_PER_USEC)
+#define TIME_OF_DOUBT (60 * NSEC_PER_SEC)
+#define TIME_BETWEEN_SPLITS (600 * NSEC_PER_SEC)
 
 enum {
 	/* The kernel's perf clock and ours differ by less than one part in this. */
@@ -16,6 +19,19 @@ enum {
 static const struct plan_part *part_of(const struct source *source, const struct counter *counter)
 {
 	return &source->target->group->planned->parts[counter->part];
+}
+
+/* Parts that could run if they were smaller are split by a new plan. */
+static void consider_split(struct group *group, const struct plan_part *part)
+{
+	struct collector *collector = group->collector;
+	const uint64_t now = collector->kernel->now(collector->kernel);
+
+	if (part->class != EVENT_CORE || part->n_members - part->has_clock == 1 ||
+	    part->coverage == 0 || part->codes[0].pinned || now < collector->next_split)
+		return;
+	collector->wants_new_plan = true;
+	collector->next_split = now + TIME_BETWEEN_SPLITS;
 }
 
 static void account(struct source *source, const struct counter *counter, bool begins)
@@ -56,12 +72,16 @@ static void set_state(struct source *source, struct counter *counter, enum count
 	account(source, counter, true);
 	if (state == COUNTER_DEAD)
 		ask_reopen(source);
+	if (state == COUNTER_STARVED)
+		consider_split(source->target->group, part_of(source, counter));
 }
 
 void source_attach(struct source *source, struct target *target)
 {
 	source->target = target;
 	LIST_INSERT_HEAD(&target->sources, source, in_target);
+	target->group->n_descriptors +=
+		target->group->planned->n_core_kinds * CORE_TIMER_DESCRIPTORS;
 	for (size_t i = 0; i < source->n_counters; i++) {
 		account(source, &source->counters[i], true);
 		if (!source->external)
@@ -78,6 +98,8 @@ void source_detach(struct source *source)
 			source->target->group->n_descriptors -=
 				part_of(source, &source->counters[i])->n_members;
 	}
+	source->target->group->n_descriptors -=
+		source->target->group->planned->n_core_kinds * CORE_TIMER_DESCRIPTORS;
 	LIST_REMOVE(source, in_target);
 	source->target = NULL;
 }
@@ -113,6 +135,27 @@ static void discount_stale_time(const struct source *source, struct counter *cou
 	baseline->running += MIN(excess, count_delta(baseline->running, reading->running));
 }
 
+/*
+ * A thread whose inherited pinned group once finds no room loses it without a word, and its enabled
+ * time stops too. The timer's does not; it is opened later and read earlier, so it is never more.
+ */
+static void restore_enabled_time(const struct source *source, const struct counter *counter,
+				 struct reading *reading)
+{
+	if (source->timers->enabled <= reading->enabled)
+		return;
+	reading->enabled = source->timers->enabled;
+	source->kernel->event_ioctl(source->kernel, counter->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static bool is_about_to_saturate(const struct plan_part *part, const struct reading *reading)
+{
+	for (size_t i = 0; part->reopen_at != 0 && i < part->n_members; i++)
+		if (reading->values[i] >= part->reopen_at)
+			return true;
+	return false;
+}
+
 static enum fetched fetch(struct source *source, struct counter *counter, uint64_t now,
 			  struct reading *ret)
 {
@@ -140,6 +183,10 @@ static enum fetched fetch(struct source *source, struct counter *counter, uint64
 	if (source->place.kind == PLACE_CGROUP &&
 	    ret->enabled - counter->stale_time > count_delta(source->opened_at, now))
 		discount_stale_time(source, counter, ret);
+	if (source->n_timers > 0 && part_of(source, counter)->codes[0].pinned)
+		restore_enabled_time(source, counter, ret);
+	if (is_about_to_saturate(part_of(source, counter), ret))
+		ask_reopen(source);
 	counter->idle = ret->enabled == counter->seen_enabled;
 	if (source->place.kind == PLACE_CPU && counter->idle)
 		return silence >= LONGEST_STALL ? FETCHED_LAST : FETCHED_READING;
@@ -148,26 +195,53 @@ static enum fetched fetch(struct source *source, struct counter *counter, uint64
 	return FETCHED_READING;
 }
 
-static void move_baseline(struct counter *counter, const struct reading *reading)
+static void move_baseline(struct counter *counter, const struct reading *reading, uint64_t now)
 {
+	counter->baseline_at = now;
 	counter->baseline->enabled = reading->enabled;
 	counter->baseline->running = reading->running;
 	memcpy(counter->baseline->values, reading->values,
 	       (size_t)counter->baseline->n_values * sizeof(reading->values[0]));
 }
 
-static void commit(struct source *source, struct counter *counter, const struct reading *reading,
-		   double factor)
+static struct part_times *history_of(struct target *target, const struct plan_part *part)
 {
-	const struct plan_part *part = part_of(source, counter);
-	double deltas[PART_MAX_MEMBERS];
+	return &target->times[part->first_twin];
+}
 
-	for (size_t i = 0; i < part->n_members; i++)
-		deltas[i] = (double)(int64_t)count_delta(counter->baseline->values[i],
-							 reading->values[i]);
-	for (size_t i = 0; factor != 1 && i < part->n_members; i++)
-		deltas[i] = arithmetic_round(deltas[i] * factor);
-	tally_add(source->target, part, deltas);
+/*
+ * `deltas` is NULL if the target ran and nothing was measured. Until the part has run for it once,
+ * its totals would be zeros that nothing stands behind, so they are withheld.
+ */
+static void add_counts(struct target *target, const struct plan_part *part, const double *deltas,
+		       uint64_t running, uint64_t now)
+{
+	struct part_times *history = history_of(target, part);
+
+	if (running > 0) {
+		history->ran_at = MAX(now, 1U);
+		history->unmeasured = false;
+	} else if (!deltas && history->ran_at == 0) {
+		history->unmeasured = true;
+		tally_withhold(target, part);
+	}
+	if (deltas && !history->unmeasured)
+		tally_add(target, part, deltas);
+}
+
+/* False if a count cannot be true. */
+static bool scale_deltas(const struct plan_part *part, const struct reading *baseline,
+			 const struct reading *reading, uint64_t running, double factor,
+			 double *ret)
+{
+	for (size_t i = 0; i < part->n_members; i++) {
+		const uint64_t delta = count_delta(baseline->values[i], reading->values[i]);
+
+		if (part->codes[i].endless_period && !scale_is_plausible(delta, running))
+			return false;
+		ret[i] = factor == 1 ? (double)delta : arithmetic_round((double)delta * factor);
+	}
+	return true;
 }
 
 /*
@@ -177,59 +251,80 @@ static void commit(struct source *source, struct counter *counter, const struct 
 static void judge_health(struct source *source, struct counter *counter, enum verdict verdict,
 			 uint64_t running, uint64_t now)
 {
-	struct part_times *times = &source->target->times[counter->part];
+	const struct part_times *history = history_of(source->target, part_of(source, counter));
 
 	if (verdict == VERDICT_STARVED) {
 		counter->starved_at = now;
 		set_state(source, counter, COUNTER_STARVED);
-	} else if (verdict == VERDICT_COMMIT && running > 0) {
-		times->ran_at = now;
-		set_state(source, counter, COUNTER_COUNTING);
-	} else if (counter->idle && times->ran_at > counter->starved_at) {
+	} else if ((verdict == VERDICT_COMMIT && running > 0) ||
+		   (counter->idle && history->ran_at > counter->starved_at)) {
 		set_state(source, counter, COUNTER_COUNTING);
 	}
 }
 
 /*
- * Settles counters that share their enabled time: one, or a task's twins on a hybrid CPU. A twin is
- * enabled but not running while the task is on the other kind of core, and that time is not lost.
+ * From Linux 6.2 to 6.12.114, multiplexing gives a cgroup's running time to the wrong groups. The
+ * part's clock misses a moment at each switch, so it serves only while the kernel is in doubt:
+ * after a clock ran for longer than the kernel said, and at first in a part that is known to take
+ * turns.
  */
-static void settle(struct source *source, struct counter *counters, const struct reading *readings,
-		   size_t n, uint64_t now, bool final)
+static uint64_t running_time(const struct source *source, const struct counter *counter,
+			     const struct reading *reading, uint64_t now)
 {
-	uint64_t enabled = UINT64_MAX;
-	uint64_t running = 0;
+	const struct plan_part *part = part_of(source, counter);
+	const struct reading *baseline = counter->baseline;
+	const uint64_t running = count_delta(baseline->running, reading->running);
+	struct collector *collector = source->target->group->collector;
 
-	for (size_t i = 0; i < n; i++) {
-		enabled = MIN(enabled,
-			      count_delta(counters[i].baseline->enabled, readings[i].enabled));
-		running += count_delta(counters[i].baseline->running, readings[i].running);
-	}
+	if (!part->has_clock)
+		return running;
 
-	const enum verdict verdict = scale_judge(enabled, running, final);
-	const double factor = verdict == VERDICT_COMMIT ? scale_factor(enabled, running) : 1;
-	/* A target that ends before its counter's turn comes was not starved, only not measured. */
-	const bool unmeasured = verdict == VERDICT_COMMIT && running == 0 && enabled > 0;
+	const uint64_t enabled = count_delta(baseline->enabled, reading->enabled);
+	const size_t last = part->n_members - 1;
+	const bool counted =
+		memcmp(baseline->values, reading->values, last * sizeof(uint64_t)) != 0;
+	if (!counted && running == 0)
+		return 0;
 
-	for (size_t i = 0; i < n; i++) {
-		struct counter *counter = &counters[i];
-		const double ran =
-			(double)count_delta(counter->baseline->running, readings[i].running);
-		const double share = running > 0 ? ran / (double)running : i == 0;
+	const uint64_t clock = scale_clock_time(
+		enabled, count_delta(baseline->values[last], reading->values[last]), counted);
+	if (clock > CLOCK_NOISE + (running > 0 ? running + enabled / 8 : 0))
+		collector->doubts_cgroup_times_until = now + TIME_OF_DOUBT;
 
-		judge_health(source, counter, verdict, running, now);
-		if (verdict == VERDICT_WAIT) {
-			add_times(source->target, counter->part, 0, 0);
-			continue;
-		}
-		add_times(source->target, counter->part,
-			  MAX(arithmetic_round((double)enabled * share), ran), ran);
-		if (!unmeasured)
-			commit(source, counter, &readings[i], factor);
-		move_baseline(counter, &readings[i]);
-	}
+	const bool doubted = now < collector->doubts_cgroup_times_until ||
+			     (part->coverage < 1 && now < source->opened_at + TIME_OF_DOUBT);
+	return doubted && !part->codes[0].pinned ? clock : running;
 }
 
+static void settle(struct source *source, struct counter *counter, const struct reading *reading,
+		   uint64_t now, bool final)
+{
+	const struct plan_part *part = part_of(source, counter);
+	const uint64_t enabled = count_delta(counter->baseline->enabled, reading->enabled);
+	uint64_t running = running_time(source, counter, reading, now);
+	enum verdict verdict =
+		scale_judge(enabled, running, count_delta(counter->baseline_at, now), final);
+	double deltas[PART_MAX_MEMBERS];
+
+	if (!scale_deltas(part, counter->baseline, reading, running, scale_factor(enabled, running),
+			  deltas)) {
+		verdict = VERDICT_STARVED;
+		running = 0;
+	}
+	judge_health(source, counter, verdict, running, now);
+	if (verdict == VERDICT_COMMIT && (running > 0 || enabled == 0))
+		add_counts(source->target, part, deltas, running, now);
+	else
+		add_counts(source->target, part, NULL, 0, now);
+	if (verdict == VERDICT_WAIT) {
+		add_times(source->target, counter->part, 0, 0);
+		return;
+	}
+	add_times(source->target, counter->part, (double)MAX(enabled, running), (double)running);
+	move_baseline(counter, reading, now);
+}
+
+/* Reads one counter, or a task's twins on a hybrid CPU. */
 static HOT void read_together(struct source *source, struct counter *counters, size_t n,
 			      uint64_t now, bool final)
 {
@@ -243,11 +338,13 @@ static HOT void read_together(struct source *source, struct counter *counters, s
 		complete &= fetched != FETCHED_NOTHING;
 		dead |= fetched == FETCHED_LAST;
 	}
-	if (complete && (source->discards || counters->needs_baseline)) {
-		for (size_t i = 0; i < n; i++)
-			move_baseline(&counters[i], &readings[i]);
-	} else if (complete) {
-		settle(source, counters, readings, n, now, final || dead);
+	if (complete && n > 1)
+		twins_divide_time(source, counters, readings, n);
+	for (size_t i = 0; i < n && complete; i++) {
+		if (source->discards || counters->needs_baseline)
+			move_baseline(&counters[i], &readings[i], now);
+		else
+			settle(source, &counters[i], &readings[i], now, final || dead);
 	}
 	/* If the read for a baseline failed, the next one has to serve. */
 	counters->needs_baseline = !complete && (source->discards || counters->needs_baseline);
@@ -270,6 +367,8 @@ HOT void source_read(struct source *source, uint64_t now, bool final)
 {
 	if (source->external)
 		return;
+	for (size_t i = 0; i < source->n_timers; i++)
+		core_timer_read(source->kernel, &source->timers[i]);
 	for (size_t i = 0, n; i < source->n_counters; i += n) {
 		struct counter *counter = &source->counters[i];
 
@@ -307,6 +406,6 @@ void source_credit(struct source *source, size_t part, const struct credit *cred
 	else
 		set_state(source, counter, credit->starved ? COUNTER_STARVED : COUNTER_COUNTING);
 	add_times(source->target, part, (double)credit->enabled, (double)credit->running);
-	if (credit->values)
-		tally_add(source->target, part_of(source, counter), credit->values);
+	add_counts(source->target, part_of(source, counter), credit->values, credit->running,
+		   source->target->group->pass_began);
 }

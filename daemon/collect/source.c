@@ -13,11 +13,19 @@ static int read_part_cpus(struct scan *scan)
 	if (!cpus)
 		return -ENOMEM;
 	for (size_t i = 0; i < group->n_parts; i++) {
-		/* Opening on the wrong kind of core would count the wrong event, so no guess is
-		 * made. */
-		if (group->parts[i].class == EVENT_CORE &&
-		    pmu_read_cpus(scan->group->context.kernel, group->parts[i].pmu, &cpus[i]) < 0)
-			return -ENOMEM;
+		const int r = group->parts[i].class == EVENT_CORE
+				      ? pmu_read_cpus(scan->group->context.kernel,
+						      group->parts[i].pmu, &cpus[i])
+				      : 0;
+
+		/* The wrong kind of core would count the wrong event, so no guess is made. */
+		if (r < 0 && !is_shortage(r))
+			scan_report(
+				scan, REASON_UNSUPPORTED,
+				"the `cpus` file of a core PMU in sysfs cannot be read, or is no "
+				"list of CPUs; check --path.sysfs");
+		if (r < 0)
+			return r;
 	}
 	scan->part_cpus = STEAL(cpus);
 	return 0;
@@ -44,12 +52,12 @@ static size_t counter_size(size_t n_members)
 	return reading_size(n_members) + roundup(n_members * sizeof(int), sizeof(uint64_t));
 }
 
-/* One allocation: the source, its counters, and behind them each one's baseline and descriptors. */
+/* One allocation: the source, its counters, its timers, and the baselines and descriptors. */
 static struct source *source_new(const struct scan *scan, const struct source_spec *spec)
 {
 	const struct plan_group *group = scan->group->planned;
 	size_t n_counters = 0;
-	size_t tail = 0;
+	size_t tail = group->n_core_kinds * sizeof(struct core_timer);
 
 	for (size_t i = 0; i < group->n_parts; i++) {
 		if (!has_part(scan, spec, i))
@@ -64,7 +72,9 @@ static struct source *source_new(const struct scan *scan, const struct source_sp
 	if (!source)
 		return NULL;
 
-	char *room = (char *)source + head;
+	source->timers = (void *)((char *)source + head);
+
+	char *room = (void *)(source->timers + group->n_core_kinds);
 	for (size_t i = 0; i < group->n_parts; i++) {
 		if (!has_part(scan, spec, i))
 			continue;
@@ -120,7 +130,7 @@ static int open_counter(struct source *source, struct counter *counter,
 		if (r < 0)
 			counter_close(source->kernel, counter->fds, part->n_members);
 	}
-	counter->progressed_at = source->kernel->now(source->kernel);
+	counter->progressed_at = counter->baseline_at = source->kernel->now(source->kernel);
 	if (r == 0) {
 		counter->baseline->n_values = part->n_members;
 		return 0;
@@ -133,10 +143,23 @@ static int open_counter(struct source *source, struct counter *counter,
 	return place_is_gone(source, r) ? -ESRCH : 0;
 }
 
+/* They only make estimates better, so a source does without those that do not open. */
+static void open_timers(struct source *source, const struct plan_group *group)
+{
+	while (source->n_timers < group->n_core_kinds &&
+	       core_timer_open(source->kernel, &group->core_kinds[source->n_timers], &source->place,
+			       &source->timers[source->n_timers]) == 0)
+		source->n_timers++;
+}
+
 int source_open(struct scan *scan, const struct source_spec *spec, struct source **ret)
 {
-	if (bound_to_one_kind_of_core(scan, spec) && !scan->part_cpus && read_part_cpus(scan) < 0)
-		return -ENOMEM;
+	const int listed = bound_to_one_kind_of_core(scan, spec) && !scan->part_cpus
+				   ? read_part_cpus(scan)
+				   : 0;
+
+	if (listed < 0)
+		return listed;
 
 	struct source *source = source_new(scan, spec);
 	if (!source)
@@ -152,6 +175,7 @@ int source_open(struct scan *scan, const struct source_spec *spec, struct source
 			return r;
 		}
 	}
+	open_timers(source, scan->group->planned);
 	*ret = source;
 	return 0;
 }
@@ -161,6 +185,8 @@ static void close_counters(struct job *job)
 	struct source *source = CONTAINER_OF(job, struct source, closing);
 
 	ring_unmap(source->kernel, &source->ring);
+	for (size_t i = 0; i < source->n_timers; i++)
+		core_timer_close(source->kernel, &source->timers[i]);
 	/* A counter that did not open has no values. */
 	for (size_t i = 0; i < source->n_counters && !source->external; i++)
 		counter_close(source->kernel, source->counters[i].fds,

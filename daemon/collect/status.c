@@ -74,8 +74,10 @@ static struct availability part_status(const struct group *group, size_t part)
 		return (struct availability){reason, detail.text};
 	}
 	if (health->n_starved > 0)
-		return (struct availability){REASON_STARVED,
-					     diagnose_starved(collector->plan->host->nmi_watchdog)};
+		return (struct availability){
+			REASON_STARVED,
+			diagnose_starved(collector->plan->host->nmi_watchdog,
+					 plan_follows_tasks(group->planned->config))};
 	return (struct availability){0};
 }
 

@@ -32,6 +32,21 @@ HOT void tally_add(struct target *target, const struct plan_part *part, const do
 	}
 }
 
+void tally_withhold(struct target *target, const struct plan_part *part)
+{
+	for (const struct plan_feed *feed = part->feeds; feed < part->feeds + part->n_feeds;
+	     feed++) {
+		struct slot *slot = &target->slots[feed->slot];
+
+		slot->fed = slot->settled = false;
+		/* A total that was taken over from another group stands, as it was measured. */
+		if (feed->slot < target->group->planned->n_counts &&
+		    claim_owns(&target->claims[feed->slot]) &&
+		    target->claims[feed->slot].series->value == 0)
+			series_hide(target->claims[feed->slot].series);
+	}
+}
+
 /* Calls `visit` for each level that a counter of the target holds. */
 static void walk_levels(struct target *target,
 			void (*visit)(struct target *target, size_t slot, double value))

@@ -19,6 +19,7 @@ enum {
 	KEY_INTERVAL,
 	KEY_LINGER,
 	KEY_MAX_SERIES,
+	KEY_EXCLUDE_GUEST,
 	KEY_EVENT_DIRS,
 	KEY_INCLUDE,
 	KEY_GROUPS,
@@ -26,9 +27,10 @@ enum {
 };
 
 static const char *const keys[N_KEYS] = {
-	[KEY_LISTEN] = "listen",         [KEY_INTERVAL] = "interval",     [KEY_LINGER] = "linger",
-	[KEY_MAX_SERIES] = "max_series", [KEY_EVENT_DIRS] = "event_dirs", [KEY_INCLUDE] = "include",
-	[KEY_GROUPS] = "groups",
+	[KEY_LISTEN] = "listen",         [KEY_INTERVAL] = "interval",
+	[KEY_LINGER] = "linger",         [KEY_MAX_SERIES] = "max_series",
+	[KEY_EVENT_DIRS] = "event_dirs", [KEY_INCLUDE] = "include",
+	[KEY_GROUPS] = "groups",         [KEY_EXCLUDE_GUEST] = "exclude_guest",
 };
 
 int add_default_groups(struct loader *loader)
@@ -147,6 +149,7 @@ static int read_root(struct loader *loader, const struct yaml_node *root)
 		?: read_listen(loader, &fields[KEY_LISTEN])
 		?: read_interval(loader, &fields[KEY_INTERVAL], &loader->interval)
 		?: read_retention(loader, fields)
+		?: yaml_bool(&fields[KEY_EXCLUDE_GUEST], &loader->config->exclude_guest, loader->error)
 		?: read_event_dirs(loader, &fields[KEY_EVENT_DIRS])
 		?: read_groups(loader, &fields[KEY_GROUPS])
 		?: find_includes(loader, &fields[KEY_INCLUDE], &included);

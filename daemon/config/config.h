@@ -1,6 +1,7 @@
 #pragma once
 
 #include <regex.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 
 #include "daemon/config/origin.h"
@@ -127,6 +128,7 @@ struct config_group {
 	const struct cpuset *cpus; /* NULL: every online CPU that is not isolated */
 	struct string_list when;
 	bool required;
+	bool pinned;
 	size_t max_targets;
 
 	const struct config_count *counts; /* `events`, then `counters` */
@@ -169,12 +171,14 @@ struct config {
 	size_t n_listen;
 	uint64_t linger; /* nanoseconds */
 	size_t max_series;
+	bool exclude_guest;
 	struct string_list event_dirs; /* the default directory included */
 	const struct config_group *groups;
 	size_t n_groups;
 	uint64_t digest;
 	struct pattern *patterns; /* the compiled expressions, which the arena cannot free */
 	struct arena arena;
+	atomic_uint holders;
 };
 
 /*
@@ -204,5 +208,7 @@ int config_from_flags(const struct config_flags *flags, struct config **ret, str
  */
 int config_digest_files(const char *path, uint64_t *ret);
 
+/* Each hold is undone by one more config_free(). */
+struct config *config_hold(struct config *config);
 void config_free(struct config *config);
 DEFINE_CLEANUP(struct config *, config_free)

@@ -135,23 +135,41 @@ static int read_description(struct loader *loader, const struct yaml_field *fiel
 	return r;
 }
 
+/* Leaves *ret as it is if there is no such key. */
+static int read_scopes(struct loader *loader, const struct yaml_field *field, unsigned *ret)
+{
+	struct yaml_list list = {0};
+	int r = yaml_list(field, &loader->scratch, &list, loader->error);
+
+	if (list.count > 0)
+		*ret = 0;
+	for (size_t i = 0; i < list.count && r == 0; i++) {
+		int scope = 0;
+
+		r = read_scope(loader, &list.items[i], &scope);
+		*ret |= 1U << scope;
+	}
+	return r;
+}
+
 static int read_conditions(struct loader *loader, const struct yaml_field *fields,
-			   struct config_variant *variant, int *scope)
+			   struct config_variant *variant, unsigned *scopes)
 {
 	bool smt = false;
 	const int r = read_when(loader, &fields[KEY_WHEN], &variant->when)
 		?: yaml_strings(&fields[KEY_PMU], loader->arena, &variant->pmus, loader->error)
 		?: yaml_bool(&fields[KEY_SMT], &smt, loader->error)
-		?: read_scope(loader, &fields[KEY_SCOPE], scope);
+		?: read_scopes(loader, &fields[KEY_SCOPE], scopes);
 
 	if (fields[KEY_SMT].value)
 		variant->smt = smt ? SMT_ON : SMT_OFF;
 	return r;
 }
 
-/* Sets *scope if the variant is for one scope only. */
+/* Sets *scopes, a bit each, if the variant is for some scopes only. */
 static int read_variant(struct loader *loader, const struct yaml_field *field,
-			struct config_count *count, struct config_variant *variant, int *scope)
+			struct config_count *count, struct config_variant *variant,
+			unsigned *scopes)
 {
 	const struct yaml_node *node = field->value;
 	struct yaml_field fields[N_KEYS];
@@ -161,7 +179,7 @@ static int read_variant(struct loader *loader, const struct yaml_field *field,
 
 	const int r = yaml_fields(node, "a variant", YAML_WORDS("key", keys), fields, loader->error)
 		?: read_description(loader, fields, count)
-		?: read_conditions(loader, fields, variant, scope);
+		?: read_conditions(loader, fields, variant, scopes);
 	if (r < 0)
 		return r;
 	if (fields[KEY_VARIANTS].value || !fields[KEY_SUM].value == !fields[KEY_EVENT].value)
@@ -216,10 +234,10 @@ static int read_counter(struct loader *loader, const struct yaml_pair *pair, enu
 		return -ENOMEM;
 	for (size_t i = 0; i < entries.count && r == 0; i++) {
 		struct config_variant variant = {0};
-		int wanted = (int)scope;
+		unsigned scopes = ~0U;
 
-		r = read_variant(loader, &entries.items[i], &count, &variant, &wanted);
-		if (wanted == (int)scope)
+		r = read_variant(loader, &entries.items[i], &count, &variant, &scopes);
+		if (scopes & 1U << scope)
 			variants[count.n_variants++] = variant;
 	}
 	count.variants = variants;

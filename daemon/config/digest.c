@@ -115,6 +115,7 @@ uint64_t digest_group(const struct config_group *group)
 	add_number(&digest, group->interval);
 	add_list(&digest, &group->when);
 	add_number(&digest, group->required);
+	add_number(&digest, group->pinned);
 	add_number(&digest, group->max_targets);
 	add_counts(&digest, group);
 	add_metrics(&digest, group);
@@ -135,6 +136,7 @@ uint64_t digest_config(const struct config *config)
 		add_text(&digest, config->listen[i].text);
 	add_number(&digest, config->linger);
 	add_number(&digest, config->max_series);
+	add_number(&digest, config->exclude_guest);
 	add_list(&digest, &config->event_dirs);
 	for (size_t i = 0; i < config->n_groups; i++)
 		add_number(&digest, config->groups[i].digest);

@@ -93,6 +93,7 @@ int config_from_flags(const struct config_flags *flags, struct config **ret, str
 	CLEANUP(loader_release) struct loader loader = {0};
 	int r = loader_start(&loader, error);
 
+	loader.counts_command = flags->command != 0;
 	if (r == 0 && flags->events.count > 0)
 		r = add_events(&loader, &flags->events);
 	r = r ?: add_presets(&loader, &flags->presets);

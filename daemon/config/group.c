@@ -16,6 +16,7 @@ enum group_key {
 	KEY_INTERVAL,
 	KEY_WHEN,
 	KEY_REQUIRED,
+	KEY_PINNED,
 	KEY_EVENTS,
 	KEY_COUNTERS,
 	KEY_METRICS,
@@ -38,6 +39,7 @@ static const char *const keys[N_KEYS] = {
 	[KEY_INTERVAL] = "interval",
 	[KEY_WHEN] = "when",
 	[KEY_REQUIRED] = "required",
+	[KEY_PINNED] = "pinned",
 	[KEY_EVENTS] = "events",
 	[KEY_COUNTERS] = "counters",
 	[KEY_METRICS] = "metrics",
@@ -180,6 +182,7 @@ static int read_settings(struct loader *loader, const struct yaml_field *fields,
 		?: yaml_keyword(&fields[KEY_BACKEND], YAML_WORDS("backend", backends), &backend, error)
 		?: yaml_unsigned(&fields[KEY_MAX_TARGETS], 1, MAX_TARGETS, &max_targets, error)
 		?: yaml_bool(&fields[KEY_REQUIRED], &group->required, error)
+		?: yaml_bool(&fields[KEY_PINNED], &group->pinned, error)
 		?: read_interval(loader, &fields[KEY_INTERVAL], &group->interval)
 		?: read_when(loader, &fields[KEY_WHEN], &group->when);
 	if (r < 0)
@@ -218,9 +221,10 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 {
 	CLEANUP(count_list_release) struct count_list counts = {0};
 	const struct yaml_field *sample = &fields->at[KEY_SAMPLE];
+	const enum scope scope = loader->counts_command ? SCOPE_PROCESS : group->scope;
 
 	const int r = read_events(loader, enter(loader, fields, KEY_EVENTS), &counts)
-		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), group->scope, &counts)
+		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), scope, &counts)
 		?: count_list_finish(loader, &counts, group)
 		?: read_metrics(loader, enter(loader, fields, KEY_METRICS), group)
 		?: read_histograms(loader, enter(loader, fields, KEY_HISTOGRAMS), group)

@@ -21,6 +21,7 @@ int loader_start(struct loader *loader, struct error *error)
 
 	if (!config)
 		return error_no_memory(error);
+	atomic_init(&config->holders, 1);
 	*loader = (struct loader){
 		.config = config,
 		.arena = &config->arena,
@@ -106,9 +107,15 @@ void loader_release(struct loader *loader)
 	config_free(loader->config);
 }
 
+struct config *config_hold(struct config *config)
+{
+	atomic_fetch_add(&config->holders, 1);
+	return config;
+}
+
 void config_free(struct config *config)
 {
-	if (!config)
+	if (!config || atomic_fetch_sub(&config->holders, 1) > 1)
 		return;
 	pattern_free_all(config->patterns);
 	arena_release(&config->arena);

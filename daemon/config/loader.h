@@ -19,6 +19,7 @@ struct loader {
 	struct arena *arena; /* the config's */
 	struct arena scratch;
 	struct error *error;
+	bool counts_command; /* every group will get scope process */
 
 	struct yaml_reader files;
 	struct yaml_reader presets;

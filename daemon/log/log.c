@@ -72,3 +72,13 @@ void log_message(int priority, const char *format, ...)
 	else
 		fprintf(stderr, "%s: %s\n", level_name(priority), line);
 }
+
+void log_debug_lines(const char *text)
+{
+	while (text && *text) {
+		const size_t length = strcspn(text, "\n");
+
+		log_debug("%.*s", (int)length, text);
+		text += length + (text[length] != '\0');
+	}
+}

@@ -17,3 +17,6 @@ void log_message(int priority, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Takes debug, info, warn or error. Returns 0 or -EINVAL. */
 int log_set_level(const char *name);
+
+/* Logs each line of a text that comes from elsewhere. Takes NULL. */
+void log_debug_lines(const char *text);

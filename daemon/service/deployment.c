@@ -1,24 +1,39 @@
 #include "daemon/service/deployment.h"
 
+/* Takes over the config. */
+static int stage_config(struct candidate *candidate, const struct deployment *deployment,
+			struct config *config, struct error *error)
+{
+	const struct plan_options options = {.event_dirs = deployment->settings->event_dirs};
+	struct host *host = NULL;
+	const int r = host_new(deployment->kernel, NULL, NULL, &host, error);
+
+	if (r < 0) {
+		config_free(config);
+		return r;
+	}
+	return plan_build(config, host, &options, &candidate->plan, error)
+		       ?: collector_stage(deployment->collector, candidate->plan, &candidate->stage,
+					  error);
+}
+
 int candidate_load(struct candidate *candidate, const struct deployment *deployment,
 		   struct error *error)
 {
 	const struct service_settings *settings = deployment->settings;
-	const struct plan_options options = {.event_dirs = settings->event_dirs};
 	CLEANUP(config_freep) struct config *config = NULL;
-	struct host *host = NULL;
 
 	int r = config_load(settings->config_file, &config, error);
 	if (r >= 0 && settings->web_config_file)
 		r = web_config_load(settings->web_config_file, &candidate->web, error);
-	if (r >= 0)
-		r = host_new(deployment->kernel, NULL, NULL, &host, error);
-	if (r >= 0)
-		r = plan_build(STEAL(config), host, &options, &candidate->plan, error);
-	if (r >= 0)
-		r = collector_stage(deployment->collector, candidate->plan, &candidate->stage,
-				    error);
-	return r;
+	return r < 0 ? r : stage_config(candidate, deployment, STEAL(config), error);
+}
+
+int candidate_replan(struct candidate *candidate, const struct deployment *deployment,
+		     struct error *error)
+{
+	return stage_config(candidate, deployment,
+			    config_hold(collector_plan(deployment->collector)->config), error);
 }
 
 static int bind_listeners(const struct deployment *deployment, const struct config *config,

@@ -32,9 +32,13 @@ struct candidate {
 int candidate_load(struct candidate *candidate, const struct deployment *deployment,
 		   struct error *error);
 
+/* The same for the config that is in force, on the host as it is now. */
+int candidate_replan(struct candidate *candidate, const struct deployment *deployment,
+		     struct error *error);
+
 /* On the loop. Returns 0, or -errno with nothing changed. */
 int candidate_apply(struct candidate *candidate, struct deployment *deployment,
 		    struct error *error);
 
-/* On the loop, after either of the above, whatever they returned. */
+/* On the loop, after any of the above, whatever they returned. */
 void candidate_release(struct candidate *candidate, const struct deployment *deployment);

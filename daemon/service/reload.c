@@ -73,11 +73,49 @@ static const char *config_name(const struct reloader *reloader)
 	return path ? path : "the built-in config";
 }
 
-static void submit(struct reloader *reloader)
+static void replan(struct job *job)
 {
+	struct reloader *reloader = CONTAINER_OF(job, struct reloader, job);
+
+	reloader->result = candidate_replan(&reloader->candidate, reloader->deployment,
+					    &reloader->outcome.error);
+	return_free_memory();
+}
+
+static void finish_reload(struct job *job);
+static void finish_replan(struct job *job);
+
+static void start_next(struct reloader *reloader)
+{
+	if (reloader->running || reloader->cancelled ||
+	    !(reloader->again || reloader->wants_replan))
+		return;
+	if (reloader->again) {
+		reloader->job = (struct job){.work = load, .done = finish_reload};
+		reloader->again = false;
+	} else {
+		reloader->job = (struct job){.work = replan, .done = finish_replan};
+		reloader->wants_replan = false;
+	}
 	reloader->running = true;
-	reloader->again = false;
 	reloader->executor->submit(reloader->executor, LANE_OPEN, &reloader->job);
+}
+
+static void finish_replan(struct job *job)
+{
+	struct reloader *reloader = CONTAINER_OF(job, struct reloader, job);
+	struct error *error = &reloader->outcome.error;
+	int r = reloader->result;
+
+	if (r >= 0 && !reloader->cancelled)
+		r = collector_commit(reloader->deployment->collector,
+				     STEAL(reloader->candidate.stage), error);
+	candidate_release(&reloader->candidate, reloader->deployment);
+	if (r < 0)
+		log_warning("cannot fit the config to the counters anew, so reload it: %s",
+			    error->text);
+	reloader->running = false;
+	start_next(reloader);
 }
 
 static void finish_reload(struct job *job)
@@ -95,8 +133,7 @@ static void finish_reload(struct job *job)
 		log_info("reloaded %s", config_name(reloader));
 	}
 	publish_outcome(reloader);
-	if (reloader->again)
-		submit(reloader);
+	start_next(reloader);
 }
 
 int reloader_start(struct reloader *reloader, struct deployment *deployment,
@@ -105,7 +142,6 @@ int reloader_start(struct reloader *reloader, struct deployment *deployment,
 	*reloader = (struct reloader){
 		.deployment = deployment,
 		.executor = executor,
-		.job = {.work = load, .done = finish_reload},
 		.outcome = {.pid = getpid()},
 	};
 	load(&reloader->job);
@@ -123,10 +159,14 @@ void reloader_request(struct reloader *reloader)
 	struct kernel *kernel = reloader->deployment->kernel;
 
 	notify_reloading(kernel->now(kernel));
-	if (reloader->running)
-		reloader->again = true;
-	else
-		submit(reloader);
+	reloader->again = true;
+	start_next(reloader);
+}
+
+void reloader_replan(struct reloader *reloader)
+{
+	reloader->wants_replan = true;
+	start_next(reloader);
 }
 
 void reloader_cancel(struct reloader *reloader)

@@ -10,6 +10,7 @@ struct reloader {
 	uint64_t files_digest; /* under --config.watch: of the files as the last load found them */
 	bool running;
 	bool again; /* asked for while running, so the files may be newer than what was read */
+	bool wants_replan;
 	bool cancelled;
 
 	/* The worker's while `running`. */
@@ -25,6 +26,9 @@ int reloader_start(struct reloader *reloader, struct deployment *deployment,
 
 /* Any number of requests during a reload make one more after it. */
 void reloader_request(struct reloader *reloader);
+
+/* Plans the running config anew, and reads no file of it. Groups that come out the same go on. */
+void reloader_replan(struct reloader *reloader);
 
 /* A reload under way is thrown away when its job ends, and no other starts. */
 void reloader_cancel(struct reloader *reloader);

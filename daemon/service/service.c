@@ -205,6 +205,8 @@ static HOT int serve(struct service *service, struct error *error)
 	while (r >= 0 && !service->stopping) {
 		if (time_to_next_work(service) == 0)
 			collect(service);
+		if (collector_take_wish_for_plan(service->deployment.collector))
+			reloader_replan(&service->reloader);
 		r = loop_run(service->loop, time_to_next_work(service));
 		/* The loop's own queues grow on demand, and it is left fit for another try. */
 		if (r == -ENOMEM) {

@@ -2,8 +2,8 @@
 #include "lib/count/bpf-loader.h"
 
 int program_load(UNUSED const struct meter_settings *settings,
-		 UNUSED const struct program_sizes *sizes, UNUSED struct loaded_program *ret,
-		 struct error *error)
+		 UNUSED const struct program_sizes *sizes, UNUSED struct buffer *log,
+		 UNUSED struct loaded_program *ret, struct error *error)
 {
 	return error_set(error, -ENOSYS,
 			 "this pmcd was built without BPF; build it with clang and libbpf");

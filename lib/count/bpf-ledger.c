@@ -75,6 +75,8 @@ static void commit(struct takings *takings, const uint64_t *words, size_t n_memb
 
 	takings->enabled += words[ENABLED];
 	takings->running += words[RUNNING];
+	if (words[RUNNING] > 0)
+		takings->waiting_since = 0;
 	for (size_t i = 0; i < n_members; i++) {
 		const double count = (double)(int64_t)words[VALUES + i];
 
@@ -89,6 +91,15 @@ static uint64_t *make_carry(const struct ledger *ledger, struct account *account
 	return account->carries ? account->carries + (size_t)cpu * ledger->n_words : NULL;
 }
 
+static bool is_plausible(const struct meter_part *part, const uint64_t *words)
+{
+	for (size_t i = 0; i < part->n_members; i++)
+		if (part->codes[i].endless_period &&
+		    !scale_is_plausible(words[VALUES + i], words[RUNNING]))
+			return false;
+	return true;
+}
+
 /* Deals with the part that starts at word `first` of the account's sum. */
 static void judge(const struct ledger *ledger, struct account *account, int cpu, size_t part,
 		  size_t first)
@@ -101,7 +112,15 @@ static void judge(const struct ledger *ledger, struct account *account, int cpu,
 	if (account->carries)
 		move_words(words, make_carry(ledger, account, cpu) + first, VALUES + n_members);
 
-	const enum verdict verdict = scale_judge(words[ENABLED], words[RUNNING], account->closing);
+	if (ledger->parts[part].has_clock)
+		words[RUNNING] = scale_clock_time(words[ENABLED], words[RUNNING],
+						  any_set(words + VALUES, n_members));
+
+	const uint64_t waited = takings->waiting_since ? ledger->now - takings->waiting_since : 0;
+	const enum verdict verdict =
+		is_plausible(&ledger->parts[part], words)
+			? scale_judge(words[ENABLED], words[RUNNING], waited, account->closing)
+			: VERDICT_STARVED;
 	uint64_t *carry = verdict == VERDICT_WAIT ? make_carry(ledger, account, cpu) : NULL;
 
 	if (verdict == VERDICT_COMMIT) {
@@ -109,6 +128,7 @@ static void judge(const struct ledger *ledger, struct account *account, int cpu,
 	} else if (carry) {
 		add_words(carry + first, words, VALUES + n_members);
 		takings->waiting |= ran;
+		takings->waiting_since = takings->waiting_since ?: ledger->now;
 		takings->still_starved |= ran && words[RUNNING] == 0 && cpu == takings->starved_cpu;
 	} else {
 		takings->enabled += words[ENABLED];

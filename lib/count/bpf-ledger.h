@@ -12,6 +12,7 @@ struct takings {
 	bool waiting;   /* it also ran where too little is measured yet */
 	bool starved;
 
+	uint64_t waiting_since; /* for its first running time since the last; 0 if it does not */
 	int starved_cpu;
 	bool still_starved;
 };
@@ -34,6 +35,7 @@ struct ledger {
 	size_t n_parts;
 	size_t n_words;
 	size_t n_cpus;
+	uint64_t now; /* of the reading under way */
 };
 
 /* The spec's parts outlive it. */

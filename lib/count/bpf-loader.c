@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #define LIBRARY "libbpf.so.1"
@@ -50,6 +51,21 @@ static const char interrupt_tracepoints[][32] = {
 	"ipi_exit",
 };
 
+/* What libbpf has warned of during this thread's load. */
+static _Thread_local struct buffer *warnings;
+
+PRINTF_LIKE(2, 0)
+static int keep_warning(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	char *text;
+
+	if (warnings && level == LIBBPF_WARN && vasprintf(&text, format, arguments) >= 0) {
+		buffer_puts(warnings, text);
+		free(text);
+	}
+	return 0;
+}
+
 static bool find_functions(void *library)
 {
 	bool found = true;
@@ -74,7 +90,7 @@ static int load_library_once(struct error *error)
 			dlclose(library);
 		return -ENOSYS;
 	}
-	libbpf.libbpf_set_print(NULL);
+	libbpf.libbpf_set_print(keep_warning);
 	loaded = true;
 	return 0;
 }
@@ -165,8 +181,25 @@ static int attach_all(struct loaded_program *program)
 	return r < 0 && r != -ENOENT ? r : attach(program, "pmcd_switch", NULL);
 }
 
-static int explain(int code, struct error *error)
+/* The verifier gives its objection in the line before its statistics. NULL if it had none. */
+static const char *find_objection(const char *log, int *length)
 {
+	const char *end = log ? strstr(log, "\nprocessed ") : NULL;
+
+	if (!end)
+		return NULL;
+
+	const char *start = memrchr(log, '\n', (size_t)(end - log));
+	start = start ? start + 1 : log;
+	*length = (int)(end - start);
+	return start;
+}
+
+static int explain(int code, const char *log, struct error *error)
+{
+	int length = 0;
+	const char *objection = find_objection(log, &length);
+
 	/* The object is built in, so libelf can fail on it only for want of memory. */
 	if (code == -ENOMEM || code == -LIBBPF_ERRNO__LIBELF)
 		return error_no_memory(error);
@@ -174,6 +207,12 @@ static int explain(int code, struct error *error)
 		return error_set(error, code,
 				 "there is no descriptor left for it; raise the hard limit "
 				 "(LimitNOFILE, ulimit -Hn)");
+	if (objection)
+		return error_set(
+			error, -EOPNOTSUPP,
+			"the kernel's verifier refuses the program (%.*s); it needs Linux 5.10 "
+			"or later, and --log.level=debug shows the verifier's log",
+			length, objection);
 	if (code == -EPERM)
 		return error_set(error, code,
 				 "the bpf call is not permitted; allow it in the seccomp filter or "
@@ -195,14 +234,16 @@ static int explain(int code, struct error *error)
 }
 
 int program_load(const struct meter_settings *settings, const struct program_sizes *sizes,
-		 struct loaded_program *ret, struct error *error)
+		 struct buffer *log, struct loaded_program *ret, struct error *error)
 {
 	int r = load_library(error);
 
 	if (r < 0)
 		return r;
 	*ret = (struct loaded_program){.row_size = sizes->row_size, .n_cpus = sizes->n_cpus};
+	warnings = log;
 	r = load_object(ret, settings, sizes->n_blocks);
+	warnings = NULL;
 	if (r == 0)
 		r = program_flush(ret, 0, METER_REFRESH);
 	/* An offline CPU shows as well as any that the kernel can run a program on a given one. */
@@ -211,7 +252,7 @@ int program_load(const struct meter_settings *settings, const struct program_siz
 	if (r == 0)
 		return 0;
 	program_unload(ret);
-	return explain(r, error);
+	return explain(r, buffer_text(log), error);
 }
 
 void program_unload(struct loaded_program *program)

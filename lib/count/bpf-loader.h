@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
+#include "lib/base/buffer.h"
 #include "lib/base/error.h"
 #include "lib/count/bpf-layout.h"
 
@@ -28,9 +29,12 @@ struct program_sizes {
 	unsigned row_size; /* in bytes */
 };
 
-/* Gives -ENOSYS if this build or this host has no libbpf. On failure there is nothing to unload. */
+/*
+ * Gives -ENOSYS if this build or this host has no libbpf. On failure there is nothing to unload,
+ * and `log` has what libbpf and the verifier said.
+ */
 int program_load(const struct meter_settings *settings, const struct program_sizes *sizes,
-		 struct loaded_program *ret, struct error *error);
+		 struct buffer *log, struct loaded_program *ret, struct error *error);
 void program_unload(struct loaded_program *program);
 
 /* Runs the flush on a CPU. Returns the half that it credited, or -ENXIO if the CPU is offline. */

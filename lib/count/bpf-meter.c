@@ -33,24 +33,32 @@ static bool counts_after_hook(const struct event_code *code)
 static size_t lay_out(const struct meter_spec *spec, struct meter_settings *settings)
 {
 	size_t n_words = 0;
+	size_t n_counted = 0;
 
 	for (size_t p = 0; p < spec->n_parts; p++) {
 		const struct meter_part *part = &spec->parts[p];
+		const size_t running_word = n_words + 1;
 
-		if (settings->n_events + part->n_members > METER_MAX_EVENTS)
+		n_counted += part->n_members;
+		if (n_counted > METER_MAX_EVENTS)
 			return 0;
 		n_words += 2;
 		for (size_t i = 0; i < part->n_members; i++)
 			settings->events[settings->n_events++] = (struct meter_event){
 				.word = (unsigned short)n_words++,
-				.leads = i == 0,
-				.lagged = counts_after_hook(&part->codes[i]),
+				.role = counts_after_hook(&part->codes[i]) ? METER_LAGGED_COUNT
+									   : METER_COUNT,
+				.always_runs = i == 0 && !part->has_clock,
 			};
+		if (part->has_clock)
+			settings->events[settings->n_events++] = (struct meter_event){
+				.word = (unsigned short)running_word, .role = METER_CLOCK};
 	}
 	return n_words;
 }
 
-int meter_new(const struct meter_spec *spec, struct meter **ret, struct error *error)
+int meter_new(const struct meter_spec *spec, struct buffer *log, struct meter **ret,
+	      struct error *error)
 {
 	struct meter_settings settings = {.version = (unsigned)spec->version};
 	const size_t n_words = lay_out(spec, &settings);
@@ -73,9 +81,21 @@ int meter_new(const struct meter_spec *spec, struct meter **ret, struct error *e
 	meter->n_words = n_words;
 	meter->n_blocks = sizes.n_blocks;
 
-	const int r = program_load(&settings, &sizes, &meter->program, error);
+	const int r = program_load(&settings, &sizes, log, &meter->program, error);
 	if (r == 0)
 		*ret = STEAL(meter);
+	return r;
+}
+
+int meter_try(int version, struct buffer *log, struct error *error)
+{
+	const struct event_code code = {.type = PERF_TYPE_SOFTWARE};
+	const struct meter_part parts[] = {{&code, 1, true}, {&code, 1, false}};
+	const struct meter_spec spec = {parts, ARRAY_SIZE(parts), version, 1, 1};
+	struct meter *meter = NULL;
+	const int r = meter_new(&spec, log, &meter, error);
+
+	meter_free(meter);
 	return r;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/count/bpf-layout.h"
 #include "lib/events/event.h"
 
@@ -16,6 +17,7 @@ struct meter;
 struct meter_part {
 	const struct event_code *codes;
 	size_t n_members;
+	bool has_clock; /* a cpu-clock follows the codes, and its word is the running time */
 };
 
 struct meter_spec {
@@ -26,12 +28,19 @@ struct meter_spec {
 	size_t n_rows;   /* the most; memory follows those in use */
 };
 
-/* Loads and attaches the program. It counts on no CPU yet. Returns 0 or -errno. */
-int meter_new(const struct meter_spec *spec, struct meter **ret, struct error *error);
+/*
+ * Loads and attaches the program. It counts on no CPU yet. Returns 0, or -errno with the verifier's
+ * words in `log`.
+ */
+int meter_new(const struct meter_spec *spec, struct buffer *log, struct meter **ret,
+	      struct error *error);
 void meter_free(struct meter *meter);
 
+/* Loads and attaches the program, and takes it away again. Returns as meter_new(). */
+int meter_try(int version, struct buffer *log, struct error *error);
+
 /*
- * Counts on the CPU with these descriptors from now on: one for each code of each part, or -1
+ * Counts on the CPU with these descriptors from now on: one for each member of each part, or -1
  * throughout a part that the CPU lacks. Returns 0, -ENXIO if the CPU is offline, or -errno.
  */
 int meter_start(struct meter *meter, int cpu, const int *fds);

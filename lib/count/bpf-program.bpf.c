@@ -56,19 +56,12 @@ enum cgroup_subsys_id {
 #define PERF_CONTROLLER \
 	__builtin_preserve_enum_value(*(enum cgroup_subsys_id *)perf_event_cgrp_id, 1)
 
-struct counter_value {
-	u64 count;
-	u64 enabled;
-	u64 running;
-};
-
 /* Helpers and map types, by their numbers in the kernel's ABI. */
 static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
+static u64 (*const monotonic_time)(void) = (void *)5;
 static u32 (*const current_cpu)(void) = (void *)8;
-static u64 (*const read_count)(void *map, u64 index) = (void *)22;
+static long long (*const read_count)(void *map, u64 index) = (void *)22;
 static struct task_struct *(*const current_task)(void) = (void *)35;
-static long (*const read_counter)(void *map, u64 index, struct counter_value *value,
-				  u32 size) = (void *)55;
 static long (*const read_kernel)(void *into, u32 size, const void *from) = (void *)113;
 
 enum {
@@ -81,6 +74,10 @@ enum {
 enum {
 	MEMO_BITS = 8,
 	NO_ROW = -1,
+	NO_SUCH_COUNTER = -2, /* -ENOENT */
+	/* Two clocks that are read one after the other may differ by this many nanoseconds. */
+	CLOCK_JITTER = 10000,
+	CLOCK_DRIFT_SHIFT = 8,
 };
 
 /* Saves the search for the row of a leaf. It holds until the next flush. */
@@ -197,15 +194,38 @@ INLINE u64 *row_words(const struct cpu_state *state, u32 cpu)
 	return block ? map_lookup(block, &index) : 0;
 }
 
-INLINE void advance(struct cpu_state *state, u64 *words, u32 word, u64 value)
+/* How far a counter has moved. One that cannot be read, or whose CPU was offline, has not. */
+INLINE u64 step(struct cpu_state *state, u32 word, long long value)
 {
-	const long long delta = (long long)(value - state->baseline[word]);
+	if (!state->started)
+		state->baseline[word] = 0;
 
-	/* The counters of a CPU that went offline stand still, and the daemon may be reading. */
-	if (words && delta > 0)
+	const long long delta = value - (long long)state->baseline[word];
+	if (value < 0 || delta <= 0)
+		return 0;
+	state->baseline[word] = (u64)value;
+	return (u64)delta;
+}
+
+/* The daemon may be reading the rows of a CPU that went offline, so 0 is not added. */
+INLINE void add(u64 *words, u32 word, u64 delta)
+{
+	if (words && delta)
 		words[word] += delta;
-	if (delta > 0 || !state->started)
-		state->baseline[word] = value;
+}
+
+/*
+ * Some kernels offer a program no way to read a counter's times. So the enabled time is that of the
+ * CPU's clock, and the running time that of a clock which is multiplexed along with the group.
+ */
+INLINE void credit_times(struct cpu_state *state, u64 *words, u32 word, long long clock)
+{
+	const u64 enabled = step(state, word - 1, (long long)monotonic_time());
+	const u64 running = step(state, word, clock);
+	const u64 slack = CLOCK_JITTER + (enabled >> CLOCK_DRIFT_SHIFT);
+
+	add(words, word - 1, enabled);
+	add(words, word, running && running + slack - enabled <= 2 * slack ? enabled : running);
 }
 
 /* With `switching`, a switch that the kernel is about to count goes to the cgroup that leaves. */
@@ -217,18 +237,22 @@ static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switch
 	for (u32 i = 0; i < settings.n_events; i++) {
 		const volatile struct meter_event *event = &settings.events[i];
 		const u32 word = event->word;
-		const u32 index = cpu * settings.n_events + i;
-		struct counter_value value;
+		const long long value = read_count(&pmcd_counters, cpu * settings.n_events + i);
 
-		/* Times cost a look at the clock. A counter that this CPU lacks never advances. */
-		if (event->leads) {
-			read_counter(&pmcd_counters, index, &value, sizeof(value));
-			advance(state, words, word - 2, value.enabled);
-			advance(state, words, word - 1, value.running);
-		} else {
-			value.count = read_count(&pmcd_counters, index);
+		if (value == NO_SUCH_COUNTER)
+			continue;
+		if (event->role == METER_CLOCK) {
+			credit_times(state, words, word, value);
+			continue;
 		}
-		advance(state, words, word, value.count + (switching & event->lagged));
+		add(words, word,
+		    step(state, word, value + (switching & (event->role == METER_LAGGED_COUNT))));
+		if (event->always_runs) {
+			const u64 elapsed = step(state, word - 2, (long long)monotonic_time());
+
+			add(words, word - 2, elapsed);
+			add(words, word - 1, elapsed);
+		}
 	}
 }
 

@@ -42,7 +42,7 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 	event_code_to_attr(code, &attr);
 	attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.disabled = leader_fd < 0;
+	attr.disabled = leader_fd < 0 || code->stopped;
 	/*
 	 * Arm's driver leaves a disabled leader out when it checks that a group fits, unless an
 	 * exec would enable it. A trial is closed before any exec.

@@ -63,6 +63,10 @@ static const char *permission_remedy(const struct privilege *privilege, int code
 		       "CAP_SYS_ADMIN; grant that, or grant CAP_PERFMON and set "
 		       "kernel.perf_event_paranoid=2, which also lets every user count their own "
 		       "processes";
+	if (capable && privilege->lacks_ptrace && place->kind == PLACE_TASK && place->tid != 0)
+		return "before Linux 5.9, another user's threads also need CAP_SYS_PTRACE; add it "
+		       "to "
+		       "the unit's AmbientCapabilities and CapabilityBoundingSet";
 	if (capable)
 		return "a security module refuses it, or the capability is only that of a user "
 		       "namespace; allow perf events in the SELinux or AppArmor policy, and run in "
@@ -122,12 +126,15 @@ enum reason diagnose_open(struct kernel *kernel, int code, const char *event,
 	return error_set(detail, reason, "cannot count %s %s: %s", event, where, cause.text);
 }
 
-const char *diagnose_starved(bool nmi_watchdog)
+const char *diagnose_starved(bool nmi_watchdog, bool of_task)
 {
-	return nmi_watchdog ? "its kernel group is open but gets no time on the PMU; the NMI "
-			      "watchdog holds a counter (kernel.nmi_watchdog=0 frees it), or "
-			      "another program has pinned some; else split the group"
-			    : "its kernel group is open but gets no time on the PMU; another "
-			      "program or a hypervisor holds the counters (the NMI watchdog is "
-			      "off); stop it, or split the group";
+#define NO_TIME "its kernel group is open but gets no time on the PMU; "
+	if (of_task)
+		return NO_TIME "a task gets only the counters that the events of its CPU leave, "
+			       "the NMI watchdog among them; count less for whole CPUs, or set "
+			       "`pinned: true` on this group";
+	return nmi_watchdog ? NO_TIME "the NMI watchdog holds a counter (kernel.nmi_watchdog=0 "
+				      "frees it), or some are pinned; free them, or count less"
+			    : NO_TIME "pinned events or a hypervisor hold the counters (the NMI "
+				      "watchdog is off); free them, or count less";
 }

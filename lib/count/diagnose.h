@@ -11,4 +11,4 @@ enum reason diagnose_open(struct kernel *kernel, int code, const char *event,
 			  const struct counter_place *place, struct error *detail);
 
 /* The sentence for a group that opened but does not run. */
-const char *diagnose_starved(bool nmi_watchdog);
+const char *diagnose_starved(bool nmi_watchdog, bool of_task);

@@ -36,8 +36,20 @@ enum verdict {
 	VERDICT_STARVED, /* waited too long: move the baseline, and estimate nothing */
 };
 
-/* Judges the times since the last commit, in nanoseconds. At a target's end nothing waits. */
-enum verdict scale_judge(uint64_t enabled, uint64_t running, bool final);
+/*
+ * Judges the times since the last commit, in nanoseconds; `elapsed` is that on the wall clock. At a
+ * target's end nothing waits.
+ */
+enum verdict scale_judge(uint64_t enabled, uint64_t running, uint64_t elapsed, bool final);
 
 /* What the counts of an interval are multiplied by to make up for multiplexing. */
 double scale_factor(uint64_t enabled, uint64_t running);
+
+/* Whether a Pentium 4 can have counted so much. The first use of a counter adds about 2^39. */
+bool scale_is_plausible(uint64_t count, uint64_t running);
+
+/*
+ * The running time by a clock in the group. Such a clock also ticks for a moment whenever Linux
+ * tries the group and finds no room, so a small share in which nothing was `counted` is none.
+ */
+uint64_t scale_clock_time(uint64_t enabled, uint64_t clock, bool counted);

@@ -15,13 +15,24 @@ static uint64_t first_bits(unsigned n)
 	return n >= 64 ? UINT64_MAX : (UINT64_C(1) << n) - 1;
 }
 
+/* The lowest counters of the set, as many as --counters allows. */
+static uint64_t limited(const struct cpu_identity *cpu, uint64_t general)
+{
+	const unsigned limit = cpu->counters.general_limit;
+
+	for (unsigned n = 64; limit > 0 && (unsigned)__builtin_popcountll(general) > limit; n--)
+		general &= first_bits(n);
+	return general;
+}
+
 struct pmu_capacity core_capacity(const struct cpu_identity *cpu, const char *pmu)
 {
 	const enum cpu_design design = cpu_core_design(cpu, pmu);
 	struct cpu_counters counters = cpu->counters;
 
 	if (design == DESIGN_NETBURST)
-		return (struct pmu_capacity){.general = NETBURST_COUNTERS};
+		return (struct pmu_capacity){.general = limited(cpu, NETBURST_COUNTERS),
+					     .private_registers = true};
 	if (counters.general == 0)
 		cpu_model_counters(cpu, &counters);
 
@@ -35,6 +46,7 @@ struct pmu_capacity core_capacity(const struct cpu_identity *cpu, const char *pm
 		capacity.general |= first_bits(design == DESIGN_LION_COVE ? 10 : 8);
 		capacity.fixed |= FIXED_SLOTS;
 	}
+	capacity.general = limited(cpu, capacity.general);
 	if (design != DESIGN_LATER_ATOM && (capacity.fixed & FIXED_SLOTS))
 		capacity.fixed |= FIXED_METRICS;
 	if (cpu->vendor == VENDOR_AMD && cpu->family >= 0x17)

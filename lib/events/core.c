@@ -61,6 +61,47 @@ static int add_generic_rung(const struct lookup *lookup, const struct pmu *pmu, 
 	return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s", why.text);
 }
 
+/*
+ * The architecture's own event for a generic one, if the core lists it. For branches it is the
+ * better: Linux's choice counts only taken branches before 6.5, and misses that never retire.
+ * For the others it is a last resort, as Linux before 6.6 refuses a generic event for one kind of
+ * core.
+ */
+static int add_arm_rung(const struct lookup *lookup, const struct pmu *pmu, int generic,
+			struct finding *finding)
+{
+	static const struct {
+		char name[24];
+		uint8_t number;
+		bool preferred;
+	} events[] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = {"cpu_cycles", 0x11, false},
+		[PERF_COUNT_HW_INSTRUCTIONS] = {"inst_retired", 0x08, false},
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = {"br_retired", 0x21, true},
+		[PERF_COUNT_HW_BRANCH_MISSES] = {"br_mis_pred_retired", 0x22, true},
+	};
+	const struct builtin_query query = query_of(lookup, pmu, &finding->modifiers);
+	char terms[PMU_TEXT_SIZE];
+
+	if (lookup->host->cpu.vendor != VENDOR_ARM || (size_t)generic >= ARRAY_SIZE(events))
+		return 0;
+
+	const int r = pmu_read_file(lookup->host, pmu, "events", events[generic].name, "", terms);
+	if (r < 0)
+		return r == -ENOENT ? 0 : read_failure(lookup->error, r, pmu->name);
+
+	struct encoding rung = {
+		.code = {.type = PERF_TYPE_RAW, .config = events[generic].number},
+		.via = VIA_SYSFS,
+		.scale = 1,
+	};
+	if (builtin_apply(&query, &rung, NULL) < 0)
+		return 0;
+	if (events[generic].preferred)
+		finding->n_rungs = 0;
+	return add_rung(lookup, pmu, rung, finding);
+}
+
 static int take_ladder(const struct lookup *lookup, const struct pmu *pmu,
 		       const struct builtin_event *event, struct finding *finding)
 {
@@ -74,7 +115,8 @@ static int take_ladder(const struct lookup *lookup, const struct pmu *pmu,
 		r = add_rung(lookup, pmu, event->rungs[i], finding);
 	if (r < 0 || event->generic == BUILTIN_NO_GENERIC)
 		return r;
-	return add_generic_rung(lookup, pmu, PERF_TYPE_HARDWARE, (uint64_t)event->generic, finding);
+	return add_generic_rung(lookup, pmu, PERF_TYPE_HARDWARE, (uint64_t)event->generic, finding)
+		       ?: add_arm_rung(lookup, pmu, event->generic, finding);
 }
 
 static int describe_generic(const struct lookup *lookup, const struct generic_event *generic,

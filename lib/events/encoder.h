@@ -64,5 +64,9 @@ bool intel_is_precise(const struct cpu_identity *cpu, uint64_t config);
 int netburst_apply(const struct builtin_query *query, struct encoding *encoding,
 		   struct error *error);
 void netburst_needs(const struct event_code *code, struct counter_needs *ret);
+/* Events that count nothing, and together take every counter of a hyper-thread. */
+#define NETBURST_FILLERS 8
+void netburst_fillers(struct event_code ret[NETBURST_FILLERS]);
+
 void netburst_watchdog_needs(struct counter_needs *ret);
 size_t netburst_decode(const struct event_code *code, struct builtin_field *ret);

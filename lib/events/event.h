@@ -47,6 +47,15 @@ struct event_code {
 	uint32_t type;
 	bool exclude_user;
 	bool exclude_kernel;
+	bool exclude_guest;
+	bool pinned;  /* only for a group's leader */
+	bool stopped; /* only for a member: it never counts, and takes no counter */
+	/*
+	 * From Linux 6.1, the Pentium 4's driver starts a counter from the period that was left to
+	 * its last user. An endless period is always the same, so only a counter's first use is
+	 * wrong.
+	 */
+	bool endless_period;
 	uint8_t precise_ip;
 	uint64_t config;
 	uint64_t config1;
@@ -70,6 +79,7 @@ struct counter_needs {
 	/* A register beside the counter: one of these, shared only by events with one value. */
 	uint32_t registers;
 	uint64_t register_value;
+	bool halves_counters; /* while it counts, Linux uses only half of the general counters */
 };
 
 /* One way to count an event. */

@@ -5,6 +5,7 @@
 #include "lib/events/builtin.h"
 #include "lib/events/capacity.h"
 #include "lib/events/source.h"
+#include "lib/host/model.h"
 #include "lib/host/pmu-arm.h"
 
 enum {
@@ -12,6 +13,9 @@ enum {
 	TOPDOWN_METRIC_CONFIG = 0x8000, /* and the metric's number in bits 8 to 10 */
 	UNCORE_CLOCK_CONFIG = 0xff,
 	NEHALEM_OCCUPANCY_RESET = 1 << 17,
+	ARM_STALL_FRONTEND = 0x23,
+	ARM_STALL = 0x3c,
+	ARM_STALL_SLOT_FRONTEND = 0x3e,
 };
 
 static int has_sysfs_event(const struct lookup *lookup, const struct pmu *pmu, const char *name,
@@ -44,6 +48,28 @@ static int check_arm_event(const struct lookup *lookup, const struct pmu *pmu, u
 			 pmu->name, config);
 }
 
+/* A raw code is passed on, since Ampere's own formulas build on these events. */
+static bool is_miscounted_stall(const struct cpu_identity *cpu, const struct encoding *rung)
+{
+	const uint32_t code = (uint32_t)rung->code.config;
+
+	if (!cpu_miscounts_frontend_stalls(cpu) || rung->via == VIA_RAW)
+		return false;
+	if (rung->via == VIA_GENERIC)
+		return rung->code.type == PERF_TYPE_HARDWARE &&
+		       code == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND;
+	return code == ARM_STALL_FRONTEND || code == ARM_STALL || code == ARM_STALL_SLOT_FRONTEND;
+}
+
+const char *no_slots_counter(const struct host *host)
+{
+	return host->cpu.hypervisor[0] ? "this virtual machine's PMU has no slots counter, which "
+					 "top-down needs; most "
+					 "hypervisors hide it, so count top-down on the host"
+				       : "these cores have no slots counter; Intel's big cores "
+					 "have one from Ice Lake on";
+}
+
 /* Linux reads the top-down metrics only in a group that `slots` leads. */
 static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, struct encoding *rung,
 			struct error *why)
@@ -57,7 +83,7 @@ static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, stru
 	if (listed < 0)
 		return listed;
 	if (!listed)
-		return error_set(why, -EOPNOTSUPP, "%s has no slots counter here", pmu->name);
+		return error_set(why, -EOPNOTSUPP, "%s", no_slots_counter(lookup->host));
 	if (rung->code.config != select)
 		return error_set(why, -EOPNOTSUPP,
 				 "the top-down counters take no cmask, inv, edge or any");
@@ -82,6 +108,11 @@ static int finish_core_rung(const struct lookup *lookup, const struct pmu *pmu,
 					    lookup->confined};
 	const struct cpu_identity *cpu = &lookup->host->cpu;
 
+	if (is_miscounted_stall(cpu, rung))
+		return error_set(
+			why, -EOPNOTSUPP,
+			"AmpereOne miscounts stalls of the front end (erratum AC03_CPU_29); "
+			"its raw code still gives the count");
 	if (rung->via == VIA_GENERIC)
 		return 0;
 	if (!finding->finished) {

@@ -56,6 +56,24 @@ static const struct counter_needs *nth(const struct pmu_capacity *capacity,
 	return i < n ? &needs[i] : &capacity->watchdog;
 }
 
+/* Each event that may use either kind of counter has only one fixed counter to choose. */
+static bool half_is_enough(const struct pmu_capacity *capacity, const struct counter_needs *needs,
+			   size_t n)
+{
+	uint32_t free_fixed = capacity->fixed;
+	bool halved = false;
+	int n_general = 0;
+
+	for (size_t i = 0; i <= n; i++) {
+		const struct counter_needs *event = nth(capacity, needs, n, i);
+
+		halved |= event->halves_counters;
+		n_general += (event->general || event->fixed) && !(event->fixed & free_fixed);
+		free_fixed &= ~event->fixed;
+	}
+	return !halved || n_general <= __builtin_popcountll(capacity->general) / 2;
+}
+
 static bool counters_fit(const struct pmu_capacity *capacity, const struct counter_needs *needs,
 			 size_t n)
 {
@@ -104,7 +122,8 @@ static bool registers_fit(const struct pmu_capacity *capacity, const struct coun
 	for (size_t i = 0; i <= n; i++) {
 		const uint32_t registers = nth(capacity, needs, n, i)->registers;
 
-		if (registers && !shares_register(capacity, needs, n, i) &&
+		if (registers &&
+		    (capacity->private_registers || !shares_register(capacity, needs, n, i)) &&
 		    !claim_one_of(&matching, (struct places){.general = registers}))
 			return false;
 	}
@@ -113,5 +132,6 @@ static bool registers_fit(const struct pmu_capacity *capacity, const struct coun
 
 bool fit_possible(const struct pmu_capacity *capacity, const struct counter_needs *needs, size_t n)
 {
-	return counters_fit(capacity, needs, n) && registers_fit(capacity, needs, n);
+	return counters_fit(capacity, needs, n) && registers_fit(capacity, needs, n) &&
+	       half_is_enough(capacity, needs, n);
 }

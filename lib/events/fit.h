@@ -8,6 +8,7 @@ struct pmu_capacity {
 	uint32_t fixed;
 	/* An event confined to just these general counters also takes the next one up. */
 	uint64_t paired;
+	bool private_registers; /* two events never share one, even with one value */
 	/* What the NMI watchdog takes before any group runs; all 0 when it is off. */
 	struct counter_needs watchdog;
 };

@@ -35,14 +35,14 @@ static uint64_t model_code(const struct cpu_identity *cpu, uint32_t generic)
 	static const uint64_t netburst[N] = {0x3000020000000000, 0x4c000a0000000000, 0, 0,
 					     0x38003c0000000000};
 	static const uint64_t core2[N] = {0x003c, 0x00c0, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x013c};
-	static const uint64_t nehalem[N] = {0, 0x01c0, 0, 0, 0x04c4};
+	static const uint64_t nehalem[N] = {0x003c, 0x01c0, 0x4f2e, 0x412e, 0x04c4, 0, 0x013c};
 	static const uint64_t zen[N] = {0x0076, 0x00c0, 0, 0, 0x00c2, 0x00c3};
 
 	if (generic >= N)
 		return 0;
 	switch (table_of_cpu(cpu)) {
 	case TABLE_NONE:
-		return 0;
+		return cpu_design(cpu) == DESIGN_WESTMERE ? nehalem[generic] : 0;
 	case TABLE_P6:
 		return p6[generic];
 	case TABLE_NETBURST:

@@ -5,6 +5,8 @@
 #include "lib/events/table.h"
 #include "lib/host/model.h"
 
+#define FIRST_CORRUPTING_EVENT 0xd0
+#define N_CORRUPTING_EVENTS 4
 #define ANY_UMASK (-1)
 #define BOTH_OFFCORE (REGISTER_OFFCORE_0 | REGISTER_OFFCORE_1)
 #define FIRST_METRIC_UMASK 0x80
@@ -235,5 +237,8 @@ void builtin_needs(const struct host *host, const char *pmu, const struct event_
 			raw.config = ladder_architectural_code(generic);
 		if (!is_hardware || raw.config)
 			intel_needs(cpu, pmu, &capacity, &raw, ret);
+		ret->halves_counters =
+			host->smt && cpu_corrupts_sibling(cpu) &&
+			(raw.config & EVTSEL_EVENT) - FIRST_CORRUPTING_EVENT < N_CORRUPTING_EVENTS;
 	}
 }

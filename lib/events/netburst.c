@@ -117,17 +117,27 @@ void netburst_needs(const struct event_code *code, struct counter_needs *ret)
 			      (code->exclude_kernel ? 0 : LEVEL_KERNEL);
 }
 
-/* When its ESCR is taken, Linux has the watchdog count cycles with another event. */
+void netburst_fillers(struct event_code ret[NETBURST_FILLERS])
+{
+	static const uint8_t escrs[NETBURST_FILLERS] = {BPU, MS, TBPU, DAC, SAAT, ALF, CRU0, CRU2};
+
+	for (size_t i = 0; i < NETBURST_FILLERS; i++) {
+		uint64_t index = 0;
+
+		while (events[index].escr != escrs[i])
+			index++;
+		ret[i] = (struct event_code){.type = PERF_TYPE_RAW, .config = index << 57};
+	}
+}
+
+/*
+ * The watchdog came first, and keeps the counter and the ESCR that it got then. Linux's stand-in
+ * for cycles beside it is of no use: it would count halted cycles too, and as programmed it reads
+ * zero.
+ */
 void netburst_watchdog_needs(struct counter_needs *ret)
 {
-	const enum escr first = events[INDEX_POWER].escr;
-	const enum escr second = events[INDEX_EXECUTION].escr;
-
-	*ret = (struct counter_needs){
-		.general = counters_of(first) | counters_of(second),
-		.registers = REGISTER_FIRST_ESCR << first | REGISTER_FIRST_ESCR << second,
-		.register_value = UINT64_MAX,
-	};
+	netburst_needs(&(struct event_code){.type = PERF_TYPE_HARDWARE}, ret);
 }
 
 static int check_code(const struct encoding *encoding, struct error *error)

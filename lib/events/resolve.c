@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/events/files.h"
+#include "lib/events/generic.h"
 #include "lib/events/search.h"
 #include "lib/host/model.h"
 
@@ -32,11 +33,25 @@ static bool may_have_files(const struct cpu_identity *cpu)
 	       design != DESIGN_CORE2;
 }
 
+/* Linux names these only where the PMU has the counter, and no event file would help. */
+static bool needs_slots_counter(const struct lookup *lookup, const struct answer_part *part)
+{
+	static const char names[] = "slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,"
+				    "topdown-be-bound";
+	const char *name = lookup->spelling->name;
+
+	return part->pmu->core && lookup->host->cpu.vendor == VENDOR_INTEL &&
+	       !lookup->catalog->no_core_pmu && name && names_include(names, name, strlen(name));
+}
+
 static int explain_unknown(const struct lookup *lookup, const struct answer_part *part,
 			   struct finding *finding)
 {
 	CLEANUP(buffer_release) struct buffer text = {0};
 
+	if (needs_slots_counter(lookup, part))
+		return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s",
+				      no_slots_counter(lookup->host));
 	if (lookup->spelling->pmu)
 		buffer_printf(&text, "%s has no such event here", part->kind);
 	else

@@ -113,5 +113,8 @@ int find_tracepoint(const struct lookup *lookup, bool last_resort, struct findin
 /* tracefs's events directory, which the catalog owns, or a negative errno. */
 int catalog_tracefs(struct catalog *catalog);
 
+/* The cause and the remedy, for a core PMU that lacks top-down's counters. */
+const char *no_slots_counter(const struct host *host);
+
 /* Returns code, with a sentence about what could not be read. */
 int read_failure(struct error *error, int code, const char *what);

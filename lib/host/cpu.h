@@ -17,6 +17,7 @@ enum cpu_vendor {
 struct cpu_counters {
 	unsigned version; /* of Intel's architectural PMU; 0 for any other */
 	unsigned general;
+	unsigned general_limit; /* from --counters: at most this many on any kind of core; or 0 */
 	unsigned general_width;
 	unsigned fixed;
 	unsigned fixed_width;

@@ -90,6 +90,29 @@ static int by_name(const void *a, const void *b)
 	return strverscmp(((const struct pmu *)a)->name, ((const struct pmu *)b)->name);
 }
 
+/* Linux lists both kinds of core even on a part that has only one. */
+static int mark_offline_cores(struct host *host, struct error *error)
+{
+	for (struct pmu *pmu = (struct pmu *)host->pmus; pmu < host->pmus + host->n_pmus; pmu++) {
+		struct cpuset cpus;
+
+		if (!pmu->core || pmu->assumed)
+			continue;
+
+		const int r = pmu_read_cpus(host->kernel, pmu->name, &cpus);
+		if (r == -ENOMEM)
+			return error_no_memory(error);
+		if (r < 0 && r != -ENOENT)
+			return error_set(error, is_shortage(r) ? r : -EIO,
+					 "cannot read %s/" PMU_DEVICES "/%s/cpus: %s",
+					 host->kernel->sysfs, pmu->name,
+					 r == -EINVAL || r == -ERANGE ? "it is no list of CPUs"
+								      : strerror(-r));
+		pmu->offline = r == 0 && cpuset_count(&cpus) == 0;
+	}
+	return 0;
+}
+
 static int find_pmus(struct host *host)
 {
 	CLEANUP(census_release) struct census census = {.host = host};
@@ -150,8 +173,10 @@ int host_new(struct kernel *kernel, const char *model, const char *leaf_0a, stru
 	if (r < 0)
 		return error_set(error, r, "cannot read the PMUs in %s/" PMU_DEVICES ": %s",
 				 kernel->sysfs, strerror(-r));
-	*ret = STEAL(host);
-	return 0;
+	r = host->hybrid ? mark_offline_cores(host, error) : 0;
+	if (r == 0)
+		*ret = STEAL(host);
+	return r;
 }
 
 void host_free(struct host *host)

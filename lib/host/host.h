@@ -11,6 +11,7 @@ struct pmu {
 	uint32_t type;
 	bool core;        /* counts what a CPU core does: cpu, cpu_core, cpu_atom, armv8_pmuv3 */
 	bool has_cpumask; /* counts for a package, so it is opened on those CPUs only */
+	bool offline;     /* a kind of core of which no CPU is online */
 	/* For a PMU that `--model` assumes: its files, a line each as "path text". Else NULL. */
 	const char *assumed;
 };

@@ -119,6 +119,40 @@ bool cpu_has_nehalem_uncore(const struct cpu_identity *identity)
 	       (model == 0x1a || model == 0x1e || model == 0x25 || model == 0x2c);
 }
 
+bool cpu_corrupts_sibling(const struct cpu_identity *identity)
+{
+	static const uint8_t models[] = {0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46};
+
+	return identity->vendor == VENDOR_INTEL && identity->family == 6 &&
+	       memchr(models, (int)identity->model, sizeof(models));
+}
+
+bool cpu_miscounts_frontend_stalls(const struct cpu_identity *identity)
+{
+	return identity->vendor == VENDOR_ARM && identity->family == 0xc0 &&
+	       (identity->model == 0xac3 || identity->model == 0xac4);
+}
+
+bool cpu_has_branch_records(const struct cpu_identity *identity)
+{
+	switch (cpu_design(identity)) {
+	case DESIGN_P6:
+	case DESIGN_NETBURST:
+	case DESIGN_YONAH:
+	case DESIGN_ZEN1:
+	case DESIGN_ZEN2:
+	case DESIGN_ZEN3:
+		return false;
+	case DESIGN_BONNELL: /* Linux turns them off for an erratum */
+		return identity->model != 0x1c || identity->stepping >= 10;
+	case DESIGN_UNKNOWN:
+		return identity->vendor == VENDOR_INTEL ||
+		       (identity->vendor == VENDOR_AMD && identity->family >= 0x1a);
+	default:
+		return true;
+	}
+}
+
 static struct cpu_counters intel_counters(const struct intel_model *model)
 {
 	return (struct cpu_counters){

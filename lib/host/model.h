@@ -34,3 +34,12 @@ enum cpu_design cpu_core_design(const struct cpu_identity *identity, const char 
 
 /* What the model reports on bare metal. An unknown one gets the least that its vendor builds. */
 void cpu_model_counters(const struct cpu_identity *identity, struct cpu_counters *ret);
+
+/* Whether some events corrupt the sibling thread's counters: errata BJ122, BV98 and HSD29. */
+bool cpu_corrupts_sibling(const struct cpu_identity *identity);
+
+/* Whether the counts of front-end stalls are wrong: erratum AC03_CPU_29 of AmpereOne. */
+bool cpu_miscounts_frontend_stalls(const struct cpu_identity *identity);
+
+/* Whether Linux gives branch records on the model. Arm's are too rare to be assumed. */
+bool cpu_has_branch_records(const struct cpu_identity *identity);

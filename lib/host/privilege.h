@@ -9,6 +9,8 @@ struct privilege {
 	bool perfmon;
 	bool sys_admin;
 	bool bpf;
+	/* Before Linux 5.9, another user's threads need CAP_SYS_PTRACE too, and it is not held. */
+	bool lacks_ptrace;
 };
 
 void privilege_read(struct kernel *kernel, struct privilege *ret);

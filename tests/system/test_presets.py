@@ -82,7 +82,8 @@ class Scratch(unittest.TestCase):
         with tempfile.TemporaryDirectory() as directory:
             config = write(Path(directory) / "pmcd.yaml", text)
             result = run("check", "--json", "-c", config, *arguments)
-        self.assertEqual(result.stderr, "")
+        crowded = r"warning: .* (is multiplexed|will starve): .*\n"
+        self.assertEqual(re.sub(crowded, "", result.stderr), "")
         return json.loads(result.stdout)
 
 

@@ -32,6 +32,8 @@ class Usage(unittest.TestCase):
             "check extra": 'unexpected argument "extra"',
             "list a b": 'unexpected argument "b"',
             "encode": "missing argument",
+            "check --counters 0": "--counters takes a number from 1 to 64",
+            "check --counters=two": 'not "two"',
             "once --for soon": 'not "soon"',
             "once --for 0s": 'not "0s"',
             "--log.level loud": "debug, info, warn or error",

@@ -115,8 +115,10 @@ static long step_spin(const char *argument)
 {
 	const uint64_t end = cpu_time() + (uint64_t)take_number(&argument) * NSEC_PER_MSEC;
 
+	/* An emulator gets through long runs of nothing far faster than through a tight loop. */
 	while (cpu_time() < end)
-		step_loop("100000");
+		for (int i = 0; i < 250; i++)
+			__asm__ volatile(".rept 400; nop; .endr");
 	return 0;
 }
 

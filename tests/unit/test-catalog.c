@@ -251,7 +251,9 @@ START_TEST(amd_and_arm_never_get_an_intel_code)
 		const struct route *route = resolved(resolver, names[i]).routes;
 
 		for (size_t j = 0; j < route->n_rungs; j++)
-			ck_assert_msg(route->rungs[j].via == VIA_GENERIC, "%s", names[i]);
+			ck_assert_msg(route->rungs[j].via == VIA_GENERIC ||
+					      (_i && route->rungs[j].via == VIA_SYSFS),
+				      "%s", names[i]);
 	}
 	ck_assert_uint_eq(encoded(resolver, "cycles")->code.type, PERF_TYPE_HARDWARE);
 }

@@ -13,7 +13,7 @@ static uint32_t installed[N_CPUS * METER_MAX_EVENTS];
 static bool started[N_CPUS];
 
 int program_load(UNUSED const struct meter_settings *settings, const struct program_sizes *sizes,
-		 struct loaded_program *ret, UNUSED struct error *error)
+		 UNUSED struct buffer *log, struct loaded_program *ret, UNUSED struct error *error)
 {
 	*ret = (struct loaded_program){.n_cpus = sizes->n_cpus};
 	return 0;
@@ -66,8 +66,8 @@ static void set_up(struct sim *sim)
 	context = (struct scope_context){&sim->kernel, plan->host, plan->groups, NULL};
 	for (const struct plan_part *part = plan->groups->parts;
 	     spec.n_parts < plan->groups->n_parts; part++)
-		parts[spec.n_parts++] = (struct meter_part){part->codes, part->n_members};
-	ck_assert_int_eq(meter_new(&spec, &meter, NULL), 0);
+		parts[spec.n_parts++] = (struct meter_part){part->codes, part->n_members, false};
+	ck_assert_int_eq(meter_new(&spec, NULL, &meter, NULL), 0);
 	ck_assert_int_eq(shared_counters_init(&counters, &context, meter, N_CPUS), 0);
 }
 
@@ -99,17 +99,17 @@ START_TEST(each_kind_of_core_opens_only_its_own_part)
 
 	const size_t big = strcmp(context.group->parts[0].pmu, "cpu_core") == 0 ? 0 : 1;
 	ck_assert_int_eq(follow("0-15"), 0);
-	ck_assert_uint_eq(rig->sim->n_open, 32);
+	ck_assert_uint_eq(rig->sim->n_open, 16 * 3); /* two events and the clock */
 	for (int cpu = 0; cpu < N_CPUS; cpu++) {
 		const size_t own = cpu < 8 ? big : 1 - big;
 
 		ck_assert(started[cpu]);
-		ck_assert_int_eq(counter(cpu, 2 * own)->cpu, cpu);
-		ck_assert_ptr_null(counter(cpu, 2 * (1 - own)));
+		ck_assert_int_eq(counter(cpu, 3 * own)->cpu, cpu);
+		ck_assert_ptr_null(counter(cpu, 3 * (1 - own)));
 	}
 
 	ck_assert_int_eq(follow("8-15"), 0);
-	ck_assert_uint_eq(rig->sim->n_open, 16);
+	ck_assert_uint_eq(rig->sim->n_open, 8 * 3);
 	ck_assert(!started[0] && !counters.offered[big] && counters.offered[1 - big]);
 	tear_down();
 }
@@ -125,7 +125,7 @@ START_TEST(only_a_cpu_that_was_away_is_opened_again)
 	sim_set_online(rig->sim, 2, false);
 	sim_set_online(rig->sim, 2, true);
 	ck_assert_int_eq(follow("0-3"), 0);
-	ck_assert_uint_eq(rig->sim->n_opens, n_opens + 2);
+	ck_assert_uint_eq(rig->sim->n_opens, n_opens + 3);
 	ck_assert(started[2] && !counter(2, 0)->frozen && !counter(2, 1)->frozen);
 	tear_down();
 }
@@ -144,7 +144,7 @@ START_TEST(a_part_that_one_cpu_refuses_is_lacking_until_it_opens)
 	ck_assert_int_eq(reason, REASON_PERMISSION);
 	ck_assert_contains(error.text, "instructions on CPU 1");
 	ck_assert(counters.lacking[0].code < 0 && counters.lacking[0].cpu == 1);
-	ck_assert_uint_eq(rig->sim->n_open, 2);
+	ck_assert_uint_eq(rig->sim->n_open, 3);
 
 	rig->sim->refuse = NULL;
 	ck_assert_int_eq(follow("0-1"), 0);
@@ -156,10 +156,10 @@ END_TEST
 START_TEST(more_events_than_the_program_takes_are_refused)
 {
 	static const struct event_code codes[METER_MAX_EVENTS];
-	const struct meter_part parts[] = {{codes, METER_MAX_EVENTS}, {codes, 1}};
+	const struct meter_part parts[] = {{codes, METER_MAX_EVENTS, false}, {codes, 1, false}};
 	const struct meter_spec spec = {.parts = parts, .n_parts = 2, .n_cpus = 1, .n_rows = 1};
 
-	ck_assert_int_eq(meter_new(&spec, &meter, &error), -E2BIG);
+	ck_assert_int_eq(meter_new(&spec, NULL, &meter, &error), -E2BIG);
 	ck_assert_contains(error.text, "split the group");
 }
 END_TEST

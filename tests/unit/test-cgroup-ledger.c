@@ -14,7 +14,8 @@ enum {
 	N_WORDS = 3 + 4,
 };
 
-static const struct meter_part parts[] = {{.n_members = 1}, {.n_members = 2}};
+static const struct event_code codes[2];
+static const struct meter_part parts[] = {{codes, 1, false}, {codes, 2, true}};
 static struct ledger ledger;
 static struct account accounts[N_ACCOUNTS];
 static uint64_t rows[N_ACCOUNTS][N_CPUS][N_WORDS];

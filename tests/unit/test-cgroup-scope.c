@@ -87,7 +87,7 @@ START_TEST(an_idle_cgroup_beside_a_busy_one_reads_zero_for_every_member)
 
 	struct rig *rig = rig_new(sim, TOP_LEVEL);
 	rig_run(rig, 3);
-	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 8);
+	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 4 * 3); /* two events and the clock */
 	for (size_t fd = 0; fd < sim->n_events; fd++) {
 		const struct sim_event *event = sim->events[fd];
 
@@ -154,7 +154,7 @@ START_TEST(series_grow_with_cgroups_and_not_with_cpus)
 		n_series += rig_count(rig, buffer_text(&name));
 	}
 	ck_assert_uint_eq(n_series, 600);
-	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 24000);
+	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 60 * 40 * 11);
 	rig_free(rig);
 }
 END_TEST
@@ -171,7 +171,7 @@ START_TEST(a_path_that_is_made_again_continues_its_total)
 	sim_add_cgroup(sim, "/a");
 	rig_run(rig, 2.5);
 	ck_assert_double_eq(cycles(rig, "/a"), 2.5e9 + 2e9);
-	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 2);
+	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 3);
 	rig_free(rig);
 }
 END_TEST
@@ -289,7 +289,7 @@ START_TEST(both_kinds_of_core_add_up)
 	struct rig *rig = rig_new(sim, TOP_LEVEL);
 	rig_run(rig, 1);
 	ck_assert_double_eq(cycles(rig, "/a"), 2e9);
-	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 32);
+	ck_assert_uint_eq(sim_count_cgroup_events(sim, -1), 16 * 3);
 	rig_free(rig);
 }
 END_TEST

@@ -191,7 +191,7 @@ START_TEST(a_group_that_opens_but_never_runs_is_flagged_and_names_the_watchdog)
 			  "pmcd_metric_available{group=\"g\",metric=\"ipc\",reason=\"starved\"}"),
 		0);
 	ck_assert_contains(collector_count_status(rig->collector, 0, 0).detail, "nmi_watchdog=0");
-	ck_assert_double_eq(rig_value(rig, TIME("enabled", "g")), 2);
+	ck_assert_double_eq(rig_value(rig, TIME("enabled", "g")), 3);
 	rig_free(rig);
 }
 END_TEST

@@ -83,8 +83,8 @@ START_TEST(the_nmi_watchdog_takes_a_counter)
 	skylake.nmi_watchdog = zen.nmi_watchdog = pentium4.nmi_watchdog = true;
 	assert_full(&skylake, "cpu", "0xc0 0xc4 0xc5 0x412e 0x4f2e", "0x3c");
 	assert_full(&zen, "cpu", "0x76 0xc0 0xc1 0xc2 0xc3", "0xc4");
-	assert_full(&pentium4, "cpu", "unhalted_core_cycles instructions_retired",
-		    "replay_event.l1_ld_miss");
+	assert_full(&pentium4, "cpu", "instructions_retired replay_event.l1_ld_miss",
+		    "unhalted_core_cycles");
 }
 END_TEST
 

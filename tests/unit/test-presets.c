@@ -30,6 +30,11 @@ static const struct rate skylake_thread[] = {
 static const struct rate ice_lake[] = {
 	{SLOTS, 5e9}, {0x8000, 2e9}, {0x8100, 0.5e9}, {0x8200, 1e9}, {0x8300, 1.5e9}, {0},
 };
+/* The same shares after Intel's corrections, for dropped operations and for clears. */
+static const struct rate ice_lake_uncorrected[] = {
+	{SLOTS, 5e9},    {0x8000, 2e9},   {0x8100, 0.6e9},      {0x8200, 1.1e9},
+	{0x8300, 1.3e9}, {0x100d, 0.1e9}, {0x0104010d, 0.04e9}, {0},
+};
 /* The other thread takes one slot of the six. */
 static const struct rate zen4[] = {
 	{0x1000060a0, 1e9}, {0x00c1, 2e9},        {0x07aa, 2.5e9},
@@ -116,7 +121,7 @@ END_TEST
 
 START_TEST(topdown_shares_add_up_to_one_on_ice_lake)
 {
-	assert_shares(run(new_ice_lake(), ice_lake, "groups: {preset: topdown}"), "cpu",
+	assert_shares(run(new_ice_lake(), ice_lake_uncorrected, "groups: {preset: topdown}"), "cpu",
 		      "{cpu=\"0\"}");
 }
 END_TEST

@@ -26,7 +26,7 @@ static double rate(UNUSED struct sim *unused, const struct sim_event *event)
 {
 	if (event->attr.type == PERF_TYPE_SOFTWARE)
 		return sim_default_rate(event);
-	return event->leader == event ? instructions : cycles;
+	return sim_is_instructions(event) ? instructions : cycles;
 }
 
 static double share_of_time(UNUSED struct sim *unused, const struct sim_event *leader)

@@ -3,9 +3,18 @@
 #include <string.h>
 
 #include "lib/events/fit.h"
+#include "lib/host/model.h"
 
 enum {
 	OPEN_BUNDLES = 16,
+};
+
+/* What becomes of a kernel group, from worst to best. */
+enum outlook {
+	OUTLOOK_IMPOSSIBLE,
+	OUTLOOK_NEVER_RUNS,  /* as the kernel showed, though each of its events runs alone */
+	OUTLOOK_CROWDED_OUT, /* by other groups of the config */
+	OUTLOOK_FINE,
 };
 
 bool bundle_compatible(const struct draft_term *a, const struct draft_term *b)
@@ -69,27 +78,54 @@ static bool add_members(struct bundle_lane *lane, const struct want *wants, size
 	return true;
 }
 
-/* Returns 1, 0 or -ENOMEM. The tables answer first, then the kernel. */
-static int lane_runs(struct draft *draft, const struct bundle_lane *lane)
+/* Returns 1, 0 or -ENOMEM. Where an event cannot run even alone, a split would not help. */
+static int needs_split(struct draft *draft, const struct bundle_lane *lane,
+		       const struct event_code *codes)
 {
-	struct counter_needs needs[PART_MAX_MEMBERS];
+	const struct host *host = draft->planner->plan->host;
+
+	/* A pinned group would meet its own running copy, and a Pentium 4 must not be disturbed. */
+	if (lane->route->n_units > 0 || draft->config->pinned || draft->planned->sample ||
+	    cpu_design(&host->cpu) == DESIGN_NETBURST)
+		return 0;
+
+	int r = trial_run(draft, lane->route, codes, lane->n_members);
+	if (r != 0)
+		return MIN(r, 0);
+	r = 1;
+	for (size_t i = 0; i < lane->n_members && r > 0; i++)
+		r = trial_run(draft, lane->route, &codes[i], 1);
+	return r;
+}
+
+/* Returns an outlook or -ENOMEM. The tables answer first, then the kernel. */
+static int judge_lane(struct draft *draft, const struct bundle_lane *lane)
+{
+	struct counter_needs needs[2 * PART_MAX_MEMBERS];
 	struct event_code codes[PART_MAX_MEMBERS];
 	struct pmu_capacity capacity;
 	struct counter_place place;
+	const size_t n = lane->n_members;
 
-	for (size_t i = 0; i < lane->n_members; i++) {
+	for (size_t i = 0; i < n; i++) {
 		needs[i] = lane->members[i]->needs;
 		codes[i] = lane->members[i]->code;
 	}
 	/* One event has passed its trial, and may yet get the counter that the watchdog holds. */
-	if (lane->n_members == 1)
-		return 1;
+	if (n == 1)
+		return OUTLOOK_FINE;
 	fit_capacity(draft->planner->plan->host, lane->route->pmu, &capacity);
-	if (!fit_possible(&capacity, needs, lane->n_members))
-		return 0;
+	if (!fit_possible(&capacity, needs, n))
+		return OUTLOOK_IMPOSSIBLE;
 
-	const int r = trial_group(draft, lane->route, codes, lane->n_members, &place);
-	return r < 0 ? r : r == 0;
+	int r = trial_group(draft, lane->route, codes, n, &place);
+	if (r != 0)
+		return r < 0 ? r : OUTLOOK_IMPOSSIBLE;
+	if (!fit_possible(&capacity, needs,
+			  n + draft_counters_taken(draft, lane->route->pmu, needs + n)))
+		return OUTLOOK_CROWDED_OUT;
+	r = needs_split(draft, lane, codes);
+	return r < 0 ? r : r > 0 ? OUTLOOK_NEVER_RUNS : OUTLOOK_FINE;
 }
 
 static size_t count_missing(const struct bundle *bundle, const struct want *wants, size_t n)
@@ -104,23 +140,25 @@ static size_t count_missing(const struct bundle *bundle, const struct want *want
 	return missing;
 }
 
-static int bundle_takes(struct draft *draft, const struct bundle *bundle, const struct want *wants,
+/* Returns the worst outlook of the bundle's lanes with the wants added, or -ENOMEM. */
+static int judge_bundle(struct draft *draft, const struct bundle *bundle, const struct want *wants,
 			size_t n)
 {
-	for (size_t side = 0; side < bundle->n_lanes; side++) {
+	int worst = OUTLOOK_FINE;
+
+	for (size_t side = 0; side < bundle->n_lanes && worst > OUTLOOK_IMPOSSIBLE; side++) {
 		struct bundle_lane grown = bundle->lanes[side];
 
 		if (!add_members(&grown, wants, n, side))
-			return 0;
+			return OUTLOOK_IMPOSSIBLE;
 		if (grown.n_members == bundle->lanes[side].n_members ||
 		    bundle->first->class == EVENT_SOFTWARE)
 			continue;
 
-		const int r = lane_runs(draft, &grown);
-		if (r <= 0)
-			return r;
+		const int outlook = judge_lane(draft, &grown);
+		worst = MIN(worst, outlook);
 	}
-	return 1;
+	return worst;
 }
 
 static int bundle_add(struct bundle *bundle, const struct want *wants, size_t n)
@@ -138,7 +176,7 @@ static int bundle_add(struct bundle *bundle, const struct want *wants, size_t n)
 }
 
 static int place_in_new(struct draft *draft, struct bundles *bundles, const struct want *wants,
-			size_t n)
+			size_t n, bool divisible)
 {
 	const size_t n_lanes = wants[0].term->class == EVENT_CORE ? draft->n_sides : 1;
 	CLEANUP(freep)
@@ -149,14 +187,32 @@ static int place_in_new(struct draft *draft, struct bundles *bundles, const stru
 	bundle->first = wants[0].term;
 	bundle->n_lanes = n_lanes;
 
-	const int r = bundle_takes(draft, bundle, wants, n);
-	if (r <= 0)
-		return r;
+	const int r = judge_bundle(draft, bundle, wants, n);
+	if (r <= OUTLOOK_IMPOSSIBLE || (divisible && r != OUTLOOK_FINE))
+		return MIN(r, 0);
+	bundle->never_runs = r == OUTLOOK_NEVER_RUNS;
+	bundle->starves = r != OUTLOOK_FINE;
 	bundles->items[bundles->count] = STEAL(bundle);
 	return bundle_add(bundles->items[bundles->count++], wants, n);
 }
 
-int bundles_place(struct draft *draft, struct bundles *bundles, const struct want *wants, size_t n)
+/*
+ * Beside such an event, a busy sibling thread can leave a single counter for good. So it shares its
+ * part only with what a formula ties to it.
+ */
+static bool must_stay_small(const struct bundle *bundle, const struct want *wants, size_t n)
+{
+	bool halves = false;
+
+	for (size_t i = 0; i < bundle->lanes[0].n_members; i++)
+		halves |= bundle->lanes[0].members[i]->needs.halves_counters;
+	for (size_t i = 0; i < n; i++)
+		halves |= wants[i].term->encoding->needs.halves_counters;
+	return halves;
+}
+
+int bundles_place(struct draft *draft, struct bundles *bundles, const struct want *wants, size_t n,
+		  bool divisible)
 {
 	struct bundle *best = NULL;
 	size_t fewest = SIZE_MAX;
@@ -164,23 +220,25 @@ int bundles_place(struct draft *draft, struct bundles *bundles, const struct wan
 	for (size_t i = 0; i < bundles->count && fewest > 0; i++) {
 		struct bundle *bundle = bundles->items[i];
 
-		if (!bundle_compatible(bundle->first, wants[0].term))
+		if (bundle->starves || !bundle_compatible(bundle->first, wants[0].term))
 			continue;
 
 		const size_t missing = count_missing(bundle, wants, n);
 		/* Only the newest are tried for room, or thousands of events would take minutes. */
-		if (missing >= fewest || (missing == n && bundles->count - i > OPEN_BUNDLES))
+		if (missing >= fewest || (missing == n && bundles->count - i > OPEN_BUNDLES) ||
+		    (missing > 0 && must_stay_small(bundle, wants, n)))
 			continue;
 
-		const int r = bundle_takes(draft, bundle, wants, n);
+		const int r = judge_bundle(draft, bundle, wants, n);
 		if (r < 0)
 			return r;
-		if (r > 0) {
+		if (r == OUTLOOK_FINE) {
 			best = bundle;
 			fewest = missing;
 		}
 	}
-	return best ? bundle_add(best, wants, n) : place_in_new(draft, bundles, wants, n);
+	return best ? bundle_add(best, wants, n)
+		    : place_in_new(draft, bundles, wants, n, divisible);
 }
 
 void bundles_release(struct bundles *bundles)

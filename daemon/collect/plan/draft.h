@@ -5,6 +5,7 @@
 #include "daemon/collect/plan/plan.h"
 #include "lib/count/counter.h"
 #include "lib/events/catalog.h"
+#include "lib/events/rotation.h"
 
 struct planner {
 	struct plan *plan;
@@ -16,6 +17,8 @@ struct planner {
 	size_t warning_capacity;
 	const char **warnings;
 	unsigned n_typo_searches;
+	bool warned_of_guests;
+	struct draft *drafts; /* one for each group */
 	struct error *error;
 };
 
@@ -65,6 +68,7 @@ struct draft {
 	struct glob_start *glob_starts; /* of `cgroups`, sorted */
 	const char *trial_pmu;          /* the last PMU that was tried, and where */
 	int trial_cpu;
+	struct plan_part *parts; /* NULL until it is fitted */
 };
 
 /* The steps, in order. Each returns as plan_build(). */
@@ -74,7 +78,21 @@ int draft_resolve_sample(struct draft *draft); /* in place of those two */
 int draft_fit(struct draft *draft);
 int draft_index_matches(struct draft *draft);
 int draft_index_globs(struct draft *draft);
+int drafts_predict_coverage(struct planner *planner);
 int drafts_check_names(struct planner *planner, const struct draft *drafts, size_t n_drafts);
+
+enum priority draft_priority(const struct draft *draft);
+
+/*
+ * What the groups that were fitted so far keep from this one all the time. Returns how many needs
+ * that is, at most PART_MAX_MEMBERS.
+ */
+size_t draft_counters_taken(const struct draft *draft, const char *pmu, struct counter_needs *ret);
+
+/* errata.c: what a group must do without, and what a part needs, for the sake of its driver. */
+void draft_avoid_errata(struct draft *draft);
+void planner_prepare_driver(const struct planner *planner);
+void part_avoid_errata(const struct host *host, struct plan_part *part, struct event_code *codes);
 
 /* If two groups of a scope could sum different things under equal labels: what, and the remedy. */
 const char *drafts_overlap(const struct draft *a, const struct draft *b);
@@ -115,6 +133,13 @@ int planner_warn(struct planner *planner, const struct origin *origin, const cha
  */
 int trial_group(struct draft *draft, const struct route *route, const struct event_code *codes,
 		size_t n, struct counter_place *place);
+
+/*
+ * Whether the group gets onto the PMU when only pinned groups come before it. Drivers accept some
+ * groups that they never run. Returns 1, also where that cannot be tried; 0; or -ENOMEM.
+ */
+int trial_run(struct draft *draft, const struct route *route, const struct event_code *codes,
+	      size_t n);
 
 /* Picks the first rung that the kernel takes. With none, *ret is NULL and *refusal says why. */
 int trial_route(struct draft *draft, const char *spelling, const struct route *route,

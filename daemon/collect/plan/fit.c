@@ -70,13 +70,14 @@ static void withdraw(struct fitter *fitter, size_t first_slot, size_t n_slots)
 }
 
 /* Places the wants, those of each PMU together. Returns as bundles_place(). */
-static int place_wants(struct fitter *fitter)
+static int place_wants(struct fitter *fitter, bool divisible)
 {
 	int r = 1;
 
 	for (size_t start = 0, n; start < fitter->n_wants && r > 0; start += n) {
 		n = gather(fitter, start);
-		r = bundles_place(fitter->draft, &fitter->bundles, &fitter->wants[start], n);
+		r = bundles_place(fitter->draft, &fitter->bundles, &fitter->wants[start], n,
+				  divisible);
 	}
 	fitter->n_wants = 0;
 	return r;
@@ -132,7 +133,7 @@ static int place_metric(struct fitter *fitter, const struct draft_metric *metric
 				  "all; combine them in a query";
 		return 0;
 	}
-	r = r ?: place_wants(fitter);
+	r = r ?: place_wants(fitter, false);
 	if (r != 0)
 		return MIN(r, 0);
 	withdraw(fitter, planned->first_slot, planned->formula->n_terms);
@@ -159,13 +160,15 @@ static size_t count_pieces(const struct draft_count *count)
 static int place_count(struct fitter *fitter, struct draft_count *count, size_t slot)
 {
 	const size_t pieces = count_pieces(count);
-	int r = want_terms(fitter, count, ~0U, slot, 0, SIZE_MAX) ?: place_wants(fitter);
+	int r = want_terms(fitter, count, ~0U, slot, 0, SIZE_MAX)
+			?: place_wants(fitter, pieces > 1);
 
 	if (r == 0 && pieces > 1) {
 		withdraw(fitter, slot, 1);
 		r = 1;
 		for (size_t i = 0; i < pieces && r > 0; i++)
-			r = want_terms(fitter, count, ~0U, slot, i, i + 1) ?: place_wants(fitter);
+			r = want_terms(fitter, count, ~0U, slot, i, i + 1)
+				    ?: place_wants(fitter, false);
 	}
 	if (r != 0)
 		return MIN(r, 0);

@@ -1,5 +1,6 @@
 #include "daemon/collect/plan/needs.h"
 
+#include "lib/count/core-timer.h"
 #include "lib/host/topology.h"
 
 /* Where a PMU is opened. That of a described machine is taken to be this one's CPUs. */
@@ -60,6 +61,7 @@ int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 	*ret = (struct plan_needs){.series = group->n_parts > 0 ? group->series_per_target : 0};
 	if (plan_follows_tasks(group->config)) {
 		ret->each = scope_name(scope);
+		ret->descriptors = group->n_core_kinds * CORE_TIMER_DESCRIPTORS;
 		for (size_t i = 0; i < group->n_parts; i++)
 			ret->descriptors += group->parts[i].n_members;
 		return 0;

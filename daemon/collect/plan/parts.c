@@ -29,29 +29,51 @@ static struct plan_feed make_feed(const struct draft *draft, const struct bundle
 	};
 }
 
+/*
+ * A cgroup's part gets a clock, as Linux cannot be asked how long it was on the PMU. Some kernels
+ * keep that from BPF programs, and others credit a cgroup's running time to the wrong group.
+ */
 static int write_part(struct draft *draft, const struct bundle *bundle,
 		      const struct bundle_lane *lane, struct plan_part *part)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	struct event_code *codes = ARENA_NEW(arena, struct event_code, lane->n_members);
+	const enum event_class class = bundle->first->class;
+	const bool has_clock = class == EVENT_CORE && draft->config->scope == SCOPE_CGROUP;
+	const size_t n = lane->n_members + has_clock;
+	struct event_code *codes = ARENA_NEW(arena, struct event_code, n);
+	struct counter_needs *needs = ARENA_NEW(arena, struct counter_needs, n);
+	const char **names = ARENA_NEW(arena, const char *, n);
 	struct plan_feed *feeds = ARENA_NEW(arena, struct plan_feed, lane->n_wants);
 
 	*part = (struct plan_part){
-		.class = bundle->first->class,
-		.pmu = bundle->first->class == EVENT_SOFTWARE ? "software" : lane->route->pmu,
+		.class = class,
+		.pmu = class == EVENT_SOFTWARE ? "software" : lane->route->pmu,
 		.units = lane->route->units,
 		.n_units = lane->route->n_units,
 		.per_package = bundle->first->encoding->per_package,
 		.codes = codes,
-		.names = arena_copy(arena, lane->names, lane->n_members, sizeof(lane->names[0])),
-		.n_members = lane->n_members,
+		.names = names,
+		.needs = needs,
+		.n_members = n,
+		.has_clock = has_clock,
 		.feeds = feeds,
 		.n_feeds = lane->n_wants,
+		.coverage = !bundle->never_runs,
 	};
-	if (!codes || !feeds || !part->names)
+	if (!codes || !needs || !names || !feeds)
 		return -ENOMEM;
-	for (size_t i = 0; i < lane->n_members; i++)
+	for (size_t i = 0; i < lane->n_members; i++) {
 		codes[i] = lane->members[i]->code;
+		needs[i] = lane->members[i]->needs;
+		names[i] = lane->names[i];
+	}
+	if (has_clock) {
+		codes[n - 1] = (struct event_code){.type = PERF_TYPE_SOFTWARE,
+						   .config = PERF_COUNT_SW_CPU_CLOCK};
+		names[n - 1] = "cpu-clock";
+	}
+	codes[0].pinned = draft->config->pinned && (class == EVENT_CORE || class == EVENT_UNCORE);
+	part_avoid_errata(draft->planner->plan->host, part, codes);
 	for (size_t i = 0; i < lane->n_wants; i++)
 		feeds[i] = make_feed(draft, lane, &lane->wants[i]);
 	qsort(feeds, lane->n_wants, sizeof(*feeds), compare_feeds);
@@ -99,15 +121,17 @@ static int add_witness(struct draft *draft, struct bundle *bundle, size_t side)
 		.spelling = bundle->first->encoding->code.exclude_kernel ? "cycles:u" : "cycles",
 	};
 	struct resolution cycles;
-	const int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena, &cycles,
-				      planner->error);
+	int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena, &cycles,
+				planner->error);
 
 	lane->route = r == 0 ? draft_route_on_side(&cycles, draft->sides[side]) : NULL;
-	if (lane->route && lane->route->n_rungs > 0) {
-		lane->members[0] = &lane->route->rungs[0];
-		lane->names[0] = request.spelling;
-		lane->n_members = 1;
-	}
+	if (!lane->route)
+		return r;
+
+	struct route refusal;
+	lane->names[0] = request.spelling;
+	r = trial_route(draft, request.spelling, lane->route, &lane->members[0], &refusal);
+	lane->n_members = lane->members[0] != NULL;
 	return r;
 }
 
@@ -145,6 +169,28 @@ static int write_bundle(struct draft *draft, struct bundle *bundle, struct plan_
 	return 0;
 }
 
+/* Any part and its twins will do, as their leaders only say which kind of core each is for. */
+static int note_core_kinds(struct draft *draft)
+{
+	struct plan_group *group = draft->planned;
+
+	for (const struct plan_part *part = group->parts; part < group->parts + group->n_parts;
+	     part++) {
+		if (part->class != EVENT_CORE || part->n_twins < draft->n_sides ||
+		    (part->n_twins == 1 && !part->codes[0].pinned))
+			continue;
+
+		struct event_code *codes =
+			ARENA_NEW(&draft->planner->plan->arena, struct event_code, part->n_twins);
+		for (size_t i = 0; codes && i < part->n_twins; i++)
+			codes[i] = part[i].codes[0];
+		group->core_kinds = codes;
+		group->n_core_kinds = part->n_twins;
+		return codes ? 0 : -ENOMEM;
+	}
+	return 0;
+}
+
 int bundles_to_parts(struct draft *draft, struct bundles *bundles)
 {
 	struct plan_part *parts = ARENA_NEW(&draft->planner->plan->arena, struct plan_part,
@@ -155,5 +201,6 @@ int bundles_to_parts(struct draft *draft, struct bundles *bundles)
 	for (size_t i = 0; i < bundles->count && r == 0; i++)
 		if (feeds_anything(bundles->items[i]))
 			r = write_bundle(draft, bundles->items[i], parts);
-	return r;
+	draft->parts = parts;
+	return r == 0 && plan_follows_tasks(draft->config) ? note_core_kinds(draft) : r;
 }

@@ -3,11 +3,26 @@
 #include <string.h>
 
 #include "daemon/collect/plan/draft.h"
+#include "lib/events/capacity.h"
 
 bool plan_follows_tasks(const struct config_group *group)
 {
 	return group->scope == SCOPE_THREAD || group->scope == SCOPE_POOL ||
 	       group->scope == SCOPE_PROCESS;
+}
+
+bool plan_is_switched(const struct config_group *group)
+{
+	return plan_follows_tasks(group) ||
+	       (group->scope == SCOPE_CGROUP && group->backend == BACKEND_KERNEL);
+}
+
+bool plan_part_reads_metrics(const struct plan_part *part)
+{
+	for (size_t i = 0; i < part->n_members && part->class == EVENT_CORE; i++)
+		if (part->needs[i].fixed & FIXED_METRICS)
+			return true;
+	return false;
 }
 
 bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric)
@@ -51,10 +66,10 @@ static int find_sides(struct draft *draft)
 	const struct host *host = draft->planner->plan->host;
 
 	for (size_t i = 0; i < host->n_pmus && draft->n_sides < MAX_SIDES; i++)
-		if (host->pmus[i].core)
+		if (host->pmus[i].core && !host->pmus[i].offline)
 			draft->sides[draft->n_sides++] = host->pmus[i].name;
 	draft->n_sides = MAX(draft->n_sides, 1U);
-	if (!host->hybrid || host->described || !draft->config->cpus ||
+	if (draft->n_sides == 1 || host->described || !draft->config->cpus ||
 	    plan_follows_tasks(draft->config))
 		return 0;
 	return narrow_sides(draft);
@@ -134,16 +149,27 @@ static int resolve_group(struct draft *draft)
 	return draft_resolve_counts(draft) ?: draft_add_metrics(draft);
 }
 
-static int draft_group(struct draft *draft)
+static int finish_groups(struct planner *planner)
 {
-	static int (*const steps[])(struct draft * draft) = {
-		find_sides,          resolve_group,     draft_fit,
-		draft_index_matches, draft_index_globs, finish_group,
-	};
 	int r = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(steps) && r == 0; i++)
-		r = steps[i](draft);
+	for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++) {
+		struct draft *draft = &planner->drafts[i];
+
+		r = draft_index_matches(draft) ?: draft_index_globs(draft) ?: finish_group(draft);
+	}
+	return r;
+}
+
+/* In the order in which Linux serves them, so that each is fitted to what the earlier leave. */
+static int fit_groups(struct planner *planner)
+{
+	int r = 0;
+
+	for (enum priority priority = 0; priority < N_PRIORITIES; priority++)
+		for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++)
+			if (draft_priority(&planner->drafts[i]) == priority)
+				r = draft_fit(&planner->drafts[i]);
 	return r;
 }
 
@@ -173,15 +199,20 @@ static int draft_groups(struct planner *planner)
 		return -ENOMEM;
 	plan->groups = groups;
 	plan->n_groups = n;
+	planner->drafts = drafts;
 	for (size_t i = 0; i < n && r == 0; i++) {
 		groups[i].config = &plan->config->groups[i];
 		groups[i].ruled_out = !config_when_holds(plan->host, &groups[i].config->when);
 		drafts[i].planner = planner;
 		drafts[i].config = groups[i].config;
 		drafts[i].planned = &groups[i];
-		r = draft_group(&drafts[i]);
+		r = find_sides(&drafts[i]) ?: resolve_group(&drafts[i]);
 	}
-	r = r ?: drafts_check_names(planner, drafts, n);
+	for (size_t i = 0; i < n && r == 0; i++)
+		draft_avoid_errata(&drafts[i]);
+	planner_prepare_driver(planner);
+	r = r ?: fit_groups(planner) ?: finish_groups(planner);
+	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);
 	for (size_t i = 0; i < n; i++) {
 		r = r ?: check_required(&groups[i], planner->error);
 		map_release(&drafts[i].by_stem);

@@ -39,9 +39,18 @@ struct plan_part {
 
 	const struct event_code *codes;
 	const char *const *names;
+	const struct counter_needs *needs;
 	size_t n_members;
+	/* The last member is a cpu-clock, which counts the time that the part is on the PMU. */
+	bool has_clock;
 	const struct plan_feed *feeds;
 	size_t n_feeds;
+
+	/* The share of the time that it should get, beside the rest of the config; NAN if unknown.
+	 */
+	double coverage;
+	/* If not 0, its counters stop at some value above this, so they are reopened here. */
+	uint64_t reopen_at;
 };
 
 /* One event behind a count. */
@@ -96,6 +105,12 @@ struct plan_group {
 	const struct plan_part *parts;
 	size_t n_parts;
 	size_t n_slots;
+	/*
+	 * Where a task's time on each kind of core must be measured, an event of each kind, in the
+	 * order of the twins: on a hybrid CPU, and for pinned parts.
+	 */
+	const struct event_code *core_kinds;
+	size_t n_core_kinds;
 	const struct plan_sample *sample; /* NULL for a group that only counts */
 	struct family_spec enabled;
 	struct family_spec running;
@@ -135,6 +150,12 @@ int plan_build(struct config *config, struct host *host, const struct plan_optio
 
 /* Whether the group's counters are bound to tasks, and not to CPUs. */
 bool plan_follows_tasks(const struct config_group *group);
+
+/* Whether Linux switches the group's counters along with a task or a cgroup. */
+bool plan_is_switched(const struct config_group *group);
+
+/* Whether the part reads PERF_METRICS, which is only right for counters that stay on a CPU. */
+bool plan_part_reads_metrics(const struct plan_part *part);
 
 bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric);
 

@@ -4,6 +4,7 @@
 
 #include "daemon/collect/plan/absence.h"
 #include "lib/events/builtin.h"
+#include "lib/events/capacity.h"
 
 /* A term of a variant, looked up. One of the two is set. */
 struct lookup {
@@ -46,6 +47,11 @@ static const char *scope_mismatch(const struct draft *draft, enum event_class cl
 		return "counts for a whole package; put it in a group with `scope: uncore`";
 	if (route->n_rungs > 0 && route->rungs[0].needs.registers == REGISTER_LDLAT)
 		return "reads zero unless it is sampled; use `sample: {kind: load_latency}`";
+	/* A command is counted as perf would count it, and only its total is shown. */
+	if (route->n_rungs > 0 && (route->rungs[0].needs.fixed & FIXED_METRICS) &&
+	    plan_is_switched(draft->config) && !draft->config->command)
+		return "lags and jumps for a task or cgroup that sleeps; use the topdown preset, "
+		       "which counts other events there";
 	return NULL;
 }
 
@@ -62,8 +68,9 @@ static int pick_event(struct draft *draft, const char *spelling,
 		return 0;
 	}
 
-	const char *mismatch = route ? scope_mismatch(draft, resolution->class, route)
-				     : "belongs to another kind of core";
+	const char *mismatch =
+		route ? scope_mismatch(draft, resolution->class, route)
+		      : "belongs to another kind of core than those that are online and counted";
 	if (mismatch) {
 		const char *detail =
 			arena_printf(&draft->planner->plan->arena, "%s %s", spelling, mismatch);

@@ -1,6 +1,7 @@
 /* Plans a `sample` group: one sampled event on each kind of core, and the series of its records. */
 #include "lib/count/sample.h"
 #include "daemon/collect/plan/draft.h"
+#include "lib/host/model.h"
 
 static const double latency_bounds[] = {8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096};
 
@@ -119,6 +120,14 @@ static int pick_side(struct draft *draft, const struct resolution *resolution, s
 	return r;
 }
 
+/* Intel's oldest drivers open such an event all the same. Any other is asked, if it can be. */
+static bool lacks_branch_records(const struct host *host)
+{
+	return !cpu_has_branch_records(&host->cpu) &&
+	       (host->described || cpu_design(&host->cpu) == DESIGN_P6 ||
+		cpu_design(&host->cpu) == DESIGN_NETBURST);
+}
+
 static int pick_event(struct draft *draft)
 {
 	const struct config_sample *sample = &draft->config->sample;
@@ -129,6 +138,12 @@ static int pick_event(struct draft *draft)
 	int r = resolve(draft, draft->sides[0] ? kinds[sample->kind].event : "cycles", &resolution);
 	if (r == 0 && resolution.reason == REASON_NO_PMU)
 		draft_refuse(draft->counts, resolution.reason, resolution.detail);
+	else if (sample->kind == SAMPLE_BRANCHES &&
+		 lacks_branch_records(draft->planner->plan->host))
+		draft_refuse(
+			draft->counts, REASON_UNSUPPORTED,
+			"Linux has no branch records for this CPU: they need Intel's Core 2 or "
+			"AMD's Zen 4, or later; leave the group out with `when`");
 	for (size_t side = 0; side < draft->n_sides && r == 0 && planned->reason == REASON_NONE;
 	     side++)
 		r = pick_side(draft, &resolution, side);

@@ -97,6 +97,33 @@ int trial_group(struct draft *draft, const struct route *route, const struct eve
 	return 0;
 }
 
+int trial_run(struct draft *draft, const struct route *route, const struct event_code *codes,
+	      size_t n)
+{
+	const struct planner *planner = draft->planner;
+	struct kernel *kernel = planner->plan->host->kernel;
+	struct event_code pinned[PART_MAX_MEMBERS];
+	struct counter_place place;
+	struct reading reading;
+	int fds[PART_MAX_MEMBERS];
+	size_t refused;
+
+	if (planner->options->untried || planner->plan->host->described)
+		return 1;
+	memcpy(pinned, codes, n * sizeof(*codes));
+	pinned[0].pinned = true;
+
+	int r = trial_place(draft, route, &place);
+	if (r == 0)
+		r = place.cpu < 0 ? -ENODEV
+				  : counter_open(kernel, pinned, n, &place, fds, &refused);
+	if (r < 0)
+		return r == -ENOMEM ? r : 1;
+	r = counter_read(kernel, fds[0], n, &reading);
+	counter_close(kernel, fds, n);
+	return r != -ENODATA;
+}
+
 static int trial_rung(struct draft *draft, const struct route *route, const struct encoding *rung,
 		      struct counter_place *place)
 {
@@ -126,6 +153,53 @@ static int find_cause(struct draft *draft, const struct route *route, int refuse
 	return r < 0 ? r : r == 0 ? EOPNOTSUPP : refused;
 }
 
+static bool is_core_route(const struct route *route, const struct encoding *rung)
+{
+	return route->n_units == 0 && rung->via != VIA_SOFTWARE && rung->via != VIA_TRACEPOINT;
+}
+
+/* NULL when out of memory. */
+static const struct encoding *without_guests(struct arena *arena, const struct encoding *rung)
+{
+	struct encoding *copy = arena_copy(arena, rung, 1, sizeof(*rung));
+
+	if (!copy)
+		return NULL;
+	copy->code.exclude_guest = true;
+	if (rung->companion && !(copy->companion = without_guests(arena, rung->companion)))
+		return NULL;
+	return copy;
+}
+
+static int warn_of_guests(struct draft *draft)
+{
+	struct planner *planner = draft->planner;
+
+	if (planner->warned_of_guests)
+		return 0;
+	planner->warned_of_guests = true;
+	return planner_warn(planner, &draft->config->origin,
+			    "this kernel counts hardware events only without the work of virtual "
+			    "machines, so that is left out; `exclude_guest: true` says so");
+}
+
+/* Apple's PMU, and one that KVM has handed to a guest, count only for the host. */
+static int trial_for_guests(struct draft *draft, const struct route *route,
+			    const struct encoding **rung, struct counter_place *place)
+{
+	struct plan *plan = draft->planner->plan;
+	const bool core = is_core_route(route, *rung);
+	const bool configured = core && plan->config->exclude_guest;
+	const int refused = configured ? EOPNOTSUPP : trial_rung(draft, route, *rung, place);
+
+	if (refused != EOPNOTSUPP || !core)
+		return refused;
+	*rung = without_guests(&plan->arena, *rung);
+
+	const int r = *rung ? trial_rung(draft, route, *rung, place) : -ENOMEM;
+	return r == 0 && !configured ? warn_of_guests(draft) : r;
+}
+
 int trial_route(struct draft *draft, const char *spelling, const struct route *route,
 		const struct encoding **ret, struct route *refusal)
 {
@@ -137,10 +211,11 @@ int trial_route(struct draft *draft, const char *spelling, const struct route *r
 	*ret = NULL;
 	*refusal = *route;
 	for (size_t i = 0; i < route->n_rungs; i++) {
-		const int r = trial_rung(draft, route, &route->rungs[i], &place);
+		const struct encoding *rung = &route->rungs[i];
+		const int r = trial_for_guests(draft, route, &rung, &place);
 
 		if (r == 0)
-			*ret = &route->rungs[i];
+			*ret = rung;
 		if (r <= 0)
 			return r;
 		if (refused == 0)

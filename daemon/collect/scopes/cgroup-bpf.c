@@ -4,6 +4,7 @@
 #include <sys/vfs.h>
 
 #include "daemon/collect/scopes/cgroup-counters.h"
+#include "daemon/log/log.h"
 #include "lib/base/file.h"
 #include "lib/count/bpf-ledger.h"
 #include "lib/host/privilege.h"
@@ -94,16 +95,21 @@ static int start(struct bpf_backend *backend, enum reason *reason, struct error 
 		/* A row is in use for one scan longer than its target. */
 		.n_rows = 2 * MIN(MAX(group->config->max_targets, 1U), MOST_ROWS / 2U),
 	};
+	CLEANUP(buffer_release) struct buffer verifier = {0};
 	struct cpuset cpus;
 
 	for (size_t p = 0; p < spec.n_parts; p++)
-		backend->parts[p] =
-			(struct meter_part){group->parts[p].codes, group->parts[p].n_members};
+		backend->parts[p] = (struct meter_part){
+			.codes = group->parts[p].codes,
+			.n_members = group->parts[p].n_members - group->parts[p].has_clock,
+			.has_clock = group->parts[p].has_clock,
+		};
 
 	int r = count_cpus(context, &spec.n_cpus, error);
 	if (r == 0)
-		r = meter_new(&spec, &backend->meter, error);
+		r = meter_new(&spec, &verifier, &backend->meter, error);
 	if (r < 0) {
+		log_debug_lines(buffer_text(&verifier));
 		if (r == -EPERM)
 			*reason = REASON_PERMISSION;
 		else if (r == -E2BIG || is_shortage(r))
@@ -318,10 +324,12 @@ static void credit_part(const struct bpf_backend *backend, struct watch *watch, 
 static void bpf_read(void *state)
 {
 	struct bpf_backend *backend = state;
+	struct kernel *kernel = backend->view->context->kernel;
 
 	if (!backend->accounts)
 		return;
 	backend->unread = (struct refusal){0};
+	backend->ledger.now = kernel->now(kernel);
 	CPUSET_FOREACH (cpu, &backend->cpus) {
 		collect_cpu(backend, cpu);
 		if (backend->has_new_rows)

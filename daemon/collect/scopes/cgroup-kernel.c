@@ -31,11 +31,20 @@ struct seats {
 	struct seat by_cpu[];
 };
 
-static int kernel_create(struct cgroup_view *view, void **state, UNUSED enum reason *reason,
+static int kernel_create(struct cgroup_view *view, void **state, enum reason *reason,
 			 struct error *error)
 {
-	struct kernel_backend *backend = calloc(1, sizeof(*backend));
+	const struct plan_group *group = view->context->group;
 
+	*reason = REASON_UNSUPPORTED;
+	for (size_t i = 0; i < group->n_parts; i++)
+		if (plan_part_reads_metrics(&group->parts[i]))
+			return error_set(
+				error, -EOPNOTSUPP,
+				"without BPF, the topdown-* events of a cgroup lag and jump; "
+				"use the topdown preset, which counts other events here");
+
+	struct kernel_backend *backend = calloc(1, sizeof(*backend));
 	if (!backend)
 		return error_no_memory(error);
 	backend->view = view;

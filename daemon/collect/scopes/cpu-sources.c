@@ -103,7 +103,7 @@ int cpu_sources_want(struct cpu_sources *sources, struct scan *scan, const struc
 	entry->wanted = r == 0;
 	if (r == -ESRCH)
 		cpuset_remove(&sources->online, spec->place.cpu);
-	return r == -ENOMEM ? r : 0;
+	return r == -ESRCH || r == -EDQUOT ? 0 : r;
 }
 
 int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int result)

@@ -80,7 +80,7 @@ struct source_spec {
 
 /*
  * Returns 0; -ESRCH if the place is gone; -EDQUOT if max_targets or max_series leave no room, which
- * is counted and logged; or -ENOMEM. A part that the kernel refuses is no failure: its series
+ * is counted and logged; or -errno. A part that the kernel refuses is no failure: its series
  * are absent, the reason is shown, and source_needs_reopen() asks for another try later.
  */
 int scan_open(struct scan *scan, const struct source_spec *spec, struct source **ret);

@@ -4,7 +4,7 @@
 
 /* The packages that already have a counter. */
 struct packages {
-	bool by_die; /* a cpumask names a CPU for each die that counts apart */
+	bool by_die; /* a cpumask names a CPU for each die that counts apart, which AMD's do not */
 	struct cpu_position *seen;
 	size_t count;
 	size_t capacity;
@@ -48,7 +48,9 @@ static int want_cpu(struct cpu_sources *sources, struct scan *scan, struct sourc
 static int want_unit(struct cpu_sources *sources, struct scan *scan, const struct plan_part *part,
 		     const struct pmu *unit)
 {
-	CLEANUP(packages_release) struct packages packages = {.by_die = unit->has_cpumask};
+	CLEANUP(packages_release)
+	struct packages packages = {.by_die = unit->has_cpumask &&
+					      sources->context->host->cpu.vendor != VENDOR_AMD};
 	struct source_spec spec = {
 		.part = part, .unit = unit, .place = {.kind = PLACE_CPU, .cpu = -1}};
 	struct cpuset cpus;

@@ -56,24 +56,31 @@ static void drain(struct rig *rig)
 	rig->jobs.executor.drain(&rig->jobs.executor);
 }
 
-int rig_stage(struct rig *rig, const char *yaml, struct stage **ret)
+static int stage_config(struct rig *rig, struct config *config, struct stage **ret)
 {
-	CLEANUP(config_freep) struct config *config = NULL;
 	CLEANUP(plan_releasep) struct plan *plan = NULL;
 	struct host *host = NULL;
-	int r = config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error);
+	int r = host_new(&rig->sim->kernel, NULL, NULL, &host, &rig->error);
 
-	if (r == 0)
-		r = host_new(&rig->sim->kernel, NULL, NULL, &host, &rig->error);
-	if (r == 0)
-		r = plan_build(STEAL(config), host, &rig->options, &plan, &rig->error);
+	if (r < 0)
+		config_free(config);
+	else
+		r = plan_build(config, host, &rig->options, &plan, &rig->error);
 	return r < 0 ? r : collector_stage(rig->collector, plan, ret, &rig->error);
 }
 
-int rig_load(struct rig *rig, const char *yaml)
+int rig_stage(struct rig *rig, const char *yaml, struct stage **ret)
+{
+	struct config *config = NULL;
+
+	return config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error)
+		       ?: stage_config(rig, config, ret);
+}
+
+static int load(struct rig *rig, struct config *config)
 {
 	struct stage *stage = NULL;
-	int r = rig_stage(rig, yaml, &stage);
+	int r = stage_config(rig, config, &stage);
 
 	if (r == 0)
 		r = collector_commit(rig->collector, stage, &rig->error);
@@ -83,11 +90,21 @@ int rig_load(struct rig *rig, const char *yaml)
 	return r;
 }
 
+int rig_load(struct rig *rig, const char *yaml)
+{
+	struct config *config = NULL;
+
+	return config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error)
+		       ?: load(rig, config);
+}
+
 static void work(struct rig *rig)
 {
 	while (collector_work(rig->collector))
 		;
 	drain(rig);
+	if (rig->replans && collector_take_wish_for_plan(rig->collector))
+		load(rig, config_hold(collector_plan(rig->collector)->config));
 }
 
 void rig_run(struct rig *rig, double seconds)

@@ -10,6 +10,7 @@ struct rig {
 	struct deferred_executor jobs;
 	struct collector *collector;
 	struct plan_options options;
+	bool replans;       /* when the collector wishes, as the daemon does */
 	struct error error; /* of the last load */
 };
 
