@@ -6,13 +6,6 @@
 loop=1000000000
 user_ipc='groups: [{name: core, events: ["cycles:u", "instructions:u"]}]'
 
-# measure COMMAND...: between the scrapes "before" and "after".
-measure() {
-	scrape before
-	"$@"
-	scrape after
-}
-
 # coverage [LABEL=VALUE...]: the share of the time between the scrapes that was really measured.
 coverage() {
 	calc "$(increase pmcd_cpu_running_seconds_total "$@") / \

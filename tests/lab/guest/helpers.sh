@@ -94,6 +94,13 @@ scrape() {
 	wget -q -O "${1:-metrics}" "$url/metrics"
 }
 
+# measure COMMAND...: between the scrapes "before" and "after".
+measure() {
+	scrape before
+	"$@"
+	scrape after
+}
+
 # series FILE NAME [LABEL=VALUE...]: prints the lines that match. Fails if there are none.
 series() {
 	local lines label
