@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Where a driver or a kernel is wrong or peculiar, and pmcd must still be right.
 
+# shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
 # guest: nehalem icelake-6.1 (nehalem-early zen4)

@@ -3,12 +3,13 @@
 # counters move at steady rates, so perf measures each event's rate once, with a counter to itself.
 # A total must then be its sum of events at those rates, however it was multiplexed.
 
+# shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
 presets='ipc branch cache tlb stalls topdown flops frequency'
 
-# terms: "METRIC WEIGHT PMU EVENT COVERAGE" for each event behind a total of pmcd.yaml.
-terms() {
+# list_terms: "METRIC WEIGHT PMU EVENT COVERAGE" for each event behind a total of pmcd.yaml.
+list_terms() {
 	pmcd check -c pmcd.yaml 2>/dev/null | awk '
 		/^group/ { group++ }
 		/^  [^ ]*: pmcd_.*_total$/ { metric = $2; event = substr($1, 1, length($1) - 1) }
@@ -108,7 +109,7 @@ count_presets() {
 		echo "- {name: wall, $(selector "$scope"), events: [{event: cpu-clock, as: wall}]}"
 	} >config
 	cp config pmcd.yaml
-	terms | grep -v ' software ' >terms || return 0
+	list_terms | grep -v ' software ' >terms || return 0
 	learn_rates
 	start_pmcd <config
 	step spin 50
@@ -151,7 +152,7 @@ test_probe_finds_the_pmu_sound() {
 	grep '^ok  *self-test' report
 }
 
-# guest: nehalem icelake zen4 (p6 pentium4 core2 atom haswell-smt skylake sapphire alder zen3 zen5 icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
+# guest: icelake zen4 (p6 pentium4 core2 atom nehalem haswell-smt skylake sapphire alder zen3 zen5 icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
 
 test_all_presets_together_in_every_scope() {
 	local scope
@@ -164,7 +165,7 @@ test_all_presets_together_in_every_scope() {
 	grep -q ' instructions ' rates
 }
 
-# guest: sapphire (p6 pentium4 core2 atom nehalem haswell-smt skylake icelake alder zen3 zen4 zen5 icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
+# guest: (p6 pentium4 core2 atom nehalem haswell-smt skylake icelake sapphire alder zen3 zen4 zen5 icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
 
 test_each_preset_alone_in_every_scope() {
 	local scope preset

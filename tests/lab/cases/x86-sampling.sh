@@ -2,6 +2,7 @@
 # From the model's PEBS records and LBR stack, through the driver, to /metrics. intel-pebs.c and
 # intel-lbr.c list the loads and the branches that the guest seems to run.
 
+# shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
 # guest: nehalem icelake (haswell-smt skylake icelake-6.1)

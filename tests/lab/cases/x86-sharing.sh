@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Groups that compete for counters: what `check` expects, and what then happens.
 
+# shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
 # coverage SCOPE [LABEL=VALUE...]: between the scrapes "before" and "after".
@@ -113,7 +114,7 @@ test_task_behind_its_cpus_groups_is_foretold_to_starve_and_is_absent() {
 		- $(filling all)
 		- {name: job, $(selector process), events: [l1i.hits]}
 	END
-	grep 'group job will starve: .* group all; .*`pinned: true`' pmcd.log
+	grep 'group job will starve: .* group all; .*pinned: true' pmcd.log
 	! pmcd check --strict -c pmcd.yaml >/dev/null 2>&1 || fail 'check --strict passes'
 
 	# At 2% of a CPU, a second of its own time would take a minute.

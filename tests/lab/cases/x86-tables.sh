@@ -2,6 +2,7 @@
 # Every built-in event, one at a time, from its name to the registers and back to /metrics. The
 # expected codes are those of encodings.tsv, which come from other sources than pmcd's tables.
 
+# shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
 # The bits that Linux sets in a PERFEVTSEL: user and kernel mode, the interrupt, and enable.
@@ -46,7 +47,7 @@ count() {
 	reload <<-END
 		groups: [{name: a, $scope, events: [{event: "$1", as: n}]}]
 	END
-	pmu-model sleep 1 release sleep 2 hold ledger >ledger
+	pmu-model sleep 1 release sleep 2 hold 'ledger' >ledger
 	total=$(wget -qO- "$url/metrics" | sed -n 's/^pmcd_[a-z]*_n_[a-z_]*total.* //p')
 }
 

@@ -14,6 +14,8 @@ build_model() {
 x86_why_not() {
 	if [[ $(uname -m) != x86_64 ]]; then
 		echo "the model of the PMU needs an x86-64 host"
+	elif ! "$here/debian-sources" | grep -q bookworm-security; then
+		echo "the x86 kernels come from Debian 12 and its security updates, which apt does not list here"
 	elif ! first_missing qemu-system-x86_64 i686-linux-gnu-gcc cpio zstd lz4 unxz perf | grep .; then
 		# A model that does not build is a failure, which x86_prepare shows.
 		! build_model 2>/dev/null ||
@@ -27,7 +29,7 @@ copy_libraries() {
 	for name in "${@:3}"; do
 		[[ ! -e $2/lib/$name ]] || continue
 		for path in "$1"/{,usr/}lib/{i386,x86_64}-linux-gnu/"$name"; do
-			[[ $1 || $path != *i386* ]] && [[ -e $path ]] || continue
+			[[ ($1 || $path != *i386*) && -e $path ]] || continue
 			cp -L "$path" "$2/lib"
 			# shellcheck disable=SC2046 # a word for each library
 			copy_libraries "$1" "$2" $(needed_libraries "$path")
