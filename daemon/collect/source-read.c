@@ -145,7 +145,7 @@ static void restore_enabled_time(const struct source *source, const struct count
 	if (source->timers->enabled <= reading->enabled)
 		return;
 	reading->enabled = source->timers->enabled;
-	source->kernel->event_ioctl(source->kernel, counter->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+	plan_part_resume(part_of(source, counter), source->kernel, counter->fds[0]);
 }
 
 static bool is_about_to_saturate(const struct plan_part *part, const struct reading *reading)
@@ -174,6 +174,8 @@ static enum fetched fetch(struct source *source, struct counter *counter, uint64
 	/* A thread that inherited a half-built group spoils every read of it. */
 	if (r == -ECHILD && silence > LONGEST_SILENCE)
 		ask_reopen(source);
+	if (r == -ENODATA)
+		plan_part_resume(part_of(source, counter), source->kernel, counter->fds[0]);
 	if (r < 0) {
 		/* A total that merely stood still would read as a rate of zero. */
 		if (r == -ENODATA || silence > LONGEST_SILENCE)

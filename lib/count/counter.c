@@ -119,10 +119,8 @@ HOT int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct read
 		got = kernel->event_read(kernel, leader_fd, ret, reading_size(n));
 	if (got < 0)
 		return (int)got;
-	if (got == 0) {
-		kernel->event_ioctl(kernel, leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+	if (got == 0)
 		return -ENODATA;
-	}
 	return (size_t)got == reading_size(n) && ret->n_values == n ? 0 : -ESTALE;
 }
 

@@ -36,8 +36,8 @@ int counter_try(struct kernel *kernel, const struct event_code *codes, size_t n,
 		const struct counter_place *place, int *fds, size_t *refused);
 
 /*
- * One read for the whole group. Returns 0; -ENODATA if the kernel has taken the group off the PMU,
- * after asking for it back; -ESTALE if hotplug or an exit dissolved the group; or -errno.
+ * One read for the whole group. Returns 0; -ENODATA if the kernel has taken the group off the PMU;
+ * -ESTALE if hotplug or an exit dissolved the group; or -errno.
  */
 int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret);
 

@@ -95,6 +95,9 @@ static size_t count_series(const struct plan_group *group)
 
 static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
 {
+	const bool starves = part->coverage == 0;
+
+	digest = hash_bytes(digest, &starves, sizeof(starves));
 	digest = hash_bytes(digest, part->pmu, strlen(part->pmu));
 	for (size_t i = 0; i < part->n_units; i++)
 		digest = hash_bytes(digest, &part->units[i]->type, sizeof(part->units[i]->type));
@@ -133,7 +136,6 @@ static int finish_group(struct draft *draft)
 	struct plan_group *group = draft->planned;
 
 	group->series_per_target = count_series(group);
-	group->digest = digest_group(group);
 	return draft_family(draft, "enabled", "seconds", FAMILY_COUNTER,
 			    "Time for which a part of a group should have counted.",
 			    &group->enabled)
@@ -214,6 +216,8 @@ static int draft_groups(struct planner *planner)
 	r = r ?: fit_groups(planner) ?: finish_groups(planner);
 	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);
 	for (size_t i = 0; i < n; i++) {
+		if (r == 0)
+			groups[i].digest = digest_group(&groups[i]);
 		r = r ?: check_required(&groups[i], planner->error);
 		map_release(&drafts[i].by_stem);
 		map_release(&drafts[i].selections);
@@ -292,4 +296,10 @@ void plan_release(struct plan *plan)
 	config_free(plan->config);
 	host_free(plan->host);
 	free(plan);
+}
+
+void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int leader_fd)
+{
+	if (part->coverage != 0)
+		kernel->event_ioctl(kernel, leader_fd, PERF_EVENT_IOC_ENABLE, 0);
 }

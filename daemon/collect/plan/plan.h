@@ -157,6 +157,12 @@ bool plan_is_switched(const struct config_group *group);
 /* Whether the part reads PERF_METRICS, which is only right for counters that stay on a CPU. */
 bool plan_part_reads_metrics(const struct plan_part *part);
 
+/*
+ * Starts a pinned part again, which Linux stops when it once finds no room. One that is known to
+ * find none is left alone: each failed try also stops the pinned groups that were opened after it.
+ */
+void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int leader_fd);
+
 bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric);
 
 struct plan *plan_hold(struct plan *plan);

@@ -137,10 +137,7 @@ static void follow_part(struct shared_counters *counters, size_t number, size_t 
 		} else if (fds[0] < 0) {
 			open_part(counters, number, cpu, fds, failure);
 		} else if (part->codes[0].pinned) {
-			/* A pinned group that once found no room stays off until it is started
-			 * again. */
-			counters->context->kernel->event_ioctl(counters->context->kernel, fds[0],
-							       PERF_EVENT_IOC_ENABLE, 0);
+			plan_part_resume(part, counters->context->kernel, fds[0]);
 		}
 	}
 }
