@@ -403,6 +403,7 @@ unit_tests = \
 	tests/unit/test-uncore
 
 script_tests = \
+	tests/compat/test_releases.py \
 	tests/hardware \
 	tests/system/test_allocations.py \
 	tests/system/test_cgroups.py \
@@ -474,6 +475,8 @@ EXTRA_DIST = \
 	lib/events/tables/tables.awk \
 	systemd/pmcd-exporter.service.in \
 	systemd/pmcd-exporter.socket \
+	tests/compat/0c9e742 \
+	tests/compat/interface.py \
 	tests/lab \
 	tests/run \
 	tests/soak \

@@ -1,0 +1,11 @@
+groups:
+  - preset: ipc
+  - preset: branch
+  - preset: cache
+  - preset: tlb
+  - preset: stalls
+  - preset: topdown
+  - preset: flops
+  - preset: frequency
+  - preset: memory
+  - preset: power

@@ -1,0 +1,5 @@
+groups:
+  - preset: cache
+    scope: process
+    match: [{name: postgres, comm: "postgres*"}]
+  - preset: memory

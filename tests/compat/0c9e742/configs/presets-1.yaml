@@ -1,0 +1,4 @@
+groups:
+  - preset: topdown
+  - preset: memory
+  - {preset: cache, scope: cgroup, cgroups: ["/system.slice/*.service"]}

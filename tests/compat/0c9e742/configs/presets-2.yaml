@@ -1,0 +1,2 @@
+groups:
+  - {preset: topdown, scope: system}
