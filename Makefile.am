@@ -3,8 +3,7 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 
 AM_CPPFLAGS = -include build-config.h -I$(top_srcdir) -I$(top_builddir) $(DEPS_CFLAGS) \
 	$(CHECK_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-# Without the PLT, a call into a library touches one cold page less.
-AM_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
 noinst_LIBRARIES = libpmc.a libdaemon.a
@@ -31,7 +30,6 @@ endif
 libpmc_a_SOURCES = \
 	lib/base/arena.c \
 	lib/base/arena.h \
-	lib/base/arithmetic.h \
 	lib/base/buffer.c \
 	lib/base/buffer.h \
 	lib/base/cpuset.c \
@@ -189,39 +187,17 @@ libdaemon_a_SOURCES = \
 	daemon/collect/inventory.c \
 	daemon/collect/inventory.h \
 	daemon/collect/live.h \
+	daemon/collect/report.c \
 	daemon/collect/sampled.c \
 	daemon/collect/sampled.h \
 	daemon/collect/sampler.c \
 	daemon/collect/scan.c \
-	daemon/collect/series.c \
-	daemon/collect/series.h \
 	daemon/collect/source-read.c \
 	daemon/collect/source.c \
 	daemon/collect/status.c \
 	daemon/collect/tally.c \
 	daemon/collect/target.c \
 	daemon/collect/twins.c \
-	daemon/collect/plan/absence.c \
-	daemon/collect/plan/absence.h \
-	daemon/collect/plan/bundle.c \
-	daemon/collect/plan/bundle.h \
-	daemon/collect/plan/conflicts.c \
-	daemon/collect/plan/coverage.c \
-	daemon/collect/plan/draft.c \
-	daemon/collect/plan/draft.h \
-	daemon/collect/plan/errata.c \
-	daemon/collect/plan/fit.c \
-	daemon/collect/plan/metrics.c \
-	daemon/collect/plan/names.c \
-	daemon/collect/plan/needs.c \
-	daemon/collect/plan/needs.h \
-	daemon/collect/plan/overlap.c \
-	daemon/collect/plan/parts.c \
-	daemon/collect/plan/plan.c \
-	daemon/collect/plan/plan.h \
-	daemon/collect/plan/resolve.c \
-	daemon/collect/plan/sample.c \
-	daemon/collect/plan/trial.c \
 	daemon/collect/scopes/cgroup-bpf.c \
 	daemon/collect/scopes/cgroup-counters.c \
 	daemon/collect/scopes/cgroup-counters.h \
@@ -273,49 +249,78 @@ libdaemon_a_SOURCES = \
 	daemon/config/yaml-tree.h \
 	daemon/config/yaml-value.c \
 	daemon/config/yaml-value.h \
-	daemon/export/accept.c \
-	daemon/export/accept.h \
-	daemon/export/auth.c \
-	daemon/export/bcrypt.c \
-	daemon/export/bcrypt.h \
-	daemon/export/body.c \
-	daemon/export/body.h \
-	daemon/export/client.c \
-	daemon/export/crypto.c \
-	daemon/export/crypto.h \
-	daemon/export/exposition.c \
-	daemon/export/exposition.h \
-	daemon/export/gzip.h \
-	daemon/export/http.c \
-	daemon/export/http.h \
-	daemon/export/json.c \
-	daemon/export/json.h \
-	daemon/export/listener.c \
-	daemon/export/live-text.c \
-	daemon/export/live-text.h \
-	daemon/export/number.c \
-	daemon/export/number.h \
-	daemon/export/page.c \
-	daemon/export/page.h \
-	daemon/export/reply.c \
-	daemon/export/routes.c \
-	daemon/export/server.h \
-	daemon/export/status.c \
-	daemon/export/status.h \
-	daemon/export/tls.c \
-	daemon/export/tls.h \
-	daemon/export/web-config.c \
-	daemon/export/web-config.h \
-	daemon/export/web-reader.h \
-	daemon/export/web-tls.c \
+	daemon/format/format.c \
+	daemon/format/format.h \
+	daemon/format/json.c \
+	daemon/format/json.h \
+	daemon/format/lines.c \
+	daemon/format/lines.h \
+	daemon/format/number.c \
+	daemon/format/number.h \
+	daemon/format/openmetrics.c \
+	daemon/format/prometheus.c \
 	daemon/formula/evaluate.c \
 	daemon/formula/formula.h \
 	daemon/formula/parse.c \
 	daemon/formula/step.h \
+	daemon/http/accept.c \
+	daemon/http/accept.h \
+	daemon/http/auth.c \
+	daemon/http/bcrypt.c \
+	daemon/http/bcrypt.h \
+	daemon/http/body.c \
+	daemon/http/body.h \
+	daemon/http/client.c \
+	daemon/http/gzip.h \
+	daemon/http/http.c \
+	daemon/http/http.h \
+	daemon/http/listener.c \
+	daemon/http/page.c \
+	daemon/http/page.h \
+	daemon/http/reply.c \
+	daemon/http/routes.c \
+	daemon/http/server.h \
+	daemon/http/status-json.c \
+	daemon/http/status-json.h \
+	daemon/http/tls.c \
+	daemon/http/tls.h \
+	daemon/http/web-config.c \
+	daemon/http/web-config.h \
+	daemon/http/web-reader.h \
+	daemon/http/web-tls.c \
 	daemon/log/log.c \
 	daemon/log/log.h \
-	daemon/loop/loop.c \
-	daemon/loop/loop.h \
+	daemon/metrics/family.h \
+	daemon/metrics/labels.c \
+	daemon/metrics/labels.h \
+	daemon/metrics/record.h \
+	daemon/metrics/series.c \
+	daemon/metrics/series.h \
+	daemon/metrics/snapshot.c \
+	daemon/metrics/snapshot.h \
+	daemon/metrics/status.c \
+	daemon/metrics/status.h \
+	daemon/plan/absence.c \
+	daemon/plan/absence.h \
+	daemon/plan/bundle.c \
+	daemon/plan/bundle.h \
+	daemon/plan/conflicts.c \
+	daemon/plan/coverage.c \
+	daemon/plan/draft.c \
+	daemon/plan/draft.h \
+	daemon/plan/errata.c \
+	daemon/plan/fit.c \
+	daemon/plan/metrics.c \
+	daemon/plan/names.c \
+	daemon/plan/needs.c \
+	daemon/plan/needs.h \
+	daemon/plan/overlap.c \
+	daemon/plan/parts.c \
+	daemon/plan/plan.c \
+	daemon/plan/plan.h \
+	daemon/plan/resolve.c \
+	daemon/plan/sample.c \
+	daemon/plan/trial.c \
 	daemon/service/capabilities.c \
 	daemon/service/capabilities.h \
 	daemon/service/deployment.c \
@@ -350,6 +355,7 @@ libtest_a_SOURCES = \
 	tests/unit/support/rig.h \
 	tests/unit/support/scrape.c \
 	tests/unit/support/scrape.h \
+	tests/unit/support/scraper.h \
 	tests/unit/support/sim-cgroups.c \
 	tests/unit/support/sim-cgroups.h \
 	tests/unit/support/sim-machines.c \
@@ -357,22 +363,24 @@ libtest_a_SOURCES = \
 	tests/unit/support/sim-tasks.h \
 	tests/unit/support/sim.c \
 	tests/unit/support/sim.h \
+	tests/unit/support/spelled-labels.c \
+	tests/unit/support/spelled-labels.h \
 	tests/unit/support/suite.c \
 	tests/unit/support/suite.h \
 	tests/unit/support/task-rig.h
 
 unit_tests = \
 	tests/unit/test-base \
-	tests/unit/test-catalog \
 	tests/unit/test-catalog-libpfm \
 	tests/unit/test-catalog-sysfs \
+	tests/unit/test-catalog \
 	tests/unit/test-cgroup-counters \
 	tests/unit/test-cgroup-ledger \
 	tests/unit/test-cgroup-paths \
 	tests/unit/test-cgroup-scope \
-	tests/unit/test-config \
 	tests/unit/test-config-files \
 	tests/unit/test-config-yaml \
+	tests/unit/test-config \
 	tests/unit/test-costs \
 	tests/unit/test-counting \
 	tests/unit/test-cpu \
@@ -384,7 +392,6 @@ unit_tests = \
 	tests/unit/test-fit \
 	tests/unit/test-formula \
 	tests/unit/test-http \
-	tests/unit/test-loop \
 	tests/unit/test-plan \
 	tests/unit/test-presets \
 	tests/unit/test-probe \
@@ -394,8 +401,8 @@ unit_tests = \
 	tests/unit/test-service \
 	tests/unit/test-simulation \
 	tests/unit/test-status \
-	tests/unit/test-tables \
 	tests/unit/test-tables-libpfm \
+	tests/unit/test-tables \
 	tests/unit/test-task-files \
 	tests/unit/test-task-match \
 	tests/unit/test-task-scopes \
@@ -619,30 +626,30 @@ CLEANFILES += lib/events/tables/tables.inc
 
 # Compression and the page
 if HAVE_ISAL
-libdaemon_a_SOURCES += daemon/export/gzip-isal.c
+libdaemon_a_SOURCES += daemon/http/gzip-isal.c
 else
-libdaemon_a_SOURCES += daemon/export/gzip-libdeflate.c
+libdaemon_a_SOURCES += daemon/http/gzip-libdeflate.c
 endif
 
 page_files = \
-	daemon/export/page/icon.svg \
-	daemon/export/page/index.html \
-	daemon/export/page/main.js \
-	daemon/export/page/model.js \
-	daemon/export/page/style.css \
-	daemon/export/page/view.js
+	daemon/http/page/icon.svg \
+	daemon/http/page/index.html \
+	daemon/http/page/main.js \
+	daemon/http/page/model.js \
+	daemon/http/page/style.css \
+	daemon/http/page/view.js
 
 # Each file becomes an array named after it, with a NUL at the end.
-daemon/export/page-files.h: $(page_files)
+daemon/http/page-files.h: $(page_files)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && for file in $(page_files); do \
 		echo "static const unsigned char $$(basename $$file | tr . _)[] = {" && \
 		od -An -v -tu1 <$(srcdir)/$$file | $(SED) 's/[0-9][0-9]*/&,/g' && \
 		echo '0};' || exit; \
 	done >$@.new && mv $@.new $@
-daemon/export/page.$(OBJEXT): daemon/export/page-files.h
+daemon/http/page.$(OBJEXT): daemon/http/page-files.h
 
-BUILT_SOURCES += daemon/export/page-files.h
-CLEANFILES += daemon/export/page-files.h
+BUILT_SOURCES += daemon/http/page-files.h
+CLEANFILES += daemon/http/page-files.h
 
 # The BPF back end for cgroups
 if HAVE_BPF
@@ -656,7 +663,7 @@ lib/count/bpf-loader.$(OBJEXT): lib/count/bpf-program.inc
 lib/count/bpf-program.inc: lib/count/bpf-program.bpf.c lib/count/bpf-layout.h
 	$(AM_V_GEN)$(MKDIR_P) lib/count && \
 	(cd $(top_srcdir) && $(BPF_CC) -target bpfel -O2 -g -fdebug-compilation-dir=. -Wall \
-		$(WERROR_CFLAGS) -I. -c lib/count/bpf-program.bpf.c -o -) >$@.o && \
+		$(WERROR_CFLAGS) $(BPF_CFLAGS) -I. -c lib/count/bpf-program.bpf.c -o -) >$@.o && \
 	$(BPF_STRIP) -g $@.o && \
 	od -An -v -tu1 $@.o | $(SED) 's/[0-9][0-9]*/&,/g' >$@.new && rm $@.o && mv $@.new $@
 CLEANFILES += lib/count/bpf-program.inc
@@ -727,7 +734,7 @@ check-bare-debian:
 
 # The ring reader on a real kernel
 noinst_PROGRAMS += tests/system/ring-check
-tests_system_ring_check_LDADD = libpmc.a
+tests_system_ring_check_LDADD = libpmc.a $(DEPS_LIBS)
 
 # Faults, and the whole daemon against a ground truth
 tests_unit_test_faults_SOURCES = \
@@ -796,9 +803,9 @@ EXTRA_PROGRAMS += $(bench_programs)
 CLEANFILES += $(bench_programs) performance.svg
 
 tests_bench_floor_LDADD = $(PRODUCT_LIBS)
-tests_bench_floor_libdeflate_SOURCES = tests/bench/floor.c daemon/export/gzip-libdeflate.c
+tests_bench_floor_libdeflate_SOURCES = tests/bench/floor.c daemon/http/gzip-libdeflate.c
 tests_bench_floor_libdeflate_LDADD = libpmc.a $(DEPS_LIBS)
-tests_bench_remote_read_LDADD = libpmc.a
+tests_bench_remote_read_LDADD = libpmc.a $(DEPS_LIBS)
 tests_bench_scale_SOURCES = \
 	tests/bench/scale.c \
 	tests/bench/stopwatch.c \
@@ -810,3 +817,4 @@ bench: pmcd$(EXEEXT) tests/bench/cgroups-load$(EXEEXT) $(bench_programs)
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/run.py $(BENCH_FLAGS)
 
 tests_unit_test_costs_SOURCES = tests/unit/test-costs.c tests/unit/support/allocations.c
+tests_unit_test_costs_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=opendir

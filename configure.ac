@@ -19,7 +19,7 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libdeflate libcrypt])
+PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libdeflate libcrypt libcap])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([exp], [m])
 
@@ -56,12 +56,18 @@ AS_IF([test "$with_bpf" != no], [
 	PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])
 	AC_CHECK_PROGS([BPF_CC], [clang], [false])
 	AC_CHECK_PROGS([BPF_STRIP], [llvm-strip], [true])
+	dnl For the BPF target clang knows no system headers, so it is given those of the C compiler.
+	BPF_CFLAGS="$LIBBPF_CFLAGS $($CC -v -E - </dev/null 2>&1 |
+		$SED -n 's|^ \(/@<:@^ @:>@*\)$|-idirafter \1|p' | tr '\n' ' ')"
+	AC_SUBST([BPF_CFLAGS])
 	AC_MSG_CHECKING([whether $BPF_CC compiles relocatable BPF])
 	cat >conftest.c <<-EOF
+	#include <linux/bpf.h>
+	#include <bpf/bpf_core_read.h>
 	enum e { a };
-	int f(void) { return __builtin_preserve_enum_value(*(enum e *)a, 1); }
+	int f(void) { return bpf_core_enum_value(enum e, a); }
 	EOF
-	AS_IF([$BPF_CC -target bpfel -O2 -g -c conftest.c -o conftest.o 2>&AS_MESSAGE_LOG_FD],
+	AS_IF([$BPF_CC -target bpfel -O2 -g $BPF_CFLAGS -c conftest.c -o conftest.o 2>&AS_MESSAGE_LOG_FD],
 		[AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); have_bpf=no])
 	rm -f conftest.c conftest.o
 ])

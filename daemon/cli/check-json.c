@@ -2,7 +2,7 @@
 
 #include "daemon/cli/check.h"
 #include "daemon/cli/describe.h"
-#include "daemon/collect/plan/needs.h"
+#include "daemon/plan/needs.h"
 
 static json_t *append_count(json_t *events, const struct plan_count *count)
 {

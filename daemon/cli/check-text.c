@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "daemon/cli/check.h"
-#include "daemon/collect/plan/needs.h"
+#include "daemon/plan/needs.h"
 #include "lib/base/text.h"
 #include "lib/count/counter.h"
 

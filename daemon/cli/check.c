@@ -5,7 +5,7 @@
 #include "daemon/cli/check.h"
 #include "daemon/cli/cli.h"
 #include "daemon/cli/describe-host.h"
-#include "daemon/export/http.h"
+#include "daemon/http/http.h"
 #include "lib/base/text.h"
 
 static int build_plan(const struct options *options, struct kernel *kernel, struct plan **ret,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/plan/plan.h"
+#include "daemon/plan/plan.h"
 
 /* Each prints the plan on stdout, and returns 0 or -errno. */
 int check_print_text(const struct plan *plan);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/export/json.h"
+#include "daemon/format/json.h"
 #include "lib/events/event.h"
 
 /* The object that `encode --json` and `check --json` give for an event. NULL when out of memory. */

@@ -4,8 +4,8 @@
 
 #include "daemon/cli/describe.h"
 #include "daemon/cli/list.h"
-#include "daemon/collect/plan/plan.h"
 #include "daemon/config/preset.h"
+#include "daemon/plan/plan.h"
 
 #define SOURCE "preset"
 

@@ -5,7 +5,7 @@
 #include "daemon/cli/cli.h"
 #include "daemon/cli/once-child.h"
 #include "daemon/collect/collector.h"
-#include "daemon/export/exposition.h"
+#include "daemon/format/format.h"
 #include "daemon/log/log.h"
 
 #define DEFAULT_DURATION NSEC_PER_SEC
@@ -177,8 +177,12 @@ static int count(struct run *run, uint64_t duration, struct error *error)
 static int print_exposition(struct run *run, struct error *error)
 {
 	CLEANUP(buffer_release) struct buffer text = {0};
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
 
-	if (exposition_render(&run->store, FORMAT_TEXT, &text) < 0 || !buffer_text(&text))
+	if (snapshot_take(&snapshot, &run->store) < 0)
+		return error_no_memory(error);
+	format_append(formats[0], &snapshot, &text);
+	if (!buffer_text(&text))
 		return error_no_memory(error);
 	/* Closing tracepoints takes a while, and the reader need not wait for that. */
 	if (fwrite(text.data, 1, text.length, stdout) != text.length || fflush(stdout) != 0) {

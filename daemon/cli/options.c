@@ -1,5 +1,7 @@
 #include "daemon/cli/options.h"
 
+#include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,10 +11,13 @@
 
 enum {
 	MOST_COUNTERS = 64,
+	MOST_FLAGS = 32,
+	/* What getopt_long() returns for a word that is no flag, and for flag_specs[0]. */
+	FOUND_OPERAND = 1,
+	FOUND_FIRST_FLAG = 256,
 };
 
 struct parser {
-	char *const *rest; /* the words not yet read, NULL-terminated */
 	size_t n_words;
 	bool has_command;
 	bool flags_ended;
@@ -109,46 +114,52 @@ static int unknown_flag(const char *word, struct error *error)
 	return error_set(error, -EINVAL, "unknown flag %.*s; see `pmcd --help`", length, word);
 }
 
-/* Sets *value to what the word itself holds, as in --flag=value and -cFILE, or to NULL. */
-static const struct flag_spec *find_flag(const char *word, const char **value)
+static bool spells(const char *text, const struct flag_spec *flag)
 {
-	const char *name = word + (word[1] == '-' ? 2 : 1);
+	const char *rest = text_after(text, flag->name);
 
-	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
-		const char *rest = text_after(name, flag->name);
-
-		if (!rest || (*rest && *rest != '='))
-			continue;
-		*value = *rest ? rest + 1 : NULL;
-		/* -config.file is a slip, not -c with the file "onfig.file". */
-		return word[1] == '-' ? flag : NULL;
-	}
-	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
-		if (word[1] == flag->letter) {
-			*value = word[2] ? word + 2 + (word[2] == '=') : NULL;
-			return flag;
-		}
-	}
-	return NULL;
+	return rest && (!*rest || *rest == '=');
 }
 
-static int parse_flag(struct parser *parser, const char *word)
+/*
+ * getopt_long() also takes the start of a name, which a new flag would make ambiguous, and reads
+ * the slip -config.file as -c with the file "onfig.file". Neither is a flag here.
+ */
+static const struct flag_spec *find_flag(const char *word, int found)
 {
-	const char *value = NULL;
-	const struct flag_spec *flag = find_flag(word, &value);
+	const struct flag_spec *by_letter = NULL;
+
+	if (found >= FOUND_FIRST_FLAG) {
+		const struct flag_spec *flag = &flag_specs[found - FOUND_FIRST_FLAG];
+
+		return spells(word + 2, flag) ? flag : NULL;
+	}
+	for (const struct flag_spec *flag = flag_specs; flag->name; flag++) {
+		if (spells(word + 1, flag))
+			return NULL;
+		if (flag->letter && flag->letter == found)
+			by_letter = flag;
+	}
+	return by_letter;
+}
+
+/* `found` is what getopt_long() made of the word, and `next` the word after it. */
+static int parse_flag(struct parser *parser, const char *word, const char *next, int found)
+{
+	const bool refused = found == '?' || found == ':';
+	const struct flag_spec *flag = find_flag(word, refused ? optopt : found);
+	const char *value = refused ? NULL : optarg;
 
 	if (!flag)
 		return unknown_flag(word, parser->error);
-	if (flag->kind == FLAG_SWITCH) {
-		if (value)
-			return error_set(parser->error, -EINVAL, "--%s takes no value", flag->name);
-	} else {
-		if (!value && *parser->rest && !text_after(*parser->rest, "--"))
-			value = *parser->rest++;
-		if (!value || !*value)
-			return error_set(parser->error, -EINVAL, "--%s needs a value: %s",
-					 flag->name, flag->value);
-	}
+	if (flag->kind == FLAG_SWITCH && (refused || (found == flag->letter && word[2])))
+		return error_set(parser->error, -EINVAL, "--%s takes no value", flag->name);
+	if (value == word + 2 && *value == '=') /* -c=FILE */
+		value++;
+	if (flag->kind != FLAG_SWITCH &&
+	    (!value || !*value || (value == next && text_after(value, "--"))))
+		return error_set(parser->error, -EINVAL, "--%s needs a value: %s", flag->name,
+				 flag->value);
 	parser->given |= UINT32_C(1) << (flag - flag_specs);
 	return store_flag(parser, flag, value);
 }
@@ -176,20 +187,46 @@ static int parse_command(struct parser *parser, const char *word)
 	return error_set(parser->error, -EINVAL, "unknown command \"%s\"; see `pmcd --help`", word);
 }
 
-static int parse_word(struct parser *parser, const char *word)
+static int parse_operand(struct parser *parser, const char *word)
 {
-	if (!parser->flags_ended && strcmp(word, "--") == 0) {
-		parser->flags_ended = true;
-		return 0;
-	}
-	if (!parser->flags_ended && word[0] == '-' && word[1])
-		return parse_flag(parser, word);
 	if (!parser->has_command)
 		return parse_command(parser, word);
 	/* The flags after the name of a command to count are that command's own. */
 	if (parser->result->command == COMMAND_ONCE)
 		parser->flags_ended = true;
 	return append(parser, &parser->result->options.arguments, word);
+}
+
+static int parse_words(struct parser *parser, int argc, char *const *argv)
+{
+	struct option names[MOST_FLAGS + 1] = {0};
+	char letters[sizeof("-:") + 2 * (size_t)MOST_FLAGS] = "-:"; /* in order, and silently */
+	char *end = strchr(letters, '\0');
+	int at = 1;
+	int r = 0;
+
+	for (int i = 0; flag_specs[i].name; i++) {
+		const bool has_value = flag_specs[i].kind != FLAG_SWITCH;
+
+		names[i] = (struct option){flag_specs[i].name,
+					   has_value ? required_argument : no_argument, NULL,
+					   FOUND_FIRST_FLAG + i};
+		if (flag_specs[i].letter)
+			end += sprintf(end, "%c%s", flag_specs[i].letter, has_value ? ":" : "");
+	}
+	for (optind = 0; r == 0 && at < argc && !parser->flags_ended; at = optind) {
+		const int found = getopt_long(argc, argv, letters, names, NULL);
+
+		if (found == -1)
+			parser->flags_ended = true;
+		else if (found == FOUND_OPERAND)
+			r = parse_operand(parser, optarg);
+		else
+			r = parse_flag(parser, argv[at], argv[at + 1], found);
+	}
+	while (r == 0 && at < argc)
+		r = parse_operand(parser, argv[at++]);
+	return r;
 }
 
 static int misplaced_flag(const struct flag_spec *flag, enum command command, struct error *error)
@@ -228,7 +265,6 @@ static int check_usage(const struct parser *parser)
 int options_parse(int argc, char *const *argv, struct invocation *ret, struct error *error)
 {
 	struct parser parser = {
-		.rest = argv + (argc > 0),
 		.n_words = (size_t)argc,
 		.result = ret,
 		.error = error,
@@ -236,9 +272,8 @@ int options_parse(int argc, char *const *argv, struct invocation *ret, struct er
 
 	*ret = (struct invocation){0};
 
-	int r = append(&parser, &ret->options.arguments, NULL);
-	while (r == 0 && *parser.rest)
-		r = parse_word(&parser, *parser.rest++);
+	const int r =
+		append(&parser, &ret->options.arguments, NULL) ?: parse_words(&parser, argc, argv);
 	return r < 0 || ret->help || ret->version ? r : check_usage(&parser);
 }
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "daemon/cli/probe.h"
-#include "daemon/collect/plan/plan.h"
+#include "daemon/plan/plan.h"
 #include "lib/count/diagnose.h"
 #include "lib/host/topology.h"
 

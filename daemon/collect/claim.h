@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/series.h"
+#include "daemon/metrics/series.h"
 
 /*
  * A target's hold on a series that other groups may count too. Of all the claims on a series one

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "daemon/collect/executor.h"
-#include "daemon/collect/plan/plan.h"
+#include "daemon/metrics/series.h"
+#include "daemon/plan/plan.h"
 
 /* Keeps the counters of a plan open and turns their readings into series. */
 struct collector;
@@ -40,9 +41,6 @@ uint64_t collector_next_sample(const struct collector *collector);
 /* Asks for a reading of every counter, unless one began within the last 10 ms or is under way. */
 void collector_request_reading(struct collector *collector);
 
-/* Makes every group's periodic sample due now. */
-void collector_request_sample(struct collector *collector);
-
 /*
  * Takes the samples that are due and the reading that was asked for, but returns after about a
  * millisecond so that the loop goes on. True means that it must be called again.
@@ -78,3 +76,6 @@ struct availability collector_metric_status(const struct collector *collector, s
 
 /* What a group's scope has to say, such as the back end that it chose and why; may be NULL. */
 const char *collector_group_note(const struct collector *collector, size_t group);
+
+/* Appends all of that as the records of daemon/metrics/status.h. */
+void collector_put_status(const struct collector *collector, struct buffer *out);

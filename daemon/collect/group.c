@@ -120,7 +120,7 @@ static bool retry_is_due(struct group *group, uint64_t now)
 	return true;
 }
 
-HOT void group_consider_scan(struct group *group, uint64_t now)
+void group_consider_scan(struct group *group, uint64_t now)
 {
 	struct collector *collector = group->collector;
 
@@ -139,7 +139,7 @@ HOT void group_consider_scan(struct group *group, uint64_t now)
 	collector->executor->submit(collector->executor, LANE_OPEN, &group->scanning);
 }
 
-HOT void group_expire(struct group *group, uint64_t now)
+void group_expire(struct group *group, uint64_t now)
 {
 	const uint64_t linger = group->collector->plan->config->linger;
 

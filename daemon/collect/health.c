@@ -192,7 +192,7 @@ void health_free(struct health *health)
 	free(health);
 }
 
-HOT void health_count_sample(struct health *health)
+void health_count_sample(struct health *health)
 {
 	series_add(health->samples, 1);
 }
@@ -282,7 +282,7 @@ static void log_note(struct group *group)
 	group->logged_note = digest;
 }
 
-HOT void health_update(struct health *health, struct group *group, uint64_t now)
+void health_update(struct health *health, struct group *group, uint64_t now)
 {
 	const struct group_health *held = &health->groups[group->position];
 

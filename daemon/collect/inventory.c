@@ -190,7 +190,7 @@ const struct cpuset *inventory_online(const struct inventory *inventory)
 	return &inventory->watch.cpus;
 }
 
-HOT bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
 {
 	const bool changed = online_watch_changed(&inventory->watch, inventory->kernel);
 

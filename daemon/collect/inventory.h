@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/series.h"
+#include "daemon/metrics/series.h"
 #include "lib/host/host.h"
 
 /* The info series of the machine: its model, its PMUs and its online CPUs. */

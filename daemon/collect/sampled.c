@@ -1,6 +1,6 @@
 #include "daemon/collect/sampled.h"
 
-#include "daemon/collect/plan/plan.h"
+#include "daemon/plan/plan.h"
 #include "lib/count/sample.h"
 
 enum {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/series.h"
+#include "daemon/metrics/series.h"
 #include "lib/count/ring.h"
 
 /* The series that the records of a `sample` group add to, for one target. */

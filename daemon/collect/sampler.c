@@ -13,7 +13,7 @@ static uint64_t clock_now(const struct collector *collector)
 }
 
 /* The next tick that is at least half an interval away; ticks that were missed are not made up. */
-HOT void sampler_schedule(struct group *group, uint64_t now)
+void sampler_schedule(struct group *group, uint64_t now)
 {
 	const uint64_t interval = group->planned->config->interval;
 	const uint64_t earliest = now + interval / 2 - group->collector->epoch;
@@ -43,7 +43,7 @@ static uint64_t next_pass(const struct group *group)
 	return group->next_sample;
 }
 
-HOT uint64_t collector_next_sample(const struct collector *collector)
+uint64_t collector_next_sample(const struct collector *collector)
 {
 	uint64_t next = UINT64_MAX;
 
@@ -52,15 +52,7 @@ HOT uint64_t collector_next_sample(const struct collector *collector)
 	return next;
 }
 
-void collector_request_sample(struct collector *collector)
-{
-	const uint64_t now = clock_now(collector);
-
-	for (size_t i = 0; i < collector->n_groups; i++)
-		collector->groups[i]->next_sample = now;
-}
-
-HOT bool collector_is_fresh(const struct collector *collector)
+bool collector_is_fresh(const struct collector *collector)
 {
 	for (size_t i = 0; i < collector->n_groups; i++)
 		if (collector->groups[i]->wants_refresh || collector->groups[i]->pass_refreshes)
@@ -68,7 +60,7 @@ HOT bool collector_is_fresh(const struct collector *collector)
 	return true;
 }
 
-HOT void collector_request_reading(struct collector *collector)
+void collector_request_reading(struct collector *collector)
 {
 	const uint64_t now = clock_now(collector);
 
@@ -171,7 +163,7 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 	return now;
 }
 
-HOT bool collector_work(struct collector *collector)
+bool collector_work(struct collector *collector)
 {
 	uint64_t now = clock_now(collector);
 	const uint64_t deadline = now + SLICE;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "daemon/collect/live.h"
-#include "lib/base/arithmetic.h"
+#include <math.h>
 
 /* A CPU's enabled time follows the clock, which ticks at 100 Hz or faster. */
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)
@@ -241,7 +241,7 @@ static bool scale_deltas(const struct plan_part *part, const struct reading *bas
 
 		if (part->codes[i].endless_period && !scale_is_plausible(delta, running))
 			return false;
-		ret[i] = factor == 1 ? (double)delta : arithmetic_round((double)delta * factor);
+		ret[i] = factor == 1 ? (double)delta : round((double)delta * factor);
 	}
 	return true;
 }
@@ -327,8 +327,8 @@ static void settle(struct source *source, struct counter *counter, const struct 
 }
 
 /* Reads one counter, or a task's twins on a hybrid CPU. */
-static HOT void read_together(struct source *source, struct counter *counters, size_t n,
-			      uint64_t now, bool final)
+static void read_together(struct source *source, struct counter *counters, size_t n, uint64_t now,
+			  bool final)
 {
 	struct reading readings[MAX_SIDES];
 	bool complete = true;
@@ -365,7 +365,7 @@ static void drain(struct source *source)
 	sampled_show(target->sampled, target->slots[0].fed && target->slots[0].blocked == 0);
 }
 
-HOT void source_read(struct source *source, uint64_t now, bool final)
+void source_read(struct source *source, uint64_t now, bool final)
 {
 	if (source->external)
 		return;

@@ -120,7 +120,7 @@ struct availability collector_metric_status(const struct collector *collector, s
 	return status;
 }
 
-HOT const char *collector_group_note(const struct collector *collector, size_t group)
+const char *collector_group_note(const struct collector *collector, size_t group)
 {
 	const struct group *running = collector->groups[group];
 

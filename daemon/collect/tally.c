@@ -1,10 +1,10 @@
 /* What a target makes of its deltas: totals, and formulas over intervals. */
 #include "daemon/collect/live.h"
-#include "lib/base/arithmetic.h"
+#include <math.h>
 
 #define SMOOTHING_SECONDS 60.0
 
-HOT void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
+void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
 {
 	const size_t n_counts = target->group->planned->n_counts;
 
@@ -133,7 +133,7 @@ static void evaluate(struct target *target, size_t index, double seconds)
 	const size_t first = group->metrics[index].first_slot;
 	const struct claim *claims = metric_claims(target, index);
 	const bool whole_run = target->group->collector->whole_run;
-	const double decay = whole_run ? 1 : arithmetic_decay(seconds / SMOOTHING_SECONDS);
+	const double decay = whole_run ? 1 : exp(-seconds / SMOOTHING_SECONDS);
 	struct window *window = &target->windows[index];
 	double *smoothed = &target->smoothed[first - group->n_counts];
 	double terms[FORMULA_MAX_TERMS];

@@ -174,14 +174,14 @@ int config_parse(const char *name, const char *text, size_t length, struct confi
 int config_load(const char *path, struct config **ret, struct error *error)
 {
 	CLEANUP(loader_release) struct loader loader = {0};
-	const struct yaml_node *root = NULL;
+	CLEANUP(buffer_release) struct buffer text = {0};
+	const char *name = path ?: SYSTEM_CONFIG;
 
 	if (!path && access(SYSTEM_CONFIG, F_OK) < 0 && errno == ENOENT)
 		return loader_start(&loader, error) ?: add_default_groups(&loader)
 			?: loader_finish(&loader, ret);
-	return loader_start(&loader, error)
-		?: yaml_read_file(&loader.files, path ? path : SYSTEM_CONFIG, &root, error)
-		?: read_root(&loader, root) ?: loader_finish(&loader, ret);
+	return yaml_fetch_file(name, YAML_MAX_BYTES, &text, error)
+		       ?: config_parse(name, text.data, text.length, ret, error);
 }
 
 /* Adds the file's name and bytes, or why it cannot be read. *room is what is left of the limit. */

@@ -358,11 +358,9 @@ int yaml_read_text(struct yaml_reader *reader, const char *name, const char *tex
 	return r;
 }
 
-int yaml_read_file(struct yaml_reader *reader, const char *path, const struct yaml_node **ret,
-		   struct error *error)
+int yaml_fetch_file(const char *path, size_t limit, struct buffer *text, struct error *error)
 {
-	CLEANUP(buffer_release) struct buffer text = {0};
-	const int r = file_read(path, YAML_MAX_BYTES - reader->bytes, &text);
+	const int r = file_read(path, limit, text);
 
 	if (r == -ENOMEM)
 		return error_no_memory(error);
@@ -371,7 +369,16 @@ int yaml_read_file(struct yaml_reader *reader, const char *path, const struct ya
 	if (r < 0)
 		return config_fail(error, &(struct origin){.file = path}, "cannot be read: %s",
 				   strerror(-r));
-	return yaml_read_text(reader, path, text.data, text.length, ret, error);
+	return 0;
+}
+
+int yaml_read_file(struct yaml_reader *reader, const char *path, const struct yaml_node **ret,
+		   struct error *error)
+{
+	CLEANUP(buffer_release) struct buffer text = {0};
+
+	return yaml_fetch_file(path, YAML_MAX_BYTES - reader->bytes, &text, error)
+		       ?: yaml_read_text(reader, path, text.data, text.length, ret, error);
 }
 
 void yaml_reader_release(struct yaml_reader *reader)

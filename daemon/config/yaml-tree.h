@@ -63,3 +63,6 @@ int yaml_read_file(struct yaml_reader *reader, const char *path, const struct ya
 		   struct error *error);
 
 void yaml_reader_release(struct yaml_reader *reader);
+
+/* Reads the bytes alone, and fails in the words of yaml_read_file(). */
+int yaml_fetch_file(const char *path, size_t limit, struct buffer *text, struct error *error);

@@ -1,24 +1,18 @@
 #include "daemon/service/capabilities.h"
 
-#include <linux/capability.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/capability.h>
 
 #include "daemon/log/log.h"
 #include "lib/count/counter.h"
 #include "lib/host/privilege.h"
 #include "lib/host/tracefs.h"
 
-struct capability_sets {
-	struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
-};
+DEFINE_CLEANUP(cap_t, cap_free)
 
-/* `call` is SYS_capget or SYS_capset. */
-static bool transfer(long call, struct capability_sets *sets)
+static bool set_sys_admin(cap_t sets, cap_flag_t set, cap_flag_value_t value)
 {
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-
-	return syscall(call, &header, sets->words) == 0;
+	return cap_set_flag(sets, set, 1, &(cap_value_t){CAP_SYS_ADMIN}, value) == 0 &&
+	       cap_set_proc(sets) == 0;
 }
 
 /* The paranoid level does not tell: what it means above 2 differs between distributions. */
@@ -38,21 +32,15 @@ static bool can_count(struct kernel *kernel)
 /* Returns why CAP_SYS_ADMIN is still held, or NULL. */
 static const char *drop_sys_admin(struct kernel *kernel)
 {
-	struct capability_sets held = {0};
+	CLEANUP(cap_freep) cap_t sets = cap_get_proc();
 
-	if (!transfer(SYS_capget, &held))
+	if (!sets)
 		return "the capabilities cannot be read";
-
-	struct capability_sets reduced = held;
-	struct __user_cap_data_struct *word = &reduced.words[CAP_TO_INDEX(CAP_SYS_ADMIN)];
-	const uint32_t others = ~(uint32_t)CAP_TO_MASK(CAP_SYS_ADMIN);
-
-	word->effective &= others;
-	if (!transfer(SYS_capset, &reduced))
+	if (!set_sys_admin(sets, CAP_EFFECTIVE, CAP_CLEAR))
 		return "the capabilities cannot be changed";
 
 	const bool needed = !can_count(kernel);
-	transfer(SYS_capset, &held);
+	set_sys_admin(sets, CAP_EFFECTIVE, CAP_SET);
 	if (needed)
 		return "this kernel opens no counter without it";
 
@@ -60,10 +48,12 @@ static const char *drop_sys_admin(struct kernel *kernel)
 	tracefs_keep(kernel);
 
 	/* Only root may shrink the bounding set, and only root would regain it from there. */
-	prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0);
-	word->permitted &= others;
-	word->inheritable &= others;
-	return transfer(SYS_capset, &reduced) ? NULL : "the capabilities cannot be changed";
+	cap_drop_bound(CAP_SYS_ADMIN);
+
+	const bool dropped = set_sys_admin(sets, CAP_EFFECTIVE, CAP_CLEAR) &&
+			     set_sys_admin(sets, CAP_PERMITTED, CAP_CLEAR) &&
+			     set_sys_admin(sets, CAP_INHERITABLE, CAP_CLEAR);
+	return dropped ? NULL : "the capabilities cannot be changed";
 }
 
 void capabilities_reduce(struct kernel *kernel)

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "daemon/export/http.h"
+#include "daemon/collect/collector.h"
+#include "daemon/http/http.h"
 #include "daemon/service/health.h"
 #include "daemon/service/listeners.h"
 #include "daemon/service/service.h"

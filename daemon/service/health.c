@@ -27,7 +27,8 @@ static const struct family_spec last_reload_family = {
 
 int health_init(struct health *health, struct store *store)
 {
-	health->build = series_hold(store, &build_family, "version=\"" PACKAGE_VERSION "\"");
+	health->build =
+		series_hold(store, &build_family, "version" LABEL_END PACKAGE_VERSION LABEL_END);
 	health->last_reload = series_hold(store, &last_reload_family, "");
 	if (!health->build || !health->last_reload)
 		return -ENOMEM;
@@ -45,9 +46,9 @@ void health_release(struct health *health)
 
 struct series *health_prepare_config(struct store *store, uint64_t digest)
 {
-	char labels[sizeof("hash=\"0123456789abcdef\"")];
+	char labels[sizeof("hash" LABEL_END "0123456789abcdef" LABEL_END)];
 
-	snprintf(labels, sizeof(labels), "hash=\"%016" PRIx64 "\"", digest);
+	snprintf(labels, sizeof(labels), "hash" LABEL_END "%016" PRIx64 LABEL_END, digest);
 	return series_hold(store, &config_family, labels);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/series.h"
+#include "daemon/metrics/series.h"
 
 /* The series that say which pmcd runs, and on which config. Start from {0}. */
 struct health {

@@ -136,7 +136,7 @@ static void gather_memory(struct process_metrics *metrics)
 	publish(metrics->series[PROCESS_RESIDENT], known ? resident * page : -1);
 }
 
-HOT void process_metrics_refresh(struct process_metrics *metrics, uint64_t now)
+void process_metrics_refresh(struct process_metrics *metrics, uint64_t now)
 {
 	if (now < metrics->next_gathering)
 		return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/series.h"
+#include "daemon/metrics/series.h"
 
 enum process_metric {
 	PROCESS_CPU,

@@ -19,12 +19,13 @@ enum {
 };
 
 struct service {
-	struct loop *loop;
+	sd_event *loop;
 	struct executor *executor;
 	struct deployment deployment;
 	struct reloader reloader;
 	struct watch watch;
 	struct process_metrics *process;
+	struct snapshot snapshot;
 	bool collecting;   /* collector_work() has more to do */
 	bool scrape_waits; /* for the reading under way */
 	bool stopping;
@@ -78,7 +79,7 @@ static int on_signal(UNUSED sd_event_source *source, const struct signalfd_sigin
 static int add_signal(struct service *service, int number)
 {
 	block_signal(SIG_BLOCK, number);
-	return sd_event_add_signal(loop_events(service->loop), NULL, number, on_signal, service);
+	return sd_event_add_signal(service->loop, NULL, number, on_signal, service);
 }
 
 /* Made before the daemon says that it is ready, and put in force by serve(). */
@@ -91,7 +92,7 @@ static int prepare_stop_signal(struct service *service, int number)
 }
 
 /* On most hosts one slice is the whole reading, and the scrape is answered in the same turn. */
-static HOT bool refresh(void *data)
+static bool refresh(void *data)
 {
 	struct service *service = data;
 	struct collector *collector = service->deployment.collector;
@@ -107,14 +108,30 @@ static HOT bool refresh(void *data)
 	return false;
 }
 
+static const struct snapshot *take_metrics(void *data)
+{
+	struct service *service = data;
+
+	return snapshot_take(&service->snapshot, &service->deployment.store) < 0
+		       ? NULL
+		       : &service->snapshot;
+}
+
+static void put_status(void *data, struct buffer *out)
+{
+	const struct service *service = data;
+
+	collector_put_status(service->deployment.collector, out);
+}
+
 static int make_parts(struct service *service)
 {
 	struct deployment *deployment = &service->deployment;
 	struct kernel *kernel = deployment->kernel;
 
-	int r = loop_new(&service->loop);
+	int r = sd_event_new(&service->loop);
 	if (r >= 0)
-		r = workers_new(loop_events(service->loop), &service->executor);
+		r = workers_new(service->loop, &service->executor);
 	if (r >= 0)
 		r = health_init(&deployment->health, &deployment->store);
 	if (r < 0)
@@ -126,9 +143,9 @@ static int make_parts(struct service *service)
 		return -ENOMEM;
 
 	const struct http_backend backend = {
-		.store = &deployment->store,
-		.collector = deployment->collector,
 		.refresh = refresh,
+		.metrics = take_metrics,
+		.status = put_status,
 		.data = service,
 	};
 	r = http_new(service->loop, &backend, &deployment->http);
@@ -139,7 +156,7 @@ static int make_parts(struct service *service)
 	if (r >= 0)
 		r = prepare_stop_signal(service, SIGINT);
 	if (r >= 0 && deployment->settings->watch)
-		r = watch_start(&service->watch, loop_events(service->loop), &service->reloader);
+		r = watch_start(&service->watch, service->loop, &service->reloader);
 	return r;
 }
 
@@ -168,7 +185,7 @@ static int start(struct service *service, struct error *error)
 }
 
 /* In microseconds; UINT64_MAX for no end. */
-static HOT uint64_t time_to_next_work(const struct service *service)
+static uint64_t time_to_next_work(const struct service *service)
 {
 	struct kernel *kernel = service->deployment.kernel;
 
@@ -196,18 +213,18 @@ static void collect(struct service *service)
  * Slices of collecting alternate with the loop's sources. The wait's own timeout is the sample
  * timer: it is good to a millisecond or so, and saves a timerfd's two system calls a sample.
  */
-static HOT int serve(struct service *service, struct error *error)
+static int serve(struct service *service, struct error *error)
 {
 	block_signal(SIG_BLOCK, SIGTERM);
 	block_signal(SIG_BLOCK, SIGINT);
 
-	int r = sd_event_set_watchdog(loop_events(service->loop), true);
+	int r = sd_event_set_watchdog(service->loop, true);
 	while (r >= 0 && !service->stopping) {
 		if (time_to_next_work(service) == 0)
 			collect(service);
 		if (collector_take_wish_for_plan(service->deployment.collector))
 			reloader_replan(&service->reloader);
-		r = loop_run(service->loop, time_to_next_work(service));
+		r = sd_event_run(service->loop, time_to_next_work(service));
 		/* The loop's own queues grow on demand, and it is left fit for another try. */
 		if (r == -ENOMEM) {
 			usleep(SHORTAGE_PAUSE_USEC);
@@ -233,8 +250,9 @@ static void release(struct service *service)
 	workers_free(service->executor);
 	process_metrics_free(service->process);
 	health_release(&deployment->health);
+	snapshot_release(&service->snapshot);
 	store_release(&deployment->store);
-	loop_free(service->loop);
+	sd_event_unref(service->loop);
 }
 
 int service_run(const struct service_settings *settings, struct kernel *kernel, struct error *error)

@@ -22,7 +22,7 @@ int array_reserve(void *array_pointer, size_t *capacity, size_t needed, size_t i
 	return 0;
 }
 
-HOT char *buffer_reserve(struct buffer *buffer, size_t more)
+char *buffer_reserve(struct buffer *buffer, size_t more)
 {
 	if (buffer->failed || more >= SIZE_MAX / 2 ||
 	    ARRAY_RESERVE(buffer->data, buffer->capacity, buffer->length + more + 1) < 0) {
@@ -64,49 +64,6 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	buffer->length += (size_t)length;
 }
 
-static ptrdiff_t growth(const struct buffer_edit *edit)
-{
-	return (ptrdiff_t)edit->inserted - (ptrdiff_t)edit->removed;
-}
-
-static void shift_text_after(struct buffer *buffer, const struct buffer_edit *edit, bool last,
-			     ptrdiff_t shift)
-{
-	const size_t start = edit->at + edit->removed;
-	char *text = buffer->data + start;
-
-	memmove(text + shift, text, (last ? buffer->length : edit[1].at) - start);
-}
-
-HOT void buffer_splice(struct buffer *buffer, const struct buffer_edit *edits, size_t n_edits,
-		       const char *bytes)
-{
-	ptrdiff_t total = 0;
-	ptrdiff_t shift = 0;
-
-	for (size_t i = 0; i < n_edits; i++)
-		total += growth(&edits[i]);
-	if (!buffer_reserve(buffer, (size_t)MAX(total, 0)))
-		return;
-
-	/* In this order nothing is overwritten before it has moved. */
-	for (size_t i = 0; i < n_edits; i++) {
-		shift += growth(&edits[i]);
-		if (shift < 0)
-			shift_text_after(buffer, &edits[i], i + 1 == n_edits, shift);
-	}
-	for (size_t i = n_edits; i-- > 0; shift -= growth(&edits[i]))
-		if (shift > 0)
-			shift_text_after(buffer, &edits[i], i + 1 == n_edits, shift);
-
-	for (size_t i = 0, used = 0; i < n_edits; shift += growth(&edits[i++])) {
-		if (edits[i].inserted > 0)
-			memcpy(buffer->data + edits[i].at + shift, bytes + used, edits[i].inserted);
-		used += edits[i].inserted;
-	}
-	buffer->length += (size_t)total;
-}
-
 const char *buffer_text(struct buffer *buffer)
 {
 	char *end = buffer_reserve(buffer, 0);
@@ -117,7 +74,7 @@ const char *buffer_text(struct buffer *buffer)
 	return buffer->data;
 }
 
-HOT void buffer_clear(struct buffer *buffer)
+void buffer_clear(struct buffer *buffer)
 {
 	buffer->length = 0;
 	buffer->failed = false;

@@ -21,19 +21,14 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Replaces `removed` bytes at an offset of the old text with `inserted` new ones. */
-struct buffer_edit {
-	size_t at;
-	size_t removed;
-	size_t inserted;
-};
-
-/* The edits are in order and do not overlap. `bytes` has their new text. No byte moves twice. */
-void buffer_splice(struct buffer *buffer, const struct buffer_edit *edits, size_t n_edits,
-		   const char *bytes);
-
 /* The text so far, NUL-terminated, or NULL if memory ran out. */
 const char *buffer_text(struct buffer *buffer);
+
+/* Whether it holds so much more memory than is needed that it had better be released. */
+static inline bool buffer_is_oversized(const struct buffer *buffer, size_t needed)
+{
+	return buffer->capacity / 4 > needed + (size_t)256 * 1024;
+}
 
 /* Empties the buffer and keeps its memory. */
 void buffer_clear(struct buffer *buffer);

@@ -94,7 +94,7 @@ bool cpuset_has(const struct cpuset *set, int cpu)
 	return cpu >= 0 && cpu < CPUSET_MAX && ((set->words[cpu / 64] >> (cpu % 64)) & 1);
 }
 
-HOT unsigned cpuset_count(const struct cpuset *set)
+unsigned cpuset_count(const struct cpuset *set)
 {
 	unsigned count = 0;
 
@@ -103,7 +103,7 @@ HOT unsigned cpuset_count(const struct cpuset *set)
 	return count;
 }
 
-HOT bool cpuset_equal(const struct cpuset *a, const struct cpuset *b)
+bool cpuset_equal(const struct cpuset *a, const struct cpuset *b)
 {
 	return memcmp(a->words, b->words, sizeof(a->words)) == 0;
 }

@@ -1,45 +1,30 @@
 #include "lib/base/directory.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 int directory_open(struct directory *directory, const char *path)
 {
-	directory->fd = open(path, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-	directory->error = directory->fd < 0 ? -errno : 0;
-	directory->at = directory->length = 0;
+	directory->stream = opendir(path);
+	directory->error = directory->stream ? 0 : -errno;
 	return directory->error;
 }
 
 void directory_close(struct directory *directory)
 {
-	closep(&directory->fd);
+	if (directory->stream)
+		closedir(directory->stream);
 }
 
-static bool refill(struct directory *directory)
+const struct dirent *directory_next(struct directory *directory)
 {
-	const long got = syscall(SYS_getdents64, directory->fd, directory->records,
-				 sizeof(directory->records));
+	const struct dirent *entry;
 
-	/* A directory that was removed meanwhile has simply ended. */
-	if (got < 0 && errno != ENOENT)
+	do {
+		errno = 0;
+		entry = readdir(directory->stream);
+	} while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
+	if (!entry)
 		directory->error = -errno;
-	directory->at = 0;
-	directory->length = (size_t)MAX(got, 0);
-	return got > 0;
-}
-
-const struct dirent64 *directory_next(struct directory *directory)
-{
-	while (directory->at < directory->length || refill(directory)) {
-		const struct dirent64 *entry = (const void *)(directory->records + directory->at);
-
-		directory->at += entry->d_reclen;
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			return entry;
-	}
-	return NULL;
+	return entry;
 }

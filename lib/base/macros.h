@@ -12,9 +12,6 @@
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define UNUSED __attribute__((unused))
 
-/* Runs in every sample or scrape, on cold caches. The linker puts these on a few pages together. */
-#define HOT __attribute__((hot))
-
 #define USEC_PER_MSEC UINT64_C(1000)
 #define USEC_PER_SEC UINT64_C(1000000)
 #define NSEC_PER_USEC UINT64_C(1000)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "lib/base/arithmetic.h"
 #include "lib/count/scale.h"
+#include <math.h>
 
 /* The words of one part. */
 enum {
@@ -80,7 +80,7 @@ static void commit(struct takings *takings, const uint64_t *words, size_t n_memb
 	for (size_t i = 0; i < n_members; i++) {
 		const double count = (double)(int64_t)words[VALUES + i];
 
-		takings->values[i] += factor == 1 ? count : arithmetic_round(count * factor);
+		takings->values[i] += factor == 1 ? count : round(count * factor);
 	}
 }
 

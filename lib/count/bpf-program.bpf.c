@@ -6,21 +6,21 @@
  * The program never adds an entry to a map, so no map can fill up under it, and a cgroup that is
  * not watched leaves nothing behind.
  */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
 #include "lib/count/bpf-layout.h"
 
-typedef unsigned int u32;
-typedef unsigned long long u64;
-
-#define SECTION(name) __attribute__((section(name), used))
-#define INLINE static inline __attribute__((always_inline))
 #define RELOCATED __attribute__((preserve_access_index))
 
 /* The kernel lends its counter helpers only to programs under a GPL-compatible licence. */
-char licence[] SECTION("license") = "Dual MIT/GPL";
+char licence[] SEC("license") = "Dual MIT/GPL";
 
 /* Kernel types, with only the members in use. libbpf finds their real offsets. */
 struct kernfs_node {
-	u64 id;
+	__u64 id;
 } RELOCATED;
 
 struct cgroup {
@@ -30,7 +30,7 @@ struct cgroup {
 } RELOCATED;
 
 struct cgroup___before_6_1 {
-	u64 ancestor_ids[1];
+	__u64 ancestor_ids[1];
 } RELOCATED;
 
 struct cgroup_subsys_state {
@@ -50,27 +50,6 @@ enum cgroup_subsys_id {
 	perf_event_cgrp_id,
 };
 
-#define FIELD_OFFSET(field) __builtin_preserve_field_info(field, 0)
-#define FIELD_SIZE(field) __builtin_preserve_field_info(field, 1)
-#define FIELD_EXISTS(field) __builtin_preserve_field_info(field, 2)
-#define PERF_CONTROLLER \
-	__builtin_preserve_enum_value(*(enum cgroup_subsys_id *)perf_event_cgrp_id, 1)
-
-/* Helpers and map types, by their numbers in the kernel's ABI. */
-static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
-static u64 (*const monotonic_time)(void) = (void *)5;
-static u32 (*const current_cpu)(void) = (void *)8;
-static long long (*const read_count)(void *map, u64 index) = (void *)22;
-static struct task_struct *(*const current_task)(void) = (void *)35;
-static long (*const read_kernel)(void *into, u32 size, const void *from) = (void *)113;
-
-enum {
-	MAP_HASH = 1,
-	MAP_PERF_EVENT_ARRAY = 4,
-	MAP_PERCPU_ARRAY = 6,
-	MAP_ARRAY_OF_MAPS = 12,
-};
-
 enum {
 	MEMO_BITS = 8,
 	NO_ROW = -1,
@@ -82,83 +61,83 @@ enum {
 
 /* Saves the search for the row of a leaf. It holds until the next flush. */
 struct memo {
-	u32 cgroup;
+	__u32 cgroup;
 	int row;
-	u64 flush;
+	__u64 flush;
 };
 
 struct cpu_state {
-	u64 css_set; /* of the running task; compared, never followed */
-	u64 flushes;
+	__u64 css_set; /* of the running task; compared, never followed */
+	__u64 flushes;
 	int row;
-	u32 half;
-	u32 started;
-	volatile u32 busy; /* a program that can be interrupted is at work */
-	u64 baseline[METER_MAX_WORDS];
+	__u32 half;
+	__u32 started;
+	volatile __u32 busy; /* a program that can be interrupted is at work */
+	__u64 baseline[METER_MAX_WORDS];
 	struct memo memos[1 << MEMO_BITS];
 };
 
-#define MAP(name, map_type, size_of_value)        \
-	struct {                                  \
-		int (*type)[map_type];            \
-		int (*max_entries)[1];            \
-		int (*key_size)[sizeof(u32)];     \
-		int (*value_size)[size_of_value]; \
-	} name SECTION(".maps")
+#define MAP(name, map_type, size_of_value)         \
+	struct {                                   \
+		__uint(type, map_type);            \
+		__uint(max_entries, 1);            \
+		__uint(key_size, sizeof(__u32));   \
+		__uint(value_size, size_of_value); \
+	} name SEC(".maps")
 
-MAP(pmcd_states, MAP_PERCPU_ARRAY, sizeof(struct cpu_state));
-MAP(pmcd_counters, MAP_PERF_EVENT_ARRAY, sizeof(u32)); /* by CPU, then event */
-MAP(pmcd_watched, MAP_HASH, sizeof(int));              /* from a cgroup's id to its row */
-MAP(pmcd_blocks, MAP_ARRAY_OF_MAPS, sizeof(u32));
+MAP(pmcd_states, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(struct cpu_state));
+MAP(pmcd_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(__u32)); /* by CPU, then event */
+MAP(pmcd_watched, BPF_MAP_TYPE_HASH, sizeof(int)); /* from a cgroup's id to its row */
+MAP(pmcd_blocks, BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(__u32));
 
 /* Constant once loaded, so the verifier checks every index and drops the branches not taken. */
 const volatile struct meter_settings settings = {0};
 
 /* These read through a pointer whose type the verifier does not know. */
-INLINE void *peek_pointer(const void *from)
+static __always_inline void *peek_pointer(const void *from)
 {
 	void *value;
 
-	read_kernel(&value, sizeof(void *), from);
+	bpf_probe_read_kernel(&value, sizeof(void *), from);
 	return value;
 }
 
-INLINE u32 peek_u32(const void *from)
+static __always_inline __u32 peek_u32(const void *from)
 {
-	u32 value;
+	__u32 value;
 
-	read_kernel(&value, sizeof(value), from);
+	bpf_probe_read_kernel(&value, sizeof(value), from);
 	return value;
 }
 
-INLINE struct cpu_state *this_cpu(void)
+static __always_inline struct cpu_state *this_cpu(void)
 {
-	const u32 key = 0;
+	const __u32 key = 0;
 
-	return map_lookup(&pmcd_states, &key);
+	return bpf_map_lookup_elem(&pmcd_states, &key);
 }
 
 /* The low half of an id is unique among the cgroups that exist, and is so in the inode number. */
-INLINE u32 cgroup_id(struct cgroup *cgroup)
+static __always_inline __u32 cgroup_id(struct cgroup *cgroup)
 {
 	struct kernfs_node *node = peek_pointer(&cgroup->kn);
 
 	return peek_u32(&node->id);
 }
 
-INLINE u32 ancestor_id(struct cgroup *cgroup, u64 level)
+static __always_inline __u32 ancestor_id(struct cgroup *cgroup, __u64 level)
 {
 	struct cgroup___before_6_1 *old = (void *)cgroup;
-	char *slot = (char *)cgroup + level * sizeof(u64);
+	char *slot = (char *)cgroup + level * sizeof(__u64);
 
-	if (FIELD_EXISTS(old->ancestor_ids))
-		return peek_u32(slot + FIELD_OFFSET(old->ancestor_ids));
-	return cgroup_id(peek_pointer(slot + FIELD_OFFSET(cgroup->ancestors)));
+	if (bpf_core_field_exists(old->ancestor_ids))
+		return peek_u32(slot + bpf_core_field_offset(old->ancestor_ids));
+	return cgroup_id(peek_pointer(slot + bpf_core_field_offset(cgroup->ancestors)));
 }
 
-INLINE int search_row(struct cgroup *leaf, u32 id)
+static __always_inline int search_row(struct cgroup *leaf, __u32 id)
 {
-	const int *row = map_lookup(&pmcd_watched, &id);
+	const int *row = bpf_map_lookup_elem(&pmcd_watched, &id);
 
 	if (row)
 		return *row;
@@ -168,14 +147,14 @@ INLINE int search_row(struct cgroup *leaf, u32 id)
 
 	for (int step = 0; step <= METER_MAX_LEVEL && step <= first; step++) {
 		id = ancestor_id(leaf, first - step);
-		row = map_lookup(&pmcd_watched, &id);
+		row = bpf_map_lookup_elem(&pmcd_watched, &id);
 		if (row)
 			return *row;
 	}
 	return NO_ROW;
 }
 
-INLINE int find_row(struct cpu_state *state, struct cgroup *leaf, u32 id)
+static __always_inline int find_row(struct cpu_state *state, struct cgroup *leaf, __u32 id)
 {
 	struct memo *memo = &state->memos[(id * 2654435761u) >> (32 - MEMO_BITS)];
 
@@ -184,18 +163,18 @@ INLINE int find_row(struct cpu_state *state, struct cgroup *leaf, u32 id)
 	return memo->row;
 }
 
-INLINE u64 *row_words(const struct cpu_state *state, u32 cpu)
+static __always_inline __u64 *row_words(const struct cpu_state *state, __u32 cpu)
 {
-	const u32 number = (u32)state->row / METER_BLOCK_ROWS;
-	const u32 index =
-		(cpu * 2 + state->half) * METER_BLOCK_ROWS + (u32)state->row % METER_BLOCK_ROWS;
-	void *block = map_lookup(&pmcd_blocks, &number);
+	const __u32 number = (__u32)state->row / METER_BLOCK_ROWS;
+	const __u32 index =
+		(cpu * 2 + state->half) * METER_BLOCK_ROWS + (__u32)state->row % METER_BLOCK_ROWS;
+	void *block = bpf_map_lookup_elem(&pmcd_blocks, &number);
 
-	return block ? map_lookup(block, &index) : 0;
+	return block ? bpf_map_lookup_elem(block, &index) : 0;
 }
 
 /* How far a counter has moved. One that cannot be read, or whose CPU was offline, has not. */
-INLINE u64 step(struct cpu_state *state, u32 word, long long value)
+static __always_inline __u64 step(struct cpu_state *state, __u32 word, long long value)
 {
 	if (!state->started)
 		state->baseline[word] = 0;
@@ -203,12 +182,12 @@ INLINE u64 step(struct cpu_state *state, u32 word, long long value)
 	const long long delta = value - (long long)state->baseline[word];
 	if (value < 0 || delta <= 0)
 		return 0;
-	state->baseline[word] = (u64)value;
-	return (u64)delta;
+	state->baseline[word] = (__u64)value;
+	return (__u64)delta;
 }
 
 /* The daemon may be reading the rows of a CPU that went offline, so 0 is not added. */
-INLINE void add(u64 *words, u32 word, u64 delta)
+static __always_inline void add(__u64 *words, __u32 word, __u64 delta)
 {
 	if (words && delta)
 		words[word] += delta;
@@ -218,26 +197,28 @@ INLINE void add(u64 *words, u32 word, u64 delta)
  * Some kernels offer a program no way to read a counter's times. So the enabled time is that of the
  * CPU's clock, and the running time that of a clock which is multiplexed along with the group.
  */
-INLINE void credit_times(struct cpu_state *state, u64 *words, u32 word, long long clock)
+static __always_inline void credit_times(struct cpu_state *state, __u64 *words, __u32 word,
+					 long long clock)
 {
-	const u64 enabled = step(state, word - 1, (long long)monotonic_time());
-	const u64 running = step(state, word, clock);
-	const u64 slack = CLOCK_JITTER + (enabled >> CLOCK_DRIFT_SHIFT);
+	const __u64 enabled = step(state, word - 1, (long long)bpf_ktime_get_ns());
+	const __u64 running = step(state, word, clock);
+	const __u64 slack = CLOCK_JITTER + (enabled >> CLOCK_DRIFT_SHIFT);
 
 	add(words, word - 1, enabled);
 	add(words, word, running && running + slack - enabled <= 2 * slack ? enabled : running);
 }
 
 /* With `switching`, a switch that the kernel is about to count goes to the cgroup that leaves. */
-static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switching)
+static __attribute__((noinline)) void credit(struct cpu_state *state, __u32 switching)
 {
-	const u32 cpu = current_cpu();
-	u64 *words = row_words(state, cpu);
+	const __u32 cpu = bpf_get_smp_processor_id();
+	__u64 *words = row_words(state, cpu);
 
-	for (u32 i = 0; i < settings.n_events; i++) {
+	for (__u32 i = 0; i < settings.n_events; i++) {
 		const volatile struct meter_event *event = &settings.events[i];
-		const u32 word = event->word;
-		const long long value = read_count(&pmcd_counters, cpu * settings.n_events + i);
+		const __u32 word = event->word;
+		const long long value =
+			(long long)bpf_perf_event_read(&pmcd_counters, cpu * settings.n_events + i);
 
 		if (value == NO_SUCH_COUNTER)
 			continue;
@@ -248,7 +229,7 @@ static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switch
 		add(words, word,
 		    step(state, word, value + (switching & (event->role == METER_LAGGED_COUNT))));
 		if (event->always_runs) {
-			const u64 elapsed = step(state, word - 2, (long long)monotonic_time());
+			const __u64 elapsed = step(state, word - 2, (long long)bpf_ktime_get_ns());
 
 			add(words, word - 2, elapsed);
 			add(words, word - 1, elapsed);
@@ -256,12 +237,14 @@ static __attribute__((noinline)) void credit(struct cpu_state *state, u32 switch
 	}
 }
 
-INLINE int row_of_css_set(struct cpu_state *state, struct css_set *set)
+static __always_inline int row_of_css_set(struct cpu_state *state, struct css_set *set)
 {
 	struct cgroup *leaf;
 
 	if (settings.version == 1) {
-		struct cgroup_subsys_state *css = peek_pointer(&set->subsys[0] + PERF_CONTROLLER);
+		struct cgroup_subsys_state *css =
+			peek_pointer(&set->subsys[0] + bpf_core_enum_value(enum cgroup_subsys_id,
+									   perf_event_cgrp_id));
 
 		leaf = peek_pointer(&css->cgroup);
 	} else {
@@ -270,22 +253,23 @@ INLINE int row_of_css_set(struct cpu_state *state, struct css_set *set)
 	return find_row(state, leaf, cgroup_id(leaf));
 }
 
-INLINE void enter(struct cpu_state *state, struct css_set *set, int row, u32 switching)
+static __always_inline void enter(struct cpu_state *state, struct css_set *set, int row,
+				  __u32 switching)
 {
-	state->css_set = (u64)set;
+	state->css_set = (__u64)set;
 	if (row != state->row) {
 		credit(state, switching);
 		state->row = row;
 	}
 }
 
-SECTION("tp_btf/sched_switch") int pmcd_switch(void *const *arguments)
+SEC("tp_btf/sched_switch") int pmcd_switch(void *const *arguments)
 {
 	struct task_struct *next = arguments[2];
 	struct css_set *set = next->cgroups;
 	struct cpu_state *state = this_cpu();
 
-	if (!state || !state->started || state->css_set == (u64)set)
+	if (!state || !state->started || state->css_set == (__u64)set)
 		return 0;
 	if (settings.version == 1) {
 		enter(state, set, row_of_css_set(state, set), 1);
@@ -293,22 +277,22 @@ SECTION("tp_btf/sched_switch") int pmcd_switch(void *const *arguments)
 	}
 
 	struct cgroup *leaf = set->dfl_cgrp;
-	enter(state, set, find_row(state, leaf, (u32)leaf->kn->id), 1);
+	enter(state, set, find_row(state, leaf, (__u32)leaf->kn->id), 1);
 	return 0;
 }
 
 /* For a task that is moved while it runs, and for a switch that the hook above did not see. */
-SECTION("raw_tp") int pmcd_catch_up(void)
+SEC("raw_tp") int pmcd_catch_up(void)
 {
 	struct cpu_state *state = this_cpu();
 
 	if (!state || !state->started || state->busy)
 		return 0;
 
-	struct task_struct *task = current_task();
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	struct css_set *set = peek_pointer(&task->cgroups);
 
-	if (state->css_set == (u64)set)
+	if (state->css_set == (__u64)set)
 		return 0;
 	state->busy = 1;
 	enter(state, set, row_of_css_set(state, set), 0);
@@ -317,26 +301,26 @@ SECTION("raw_tp") int pmcd_catch_up(void)
 }
 
 /* The daemon runs this on each CPU. */
-SECTION("raw_tp") int pmcd_flush(const u64 *arguments)
+SEC("raw_tp") int pmcd_flush(const __u64 *arguments)
 {
-	const u64 order = arguments[0];
+	const __u64 order = arguments[0];
 	struct cpu_state *state = this_cpu();
-	struct task_struct *task = current_task();
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 
-	if (FIELD_SIZE(task->cgroups) != sizeof(u64))
+	if (bpf_core_field_size(task->cgroups) != sizeof(__u64))
 		return METER_NARROW;
 	if (!state || state->busy)
 		return METER_BUSY;
 	state->busy = 1;
 
-	const u32 half = state->half;
+	const __u32 half = state->half;
 	struct css_set *set = peek_pointer(&task->cgroups);
 
 	if (!state->started)
 		state->row = NO_ROW;
 	credit(state, 0);
 	state->flushes++;
-	state->css_set = (u64)set;
+	state->css_set = (__u64)set;
 	state->row = row_of_css_set(state, set);
 	if (order == METER_TURN)
 		state->half = half ^ 1;

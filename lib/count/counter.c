@@ -111,7 +111,7 @@ int counter_open(struct kernel *kernel, const struct event_code *codes, size_t n
 }
 
 /* Values come in the order of the opens, so the count alone shows whether they still line up. */
-HOT int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret)
+int counter_read(struct kernel *kernel, int leader_fd, size_t n, struct reading *ret)
 {
 	ssize_t got = -ECHILD;
 

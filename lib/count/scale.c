@@ -10,7 +10,7 @@
 
 #define PENTIUM_4_MOST_A_NANOSECOND 12
 
-HOT enum verdict scale_judge(uint64_t enabled, uint64_t running, uint64_t elapsed, bool final)
+enum verdict scale_judge(uint64_t enabled, uint64_t running, uint64_t elapsed, bool final)
 {
 	if (running >= enabled || running >= SHORTEST_RUN)
 		return VERDICT_COMMIT;
@@ -20,7 +20,7 @@ HOT enum verdict scale_judge(uint64_t enabled, uint64_t running, uint64_t elapse
 	return final ? VERDICT_COMMIT : VERDICT_WAIT;
 }
 
-HOT double scale_factor(uint64_t enabled, uint64_t running)
+double scale_factor(uint64_t enabled, uint64_t running)
 {
 	return running == 0 || running >= enabled ? 1 : (double)enabled / (double)running;
 }

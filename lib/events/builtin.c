@@ -259,10 +259,3 @@ bool builtin_known_anywhere(const char *spelling, struct nearest *nearest)
 	}
 	return false;
 }
-
-const char *builtin_table_name(const struct cpu_identity *cpu)
-{
-	const enum table_id table = table_of_cpu(cpu);
-
-	return table == TABLE_NONE ? NULL : table_name(table);
-}

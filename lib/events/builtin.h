@@ -115,6 +115,3 @@ int builtin_each(const struct host *host, int (*visit)(const struct builtin_entr
 
 /* Whether any CPU's table knows a spelling. If none does, offers every name to `nearest`. */
 bool builtin_known_anywhere(const char *spelling, struct nearest *nearest);
-
-/* The name of this CPU's own table, or NULL if it has none. */
-const char *builtin_table_name(const struct cpu_identity *cpu);

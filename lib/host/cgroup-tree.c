@@ -104,7 +104,7 @@ static int see_entries(struct cgroup_tree *tree, struct cgroup_node *parent,
 	char *name = stpcpy(path, strcmp(parent->path, "/") == 0 ? "" : parent->path);
 
 	*name++ = '/';
-	for (const struct dirent64 *entry; (entry = directory_next(directory));) {
+	for (const struct dirent *entry; (entry = directory_next(directory));) {
 		if (entry->d_type != DT_DIR)
 			continue;
 		/* One that is too long to open still counts in its ancestors. */

@@ -186,12 +186,3 @@ void host_free(struct host *host)
 	arena_release(&host->arena);
 	free(host);
 }
-
-const struct pmu *host_find_pmu(const struct host *host, const char *name)
-{
-	for (size_t i = 0; i < host->n_pmus; i++) {
-		if (strcmp(host->pmus[i].name, name) == 0)
-			return &host->pmus[i];
-	}
-	return NULL;
-}

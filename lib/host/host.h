@@ -36,8 +36,6 @@ int host_new(struct kernel *kernel, const char *model, const char *leaf_0a, stru
 void host_free(struct host *host);
 DEFINE_CLEANUP(struct host *, host_free)
 
-const struct pmu *host_find_pmu(const struct host *host, const char *name);
-
 /*
  * Reads the CPUs that a PMU is opened on now: its `cpumask` or `cpus` file, which follow hotplug.
  * Returns 0, -ENOENT for a PMU that has neither and so works on every CPU, or -errno.

@@ -101,7 +101,7 @@ static int list_directory(const char *path, struct task_list *list)
 	list->count = 0;
 	if (r < 0)
 		return task_failure(r);
-	for (const struct dirent64 *entry; (entry = directory_next(&directory));) {
+	for (const struct dirent *entry; (entry = directory_next(&directory));) {
 		pid_t id;
 
 		if (task_parse_pidfile(entry->d_name, &id) < 0)

@@ -91,7 +91,7 @@ static int read_node(const char *directory, long *ret)
 	*ret = -1;
 	if (r < 0)
 		return r == -ENOENT ? 0 : r;
-	for (const struct dirent64 *entry; (entry = directory_next(&listing));) {
+	for (const struct dirent *entry; (entry = directory_next(&listing));) {
 		const char *number = text_after(entry->d_name, "node");
 		uint64_t node;
 
@@ -149,7 +149,7 @@ static bool reread_online(struct online_watch *watch, const struct kernel *kerne
 }
 
 /* While the scheduler offers every possible CPU the list is the same, and asking it costs less. */
-HOT bool online_watch_changed(struct online_watch *watch, struct kernel *kernel)
+bool online_watch_changed(struct online_watch *watch, struct kernel *kernel)
 {
 	const unsigned all = watch->n_possible;
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/capability.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -56,7 +56,7 @@ static int linux_event_open(struct kernel *kernel, const struct perf_event_attr 
 	return (int)fd;
 }
 
-static HOT ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
+static ssize_t linux_event_read(UNUSED struct kernel *kernel, int fd, void *into, size_t size)
 {
 	const ssize_t got = read(fd, into, size);
 
@@ -102,22 +102,27 @@ static bool linux_cpuid(UNUSED struct kernel *kernel, UNUSED uint32_t leaf, UNUS
 
 static uint64_t linux_capabilities(UNUSED struct kernel *kernel)
 {
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+	cap_t held = cap_get_proc();
+	uint64_t effective = 0;
 
-	if (syscall(SYS_capget, &header, sets) < 0)
-		return 0;
-	return (uint64_t)sets[1].effective << 32 | sets[0].effective;
+	for (cap_value_t number = 0; held && number < 64; number++) {
+		cap_flag_value_t flag = CAP_CLEAR;
+
+		cap_get_flag(held, number, CAP_EFFECTIVE, &flag);
+		effective |= (uint64_t)(flag == CAP_SET) << number;
+	}
+	cap_free(held);
+	return effective;
 }
 
-static HOT unsigned linux_count_usable_cpus(UNUSED struct kernel *kernel)
+static unsigned linux_count_usable_cpus(UNUSED struct kernel *kernel)
 {
 	cpu_set_t cpus;
 
 	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? 0 : (unsigned)CPU_COUNT(&cpus);
 }
 
-static HOT uint64_t linux_now(UNUSED struct kernel *kernel)
+static uint64_t linux_now(UNUSED struct kernel *kernel)
 {
 	struct timespec now;
 

@@ -16,7 +16,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "daemon/export/gzip.h"
+#include "daemon/http/gzip.h"
 #include "lib/base/file.h"
 #include "lib/count/counter.h"
 #include "lib/host/topology.h"

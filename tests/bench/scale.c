@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "daemon/collect/collector.h"
-#include "daemon/export/body.h"
 #include "tests/bench/stopwatch.h"
 #include "tests/unit/support/allocations.h"
+#include "tests/unit/support/scraper.h"
 #include "tests/unit/support/sim-cgroups.h"
 #include "tests/unit/support/sim-tasks.h"
 
@@ -27,7 +27,7 @@ static struct sim *sim;
 static struct store store;
 static struct deferred_executor jobs;
 static struct collector *collector;
-static struct body_pool bodies;
+static struct scraper bodies;
 static struct buffer group; /* its keys, in YAML */
 static unsigned n_allocations;
 static double heap_before;
@@ -171,15 +171,9 @@ static void time_load(const char *step)
 	print(step, "memory", heap_in_load);
 }
 
-static void sample(void)
-{
-	collector_request_sample(collector);
-	work();
-}
-
 static void render(void)
 {
-	struct body *body = body_of_metrics(&bodies, &store, FORMAT_TEXT, false);
+	struct body *body = scraper_body(&bodies, &store, 0, false);
 
 	if (!body)
 		errx(EXIT_FAILURE, "out of memory");
@@ -198,7 +192,6 @@ static void scrape(void)
 	render();
 }
 
-/* Every count has moved, so none of its text can be kept. */
 static void render_after_reading(void)
 {
 	read_counters();
@@ -244,7 +237,7 @@ static void time_repeats(const char *step, void (*action)(void), uint64_t pause)
 
 static void print_reply(void)
 {
-	const struct buffer *reply = &bodies.plain->bytes;
+	const struct buffer *reply = &bodies.pool.plain->bytes;
 	size_t n_series = 0;
 
 	for (size_t i = 0; i < reply->length; i++)
@@ -266,7 +259,7 @@ int main(int argc, char **argv)
 	if (!collector)
 		errx(EXIT_FAILURE, "out of memory");
 	time_load("start");
-	time_repeats("sample", sample, NSEC_PER_SEC);
+	time_repeats("sample", work, NSEC_PER_SEC);
 	/* Too soon for the next sample, and too late to share the last reading. */
 	time_repeats("scrape", scrape, 20 * NSEC_PER_MSEC);
 	time_repeats("render", render_after_reading, 20 * NSEC_PER_MSEC);

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/collect/plan/plan.h"
 #include "daemon/config/yaml-tree.h"
-#include "daemon/export/web-config.h"
+#include "daemon/http/web-config.h"
+#include "daemon/plan/plan.h"
 #include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "daemon/export/accept.h"
 #include "daemon/formula/formula.h"
+#include "daemon/http/accept.h"
 #include "lib/base/cpuset.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -74,10 +74,10 @@ void fuzz_cpu_list(char *text, UNUSED size_t size)
 
 void fuzz_accept(char *text, size_t size)
 {
-	const enum exposition_format format = accept_format(text);
+	const size_t format = accept_format(text);
 	const bool gzip = accept_gzip(text);
 
-	REQUIRE(format == FORMAT_TEXT || strcasestr(text, "application/openmetrics-text"));
+	REQUIRE(format == 0 || strcasestr(text, "application/openmetrics-text"));
 	REQUIRE(!gzip || strcasestr(text, "gzip") || strchr(text, '*'));
 	for (size_t i = 0; i < size; i++)
 		text[i] = (char)toupper((unsigned char)text[i]);

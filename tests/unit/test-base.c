@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <math.h>
 
-#include "lib/base/arithmetic.h"
 #include "lib/base/cpuset.h"
 #include "lib/base/map.h"
 #include "lib/base/text.h"
@@ -79,55 +78,6 @@ START_TEST(nearest_name_is_offered_only_when_near)
 }
 END_TEST
 
-START_TEST(arithmetic_agrees_with_libm)
-{
-	static const double edges[] = {0, 0.49999999999999994, 0.5, 1.5, 2.5, 0x1p52 - 0.5, 1e300};
-
-	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
-		ck_assert_double_eq(arithmetic_round(edges[i]), round(edges[i]));
-		ck_assert_double_eq(arithmetic_round(-edges[i]), round(-edges[i]));
-	}
-	for (int i = -200; i < 68; i++) {
-		const double x = pow(1.1, i);
-
-		ck_assert_double_eq(arithmetic_round(x), round(x));
-		ck_assert_double_eq_tol(arithmetic_decay(x) / exp(-x), 1, 1e-11);
-	}
-	ck_assert_double_eq(arithmetic_decay(0), 1);
-	ck_assert_double_eq(arithmetic_decay(INFINITY), 0);
-}
-END_TEST
-
-START_TEST(a_splice_agrees_with_writing_anew)
-{
-	uint64_t seed = 1;
-
-	for (int round = 0; round < 2000; round++) {
-		CLEANUP(buffer_release) struct buffer text = {0};
-		CLEANUP(buffer_release) struct buffer inserted = {0};
-		CLEANUP(buffer_release) struct buffer expected = {0};
-		struct buffer_edit edits[12];
-		size_t n_edits = 0;
-
-		for (size_t piece = 0; piece < ARRAY_SIZE(edits); piece++) {
-			const char *old = &"abcdefghijklmnopqrstuvwxyz"[test_random(&seed) % 27];
-			const char *new = &"ABCDEFGHIJKLMNOPQRSTUVWXYZ"[test_random(&seed) % 27];
-			const bool edited = test_random(&seed) % 2;
-
-			if (edited) {
-				edits[n_edits++] =
-					(struct buffer_edit){text.length, strlen(old), strlen(new)};
-				buffer_puts(&inserted, new);
-			}
-			buffer_puts(&text, old);
-			buffer_puts(&expected, edited ? new : old);
-		}
-		buffer_splice(&text, edits, n_edits, inserted.data);
-		ck_assert_str_eq(buffer_text(&text), buffer_text(&expected));
-	}
-}
-END_TEST
-
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("base");
@@ -138,8 +88,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, map_agrees_with_an_array_under_churn);
 	tcase_add_test(tests, outside_text_cannot_drive_a_terminal);
 	tcase_add_test(tests, nearest_name_is_offered_only_when_near);
-	tcase_add_test(tests, arithmetic_agrees_with_libm);
-	tcase_add_test(tests, a_splice_agrees_with_writing_anew);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -21,6 +21,15 @@ static struct sim *with_memory_controllers(void)
 	return sim;
 }
 
+static const struct pmu *host_find_pmu(const struct host *host, const char *name)
+{
+	for (size_t i = 0; i < host->n_pmus; i++) {
+		if (strcmp(host->pmus[i].name, name) == 0)
+			return &host->pmus[i];
+	}
+	return NULL;
+}
+
 START_TEST(the_host_knows_its_pmus_in_version_order)
 {
 	struct sim *sim = with_memory_controllers();

@@ -3,10 +3,17 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/export/accept.h"
-#include "daemon/export/body.h"
-#include "daemon/export/number.h"
+#include "daemon/format/number.h"
+#include "daemon/http/accept.h"
+#include "tests/unit/support/scraper.h"
+#include "tests/unit/support/spelled-labels.h"
 #include "tests/unit/support/suite.h"
+
+/* By their places in `formats`. */
+enum {
+	FORMAT_TEXT,
+	FORMAT_OPENMETRICS,
+};
 
 static const double bounds[] = {0.1, 1};
 static const struct family_spec clock_spec = {
@@ -26,7 +33,7 @@ static const struct family_spec spread_spec = {.name = "spread",
 					       .n_bounds = ARRAY_SIZE(bounds)};
 
 static struct store store;
-static struct body_pool pool;
+static struct scraper scraper;
 static struct buffer text;
 static struct series *held[5000];
 static size_t n_held;
@@ -41,22 +48,25 @@ static void tear_down(void)
 	while (n_held > 0)
 		series_release(held[--n_held]);
 	store_release(&store);
-	ck_assert_uint_eq(pool.bytes_held, 0);
-	body_pool_release(&pool);
+	ck_assert_uint_eq(scraper.pool.bytes_held, 0);
+	scraper_release(&scraper);
 	buffer_release(&text);
 }
 
 static struct series *hold(const struct family_spec *spec, const char *labels)
 {
-	held[n_held] = series_hold(&store, spec, labels);
+	held[n_held] = series_hold(&store, spec, spelled_labels(labels));
 	ck_assert_ptr_nonnull(held[n_held]);
 	return held[n_held++];
 }
 
-static const char *render(enum exposition_format format)
+static const char *render(size_t format)
 {
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
+
+	ck_assert_int_eq(snapshot_take(&snapshot, &store), 0);
 	buffer_clear(&text);
-	ck_assert_int_eq(exposition_render(&store, format, &text), 0);
+	format_append(formats[format], &snapshot, &text);
 	return buffer_text(&text);
 }
 
@@ -224,7 +234,7 @@ END_TEST
 
 START_TEST(absent_series_and_their_families_are_left_out)
 {
-	struct series *gone = series_hold(&store, &ipc_spec, "cpu=\"0\"");
+	struct series *gone = series_hold(&store, &ipc_spec, spelled_labels("cpu=\"0\""));
 	struct series *shown = hold(&ipc_spec, "cpu=\"1\"");
 
 	hold(&ipc_spec, "cpu=\"2\"");
@@ -240,9 +250,68 @@ START_TEST(absent_series_and_their_families_are_left_out)
 }
 END_TEST
 
-static void check_body(enum exposition_format format, bool gzip)
+static void receive(int fd, size_t length, struct buffer *ret)
 {
-	struct body *body = body_of_metrics(&pool, &store, format, gzip);
+	ck_assert_int_eq(read(fd, buffer_reserve(ret, length), length), length);
+	ret->length = length;
+}
+
+/* The series exist only in the child, so a pointer among the bytes would lead nowhere. */
+START_TEST(a_snapshot_from_another_process_reads_the_same)
+{
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
+	CLEANUP(buffer_release) struct buffer theirs = {0};
+	size_t lengths[2];
+	int ends[2];
+
+	ck_assert_int_eq(pipe(ends), 0);
+	if (fork() == 0) {
+		add_one_of_each_type();
+		snapshot_take(&snapshot, &store);
+		lengths[0] = snapshot.live.length;
+		lengths[1] = snapshot.steady.length;
+		_exit(write(ends[1], lengths, sizeof(lengths)) < 0 ||
+		      write(ends[1], snapshot.live.data, lengths[0]) < 0 ||
+		      write(ends[1], snapshot.steady.data, lengths[1]) < 0);
+	}
+	ck_assert_int_eq(read(ends[0], lengths, sizeof(lengths)), sizeof(lengths));
+	receive(ends[0], lengths[0], &snapshot.live);
+	receive(ends[0], lengths[1], &snapshot.steady);
+	format_append(formats[FORMAT_OPENMETRICS], &snapshot, &theirs);
+	add_one_of_each_type();
+	ck_assert_str_eq(buffer_text(&theirs), render(FORMAT_OPENMETRICS));
+
+	/* Bytes that were cut off lose their family, and nothing is read past them. */
+	while (snapshot.live.length-- > 0) {
+		buffer_clear(&theirs);
+		format_append_live(formats[FORMAT_TEXT], &snapshot, &theirs);
+		ck_assert_ptr_null(strstr(buffer_text(&theirs), "ipc"));
+	}
+}
+END_TEST
+
+START_TEST(labels_are_kept_as_they_are_and_escaped_by_the_format)
+{
+	CLEANUP(buffer_release) struct buffer labels = {0};
+	struct label label;
+
+	labels_add(&labels, "a", "\"\\\n");
+	labels_add(&labels, "b", "");
+	labels_add(&labels, "c", "\xff\r");
+	held[n_held] = series_hold(&store, &ipc_spec, buffer_text(&labels));
+
+	const char *rest = held[n_held]->labels;
+	series_set(held[n_held++], 1);
+	ck_assert(labels_next(&rest, &label) && label.value_length == 3);
+	ck_assert_mem_eq(label.value, "\"\\\n", 3);
+	ck_assert_contains(render(FORMAT_TEXT),
+			   "ipc{a=\"\\\"\\\\\\n\",b=\"\",c=\"\uFFFD\uFFFD\"} 1\n");
+}
+END_TEST
+
+static void check_body(size_t format, bool gzip)
+{
+	struct body *body = scraper_body(&scraper, &store, format, gzip);
 	const size_t length = strlen(render(format));
 	CLEANUP(freep) char *unpacked = malloc(length + 1);
 
@@ -291,11 +360,11 @@ START_TEST(a_body_is_reused_only_when_nobody_holds_it)
 	struct series *ipc = hold(&ipc_spec, "");
 
 	series_set(ipc, 1);
-	struct body *first = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	struct body *first = scraper_body(&scraper, &store, FORMAT_TEXT, false);
 
 	series_set(ipc, 2);
 	body_release(body_hold(first));
-	struct body *second = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	struct body *second = scraper_body(&scraper, &store, FORMAT_TEXT, false);
 	ck_assert_contains(buffer_text(&first->bytes), "\nipc 1\n");
 	ck_assert_contains(buffer_text(&second->bytes), "\nipc 2\n");
 	body_release(first);
@@ -303,7 +372,7 @@ START_TEST(a_body_is_reused_only_when_nobody_holds_it)
 	const char *memory = second->bytes.data;
 	body_release(second);
 
-	struct body *third = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
+	struct body *third = scraper_body(&scraper, &store, FORMAT_TEXT, false);
 	ck_assert_ptr_eq(third->bytes.data, memory);
 	body_release(third);
 }
@@ -326,7 +395,7 @@ static struct series *hold_numbered(size_t index)
 	snprintf(name, sizeof(name), "family_%zu", family);
 	snprintf(labels, sizeof(labels), "n=\"%zu\"", index);
 	spec.name = name;
-	return series_hold(&store, &spec, labels);
+	return series_hold(&store, &spec, spelled_labels(labels));
 }
 
 static void change_a_series(uint64_t *seed)
@@ -353,7 +422,7 @@ static void change_a_series(uint64_t *seed)
 
 START_TEST(kept_text_agrees_with_a_fresh_rendering_after_any_change)
 {
-	enum exposition_format format = FORMAT_TEXT;
+	size_t format = FORMAT_TEXT;
 	struct body *being_sent = NULL;
 	uint64_t seed = 5;
 
@@ -369,29 +438,10 @@ START_TEST(kept_text_agrees_with_a_fresh_rendering_after_any_change)
 		if (choice == 2 || choice == 3)
 			body_release(STEAL(being_sent));
 		if (choice == 3)
-			being_sent = body_of_metrics(&pool, &store, format, step & 1);
+			being_sent = scraper_body(&scraper, &store, format, step & 1);
 		check_body(format, choice > 30);
 	}
 	body_release(being_sent);
-}
-END_TEST
-
-/* A write behind the store's back shows which text was rendered again. */
-START_TEST(a_scrape_renders_only_the_families_that_changed)
-{
-	struct series *moving = hold(&ipc_spec, "");
-
-	for (size_t i = 0; i < 20; i++)
-		series_set(held[n_held++] = hold_numbered(i * 4 * SERIES_A_FAMILY), 1e9);
-	series_set(moving, 1);
-	check_body(FORMAT_TEXT, false);
-	series_set(moving, 1000);
-	held[1]->value = 2e9;
-
-	struct body *body = body_of_metrics(&pool, &store, FORMAT_TEXT, false);
-	ck_assert_contains(buffer_text(&body->bytes), "\nipc 1000\n");
-	ck_assert_contains(body->bytes.data, "\nfamily_0_total{n=\"0\"} 1\n");
-	body_release(body);
 }
 END_TEST
 
@@ -403,11 +453,11 @@ START_TEST(the_memory_of_a_large_reply_is_given_back_once_its_series_are_gone)
 	series_set(hold(&ipc_spec, ""), 1);
 	series_set(hold(&ipc_spec, buffer_text(&labels)), 1);
 	check_body(FORMAT_TEXT, _i);
-	ck_assert_uint_gt(pool.plain->bytes.capacity, labels.length);
+	ck_assert_uint_gt(scraper.pool.plain->bytes.capacity, labels.length);
 	series_release(held[--n_held]);
 	check_body(FORMAT_TEXT, _i);
-	ck_assert_ptr_null(pool.plain);
-	ck_assert_ptr_null(pool.packed);
+	ck_assert_ptr_null(scraper.pool.plain);
+	ck_assert_ptr_null(scraper.pool.packed);
 	check_body(FORMAT_TEXT, _i);
 }
 END_TEST
@@ -477,10 +527,11 @@ Suite *test_suite(void)
 	tcase_add_test(tests, openmetrics_names_families_without_suffix);
 	tcase_add_test(tests, openmetrics_has_no_negative_sum);
 	tcase_add_test(tests, absent_series_and_their_families_are_left_out);
+	tcase_add_test(tests, a_snapshot_from_another_process_reads_the_same);
+	tcase_add_test(tests, labels_are_kept_as_they_are_and_escaped_by_the_format);
 	tcase_add_test(tests, bodies_follow_the_store_in_every_encoding);
 	tcase_add_test(tests, a_body_is_reused_only_when_nobody_holds_it);
 	tcase_add_test(tests, kept_text_agrees_with_a_fresh_rendering_after_any_change);
-	tcase_add_test(tests, a_scrape_renders_only_the_families_that_changed);
 	tcase_add_loop_test(
 		tests, the_memory_of_a_large_reply_is_given_back_once_its_series_are_gone, 0, 2);
 	tcase_add_test(tests, the_best_supported_format_is_chosen);

@@ -146,13 +146,23 @@ static void load(struct rig *rig, const char *yaml)
 	ck_assert_msg(rig_load(rig, yaml) == 0, "%s", rig->error.text);
 }
 
+static int render(const struct store *store, struct buffer *text)
+{
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
+
+	if (snapshot_take(&snapshot, store) < 0)
+		return -ENOMEM;
+	format_append(formats[0], &snapshot, text);
+	return text->failed ? -ENOMEM : 0;
+}
+
 static uint64_t scrape(struct rig *rig, struct buffer *text)
 {
 	int r;
 
 	buffer_clear(text);
 	UNDER_FAULT(rig_scrape(rig));
-	UNDER_FAULT(r = exposition_render(&rig->store, FORMAT_TEXT, text));
+	UNDER_FAULT(r = render(&rig->store, text));
 	return r == 0 ? scrape_validate(buffer_text(text)) : 0;
 }
 
@@ -235,7 +245,7 @@ START_TEST(a_body_that_ran_out_of_memory_spoils_no_later_one)
 	do {
 		struct rig *rig = rig_new(machine(), stories[0].first);
 		struct series *ballast = scrape_hold_ballast(&rig->store);
-		struct body_pool pool = {0};
+		struct scraper scraper = {0};
 
 		fault = (__typeof__(fault)){.kind = CALL_ALLOCATION, .countdown = turn++};
 		for (int step = 0; step < 6; step++) {
@@ -243,14 +253,14 @@ START_TEST(a_body_that_ran_out_of_memory_spoils_no_later_one)
 			struct body *body;
 
 			rig_run(rig, 1);
-			UNDER_FAULT(body = body_of_metrics(&pool, &rig->store, FORMAT_TEXT, gzip));
+			UNDER_FAULT(body = scraper_body(&scraper, &rig->store, 0, gzip));
 			ck_assert(body || fault.struck);
 			if (body && !gzip)
 				scrape_assert_current(body, &rig->store);
 			else
 				body_release(body);
 		}
-		body_pool_release(&pool);
+		scraper_release(&scraper);
 		series_release(ballast);
 		rig_free(rig);
 	} while (fault.struck);

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "daemon/export/server.h"
+#include "daemon/http/server.h"
+#include "daemon/metrics/series.h"
 #include "tests/unit/support/suite.h"
 
 #define GET_METRICS "GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -19,9 +20,10 @@
 static const struct family_spec readings_spec = {
 	.name = "readings", .help = "Readings.", .type = FAMILY_COUNTER};
 
-static struct loop *loop;
+static sd_event *loop;
 static struct http *http;
 static struct store store;
+static struct snapshot snapshot;
 static struct series *readings, *ballast;
 static bool reading_is_slow;
 static int listener;
@@ -30,7 +32,7 @@ static unsigned long dispatches;
 
 static void run_loop(void)
 {
-	const int r = loop_run(loop, 2 * USEC_PER_MSEC);
+	const int r = sd_event_run(loop, 2 * USEC_PER_MSEC);
 
 	if (r < 0)
 		ck_abort_msg("the loop failed with %d", r);
@@ -42,6 +44,11 @@ static bool refresh(UNUSED void *data)
 	if (!reading_is_slow)
 		series_set(readings, readings->value + 1);
 	return !reading_is_slow;
+}
+
+static const struct snapshot *take_metrics(UNUSED void *data)
+{
+	return snapshot_take(&snapshot, &store) < 0 ? NULL : &snapshot;
 }
 
 static int new_listener(void)
@@ -68,9 +75,10 @@ static void set_up(void)
 {
 	store_init(&store);
 	readings = series_hold(&store, &readings_spec, "");
-	ck_assert_int_ge(loop_new(&loop), 0);
+	ck_assert_int_ge(sd_event_new(&loop), 0);
 	ck_assert_int_eq(
-		http_new(loop, &(struct http_backend){.store = &store, .refresh = refresh}, &http),
+		http_new(loop, &(struct http_backend){.refresh = refresh, .metrics = take_metrics},
+			 &http),
 		0);
 	serve(new_listener());
 }
@@ -78,9 +86,10 @@ static void set_up(void)
 static void tear_down(void)
 {
 	http_free(http);
-	loop_free(loop);
+	sd_event_unref(loop);
 	series_release(readings);
 	series_release(ballast);
+	snapshot_release(&snapshot);
 	store_release(&store);
 	buffer_release(&reply);
 }
@@ -90,7 +99,7 @@ static void add_ballast(void)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
 
-	buffer_printf(&labels, "ballast=\"%2000000d\"", 0);
+	buffer_printf(&labels, "ballast" LABEL_END "%2000000d" LABEL_END, 0);
 	ballast = series_hold(&store, &readings_spec, buffer_text(&labels));
 	series_set(ballast, 1);
 }

@@ -54,7 +54,7 @@ static struct {
 	bool heirs_wait; /* likewise, until the process ends: its counters outlive their threads */
 	struct stage *stage;
 	struct job *worked; /* its done() is still to come */
-	struct body_pool bodies;
+	struct scraper bodies;
 } world;
 
 static unsigned pick(unsigned n)
@@ -207,7 +207,7 @@ static void scrape(bool calm)
 	while (collector_work(world.rig->collector))
 		;
 
-	struct body *body = body_of_metrics(&world.bodies, &world.rig->store, FORMAT_TEXT, false);
+	struct body *body = scraper_body(&world.bodies, &world.rig->store, 0, false);
 	scrape_validate(buffer_text(&body->bytes));
 	scrape_assert_current(body, &world.rig->store);
 	check_no_total_falls();
@@ -387,7 +387,7 @@ START_TEST(no_total_falls_nothing_counts_twice_and_every_scrape_parses)
 	}
 	finish_jobs();
 	series_release(ballast);
-	body_pool_release(&world.bodies);
+	scraper_release(&world.bodies);
 	rig_free(world.rig);
 }
 END_TEST

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "lib/events/table.h"
 #include "tests/unit/support/models.h"
 #include "tests/unit/support/suite.h"
 
@@ -132,8 +133,9 @@ START_TEST(the_model_chooses_the_table)
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
 		const struct host host = model_host(choices[i][0], NULL);
+		const enum table_id table = table_of_cpu(&host.cpu);
 
-		ck_assert_pstr_eq(builtin_table_name(&host.cpu), choices[i][1]);
+		ck_assert_pstr_eq(table == TABLE_NONE ? NULL : table_name(table), choices[i][1]);
 	}
 }
 END_TEST

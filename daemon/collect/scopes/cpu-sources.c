@@ -26,7 +26,7 @@ int cpu_sources_create(const struct scope_context *context, void **state,
 	return 0;
 }
 
-HOT bool cpu_sources_need_scan(void *state)
+bool cpu_sources_need_scan(void *state)
 {
 	const struct cpu_sources *sources = state;
 

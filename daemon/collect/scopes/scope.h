@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/plan/plan.h"
+#include "daemon/plan/plan.h"
 #include "lib/count/counter.h"
 
 /*

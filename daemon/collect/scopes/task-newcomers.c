@@ -81,7 +81,7 @@ static int visit(struct search *search, unsigned depth)
 	r = directory_open(&directory, search->directory);
 	if (r < 0)
 		return task_failure(r) == -ESRCH ? 0 : r;
-	for (const struct dirent64 *entry; r == 0 && (entry = directory_next(&directory));) {
+	for (const struct dirent *entry; r == 0 && (entry = directory_next(&directory));) {
 		const char *name = entry->d_name;
 
 		if (entry->d_type != DT_DIR ||

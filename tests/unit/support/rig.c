@@ -9,6 +9,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "tests/unit/support/spelled-labels.h"
 
 static void start(struct rig *rig)
 {
@@ -144,7 +145,6 @@ static const struct family *find_family(struct rig *rig, const char *metric)
 {
 	const struct family *family;
 
-	store_compact(&rig->store);
 	TAILQ_FOREACH (family, &rig->store.families, link)
 		if (suffix_in(family, metric))
 			return family;
@@ -155,6 +155,7 @@ const struct series *rig_held_series(struct rig *rig, const char *metric, const 
 {
 	const struct family *family = find_family(rig, metric);
 
+	labels = spelled_labels(labels);
 	return family ? map_get(&family->by_labels, labels, strlen(labels)) : NULL;
 }
 
@@ -198,7 +199,7 @@ size_t rig_count(struct rig *rig, const char *metric)
 	size_t n = 0;
 
 	for (size_t i = 0; family && i < family->n_series; i++)
-		n += family->series[i]->present;
+		n += family->series[i] && family->series[i]->present;
 	return n;
 }
 

@@ -86,7 +86,7 @@ struct series *scrape_hold_ballast(struct store *store)
 		.name = "ballast", .help = "Ballast.", .type = FAMILY_GAUGE};
 	CLEANUP(buffer_release) struct buffer labels = {0};
 
-	buffer_printf(&labels, "ballast=\"%60000d\"", 0);
+	buffer_printf(&labels, "ballast" LABEL_END "%60000d" LABEL_END, 0);
 
 	struct series *series = series_hold(store, &spec, buffer_text(&labels));
 	series_set(series, 1);
@@ -96,9 +96,11 @@ struct series *scrape_hold_ballast(struct store *store)
 void scrape_assert_current(struct body *body, struct store *store)
 {
 	CLEANUP(buffer_release) struct buffer fresh = {0};
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
 	size_t same = 0;
 
-	exposition_render(store, FORMAT_TEXT, &fresh);
+	ck_assert_int_eq(snapshot_take(&snapshot, store), 0);
+	format_append(formats[0], &snapshot, &fresh);
 
 	const char *expected = buffer_text(&fresh);
 	const char *kept = buffer_text(&body->bytes);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/export/body.h"
+#include "tests/unit/support/scraper.h"
 
 /*
  * Asserts that a text exposition is well formed: valid UTF-8, each family in one piece under one

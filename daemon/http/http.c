@@ -1,0 +1,355 @@
+#include <gnutls/abstract.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "daemon/http/server.h"
+#include "daemon/log/log.h"
+
+#define LOG_PAUSE (60 * USEC_PER_SEC)
+#define PROBE_DELAY (250 * USEC_PER_MSEC)
+
+enum {
+	MAX_FRUITLESS_PASSES = 3,
+};
+
+static const struct http_limits default_limits = {
+	.connections = 256,
+	.request_time = 30 * USEC_PER_SEC,
+	.idle_time = 330 * USEC_PER_SEC, /* Prometheus hangs up first, after 5 minutes */
+	.reply_bytes = (size_t)32 << 20,
+	.reply_grace = 2 * USEC_PER_SEC,
+};
+
+struct http_change {
+	struct listener *listeners;
+	size_t n_listeners;
+	struct web_config *web;
+};
+
+void http_tick(struct http *http)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	http->now = (uint64_t)now.tv_sec * USEC_PER_SEC + (uint64_t)now.tv_nsec / NSEC_PER_USEC;
+}
+
+void http_warn(struct http *http, struct log_gate *gate, const char *format, ...)
+{
+	char text[512];
+	va_list arguments;
+
+	if (http->now < gate->next) {
+		gate->held_back++;
+		return;
+	}
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (gate->held_back > 0)
+		log_warning("%s (and %lu more like it)", text, gate->held_back);
+	else
+		log_warning("%s", text);
+	*gate = (struct log_gate){.next = http->now + LOG_PAUSE};
+}
+
+/* Returns whether it has more to do at once. It has no timeouts: the deadlines are ours. */
+static bool engine_run(const struct engine *engine)
+{
+	MHD_UNSIGNED_LONG_LONG timeout;
+
+	if (!engine->daemon)
+		return false;
+	MHD_run(engine->daemon);
+	return MHD_get_timeout(engine->daemon, &timeout) == MHD_YES;
+}
+
+/* The timer is never put off, as an early wake-up costs less than a system call a scrape. */
+static void wake_by(struct http *http, uint64_t due)
+{
+	if (due >= http->timer_due)
+		return;
+	http->timer_due = due;
+	sd_event_source_set_time(http->timer, due);
+	sd_event_source_set_enabled(http->timer, SD_EVENT_ONESHOT);
+}
+
+/* By the timer, as a defer source that is enabled over and over starves the rest of the loop. */
+void http_pass_soon(struct http *http)
+{
+	http->fruitless_passes = 0;
+	wake_by(http, 0);
+}
+
+/*
+ * While a TLS handshake waits for its peer, libmicrohttpd keeps asking to be run at once. It is
+ * believed only as long as records move; new bytes wake the loop in any case.
+ */
+static void continue_tls(struct http *http)
+{
+	const struct client *client;
+	uint64_t records = 0;
+
+	TAILQ_FOREACH (client, &http->clients, link)
+		if (client->session)
+			records += tls_count_records(client->session);
+	if (records != http->tls_records)
+		http->fruitless_passes = 0;
+	http->tls_records = records;
+	wake_by(http,
+		++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
+}
+
+void http_pass(struct http *http)
+{
+	http_tick(http);
+	if (engine_run(&http->plain))
+		http_pass_soon(http);
+	if (engine_run(&http->secure))
+		continue_tls(http);
+	for (size_t i = 0; i < N_SHARED; i++)
+		body_release(STEAL(http->shared[i]));
+	wake_by(http, clients_tend(http));
+	wake_by(http, listeners_tend(http));
+	auth_tend(http->auth);
+}
+
+static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
+		      void *data)
+{
+	struct http *http = data;
+
+	http->request_seen = false;
+	http->fruitless_passes = 0;
+	http_pass(http);
+	/* It may have been the first bytes of a request, which libmicrohttpd does not report. */
+	if (!http->request_seen && http->n_clients > 0 && http->probe_due == NEVER) {
+		http->probe_due = http->now + PROBE_DELAY;
+		wake_by(http, http->probe_due);
+	}
+	return 0;
+}
+
+static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *data)
+{
+	struct http *http = data;
+
+	http->timer_due = NEVER;
+	http_pass(http);
+	return 0;
+}
+
+static void engine_stop(struct engine *engine)
+{
+	sd_event_source_disable_unref(engine->traffic);
+	if (engine->daemon)
+		MHD_stop_daemon(engine->daemon);
+	*engine = (struct engine){0};
+}
+
+/* libmicrohttpd must be given a source of certificates, though tls_apply() replaces it. */
+static int no_certificate(UNUSED gnutls_session_t session, UNUSED const gnutls_datum_t *authorities,
+			  UNUSED int n_authorities, UNUSED const gnutls_pk_algorithm_t *algorithms,
+			  UNUSED int n_algorithms, UNUSED gnutls_pcert_st **chain,
+			  UNUSED unsigned *length, UNUSED gnutls_privkey_t *key)
+{
+	return -1;
+}
+
+/* It has no listening socket: accepting is ours, so that a reload never restarts it. */
+static int engine_start(struct http *http, bool tls)
+{
+	struct engine *engine = tls ? &http->secure : &http->plain;
+	const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+			       (tls ? MHD_USE_TLS : 0);
+
+	if (engine->daemon)
+		return 0;
+	errno = 0;
+	/* clang-format off */
+	engine->daemon = MHD_start_daemon(flags, 0, NULL, NULL, route_request, http,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)(2 * http->limits.connections),
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)2 * MAX_HEADER_BYTES,
+		MHD_OPTION_NOTIFY_CONNECTION, client_on_connection, http,
+		MHD_OPTION_URI_LOG_CALLBACK, client_on_request_line, http,
+		MHD_OPTION_NOTIFY_COMPLETED, client_on_request_end, http,
+		tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, no_certificate,
+		MHD_OPTION_END);
+	/* clang-format on */
+	if (!engine->daemon)
+		return errno > 0 ? -errno : -EOPNOTSUPP;
+
+	const int fd = MHD_get_daemon_info(engine->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	const int r = sd_event_add_io(http->loop, &engine->traffic, fd, EPOLLIN, on_traffic, http);
+	if (r < 0)
+		engine_stop(engine);
+	return r;
+}
+
+struct MHD_Daemon *http_current_daemon(const struct http *http)
+{
+	return web_config_uses_tls(http->web) ? http->secure.daemon : http->plain.daemon;
+}
+
+int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret)
+{
+	struct http *http = malloc(sizeof(*http));
+
+	if (!http)
+		return -ENOMEM;
+	*http = (struct http){
+		.loop = loop,
+		.backend = *backend,
+		.limits = default_limits,
+		.timer_due = NEVER,
+		.probe_due = NEVER,
+		.paused_until = NEVER,
+		.spare_fd = -1,
+	};
+	TAILQ_INIT(&http->clients);
+
+	const int r = sd_event_add_time(loop, &http->timer, CLOCK_MONOTONIC, NEVER,
+					10 * USEC_PER_MSEC, on_timer, http);
+	if (r < 0) {
+		http_free(http);
+		return r;
+	}
+	*ret = http;
+	return 0;
+}
+
+void http_free(struct http *http)
+{
+	struct client *client;
+
+	if (!http)
+		return;
+	listeners_free(http->listeners, http->n_listeners);
+	/* libmicrohttpd aborts if it is stopped with a connection suspended. */
+	TAILQ_FOREACH (client, &http->clients, link)
+		client_resume(client);
+	engine_stop(&http->plain);
+	engine_stop(&http->secure);
+	reply_forget(&http->last_reply);
+	auth_free(http->auth);
+	body_pool_release(&http->bodies);
+	web_config_free(http->web);
+	closep(&http->spare_fd);
+
+	sd_event_source_disable_unref(http->timer);
+	free(http);
+}
+
+struct http_limits *http_limits(struct http *http)
+{
+	return &http->limits;
+}
+
+void http_reading_done(struct http *http)
+{
+	struct client *client;
+
+	TAILQ_FOREACH (client, &http->clients, link) {
+		if (client->state != CLIENT_AWAITS_READING)
+			continue;
+		client->request.fresh = true;
+		client_resume(client);
+	}
+}
+
+static int change_open(struct http_change *change, struct http *http, const int *sockets,
+		       size_t n_sockets)
+{
+	change->listeners = calloc(n_sockets + 1, sizeof(*change->listeners));
+	if (!change->listeners)
+		return -ENOMEM;
+
+	int r = engine_start(http, web_config_uses_tls(change->web));
+	if (r >= 0 && web_config_has_users(change->web) && !http->auth)
+		r = auth_new(http, &http->auth);
+	while (r >= 0 && change->n_listeners < n_sockets) {
+		const size_t i = change->n_listeners++;
+
+		r = listener_open(&change->listeners[i], http, sockets[i]);
+	}
+	return r;
+}
+
+int http_prepare(struct http *http, const int *sockets, size_t n_sockets, struct web_config *web,
+		 struct http_change **ret, struct error *error)
+{
+	struct http_change *change = calloc(1, sizeof(*change));
+
+	if (!change) {
+		web_config_free(web);
+		return error_no_memory(error);
+	}
+	change->web = web;
+
+	const int r = change_open(change, http, sockets, n_sockets);
+	if (r < 0) {
+		http_discard(change);
+		return error_set(error, r, "cannot serve HTTP: %s", strerror(-r));
+	}
+	*ret = change;
+	return 0;
+}
+
+static bool change_serves(const struct http_change *change, ino_t listener)
+{
+	for (size_t i = 0; i < change->n_listeners; i++)
+		if (change->listeners[i].inode == listener)
+			return true;
+	return false;
+}
+
+/* A web config that was emptied by accident is a valid one. */
+static void warn_of_lost_protection(const struct web_config *old, const struct web_config *new)
+{
+	if (web_config_uses_tls(old) && !web_config_uses_tls(new))
+		log_warning("the web config no longer has tls_server_config: serving plain HTTP");
+	if (web_config_has_users(old) && !web_config_has_users(new))
+		log_warning("the web config no longer has basic_auth_users: no password is needed");
+}
+
+void http_commit(struct http *http, struct http_change *change)
+{
+	const bool same_tls =
+		tls_equal(http->web ? http->web->tls : NULL, change->web ? change->web->tls : NULL);
+	struct client *client;
+
+	http_tick(http);
+	/* Closing a socket would reset the connections that wait in its queue. */
+	for (size_t i = 0; i < http->n_listeners; i++)
+		if (!change_serves(change, http->listeners[i].inode))
+			listener_accept(&http->listeners[i], http->limits.connections);
+	TAILQ_FOREACH (client, &http->clients, link) {
+		if (!same_tls || !change_serves(change, client->listener))
+			client_retire(client);
+		/* It asks again, as the users may have changed. */
+		if (client->state == CLIENT_AWAITS_PASSWORD_CHECK)
+			client_resume(client);
+	}
+	warn_of_lost_protection(http->web, change->web);
+
+	listeners_free(http->listeners, http->n_listeners);
+	web_config_free(http->web);
+	http->listeners = change->listeners;
+	http->n_listeners = change->n_listeners;
+	http->web = change->web;
+	reply_forget(&http->last_reply);
+	free(change);
+	listeners_enable(http, true);
+	http_pass_soon(http);
+}
+
+void http_discard(struct http_change *change)
+{
+	if (!change)
+		return;
+	listeners_free(change->listeners, change->n_listeners);
+	web_config_free(change->web);
+	free(change);
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "daemon/http/http.h"
+#include "daemon/http/tls.h"
+#include "lib/base/arena.h"
+
+struct web_user {
+	const char *name;
+	const char *hash; /* bcrypt */
+};
+
+struct header {
+	const char *name;
+	const char *value;
+};
+
+struct web_config {
+	struct tls *tls; /* NULL for plain HTTP */
+	const struct web_user *users;
+	size_t n_users;
+	const struct header *headers; /* added to every reply */
+	size_t n_headers;
+	struct arena arena;
+	unsigned holders;
+};
+
+/* Takes NULL. */
+bool web_config_has_users(const struct web_config *web);
+
+/* Each hold is ended by a web_config_free(). */
+struct web_config *web_config_hold(struct web_config *web);

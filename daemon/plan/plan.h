@@ -1,0 +1,170 @@
+#pragma once
+
+#include <stdatomic.h>
+
+#include "daemon/config/config.h"
+#include "daemon/metrics/series.h"
+#include "lib/events/event.h"
+
+enum {
+	/* Kinds of core in one machine; each is a *side* of a group. */
+	MAX_SIDES = 8,
+};
+
+/*
+ * A target keeps one slot for each count of its group, and then one for each term of each
+ * formula. A feed says what a member of a kernel group adds to a slot.
+ */
+struct plan_feed {
+	uint32_t member;
+	uint32_t slot;
+	double weight;
+	bool level; /* the member's value is a level to be summed, not a count that rises */
+};
+
+/* What becomes one kernel group at each place. */
+struct plan_part {
+	enum event_class class;
+	const char *pmu;
+	const struct pmu *const *units; /* as in struct route */
+	size_t n_units;
+	bool per_package;
+
+	/*
+	 * On a hybrid CPU, consecutive parts count the same things on each kind of core. This is
+	 * the number of the first, and how many there are; otherwise its own number, and 1.
+	 */
+	size_t first_twin;
+	size_t n_twins;
+
+	const struct event_code *codes;
+	const char *const *names;
+	const struct counter_needs *needs;
+	size_t n_members;
+	/* The last member is a cpu-clock, which counts the time that the part is on the PMU. */
+	bool has_clock;
+	const struct plan_feed *feeds;
+	size_t n_feeds;
+
+	/* The share of the time that it should get, beside the rest of the config; NAN if unknown.
+	 */
+	double coverage;
+	/* If not 0, its counters stop at some value above this, so they are reopened here. */
+	uint64_t reopen_at;
+};
+
+/* One event behind a count. */
+struct plan_use {
+	const char *spelling;
+	const char *pmu;
+	const struct encoding *encoding;
+	double weight;
+	size_t part;
+};
+
+struct plan_count {
+	const char *label; /* the user's spelling, or the `as` */
+	const char *stem;
+	struct family_spec family;
+	bool gives_ipc;
+	bool ruled_out;  /* by `when`, so its absence is no failure */
+	bool superseded; /* ruled out, and another entry of the group has its name */
+	const struct plan_use *uses;
+	size_t n_uses;
+	enum reason reason;
+	const char *detail; /* with REASON_NONE, it may still name the cores that lack the event */
+};
+
+struct plan_metric {
+	const char *name;
+	const struct formula *formula;
+	size_t first_slot;
+	struct family_spec last;
+	struct family_spec average;
+	struct family_spec distribution; /* with no name if it was not asked for */
+	enum reason reason;
+	const char *detail;
+	bool does_not_fit; /* the reason is its own, and not that of a term */
+};
+
+/* A `sample` group has one count, whose family takes the records; these go with it. */
+struct plan_sample {
+	struct family_spec lost;
+	struct family_spec throttles;
+	size_t ring_size;
+	size_t n_series;
+};
+
+struct plan_group {
+	const struct config_group *config;
+	bool ruled_out; /* by its `when` */
+	const struct plan_count *counts;
+	size_t n_counts;
+	const struct plan_metric *metrics;
+	size_t n_metrics;
+	const struct plan_part *parts;
+	size_t n_parts;
+	size_t n_slots;
+	/*
+	 * Where a task's time on each kind of core must be measured, an event of each kind, in the
+	 * order of the twins: on a hybrid CPU, and for pinned parts.
+	 */
+	const struct event_code *core_kinds;
+	size_t n_core_kinds;
+	const struct plan_sample *sample; /* NULL for a group that only counts */
+	struct family_spec enabled;
+	struct family_spec running;
+	size_t series_per_target;
+	uint64_t digest; /* equal for groups that would open and export the same */
+};
+
+/* A config, resolved for one host. Nothing changes it once it is built. */
+struct plan {
+	struct config *config;
+	struct host *host;
+	const struct plan_group *groups; /* one for each of the config's */
+	size_t n_groups;
+	struct string_list warnings;
+	struct arena arena;
+	/* Tracepoints that were tried stay open until they are counted, as a last close is slow. */
+	int *trial_fds;
+	size_t n_trial_fds;
+	atomic_uint holders;
+};
+
+struct plan_options {
+	struct string_list event_dirs; /* before the config's own */
+	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
+	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
+	bool untried;           /* open nothing, and trust the tables */
+};
+
+/*
+ * Resolves the events, asks the kernel which it takes, and fits them into parts. It may block, and
+ * may run on any thread. Takes over the config and the host, also when it fails.
+ *
+ * Returns 0, -ENOMEM, -EINVAL for a wrong config, or -ENODEV if a required group cannot count.
+ */
+int plan_build(struct config *config, struct host *host, const struct plan_options *options,
+	       struct plan **ret, struct error *error);
+
+/* Whether the group's counters are bound to tasks, and not to CPUs. */
+bool plan_follows_tasks(const struct config_group *group);
+
+/* Whether Linux switches the group's counters along with a task or a cgroup. */
+bool plan_is_switched(const struct config_group *group);
+
+/* Whether the part reads PERF_METRICS, which is only right for counters that stay on a CPU. */
+bool plan_part_reads_metrics(const struct plan_part *part);
+
+/*
+ * Starts a pinned part again, which Linux stops when it once finds no room. One that is known to
+ * find none is left alone: each failed try also stops the pinned groups that were opened after it.
+ */
+void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int leader_fd);
+
+bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric);
+
+struct plan *plan_hold(struct plan *plan);
+void plan_release(struct plan *plan);
+DEFINE_CLEANUP(struct plan *, plan_release)
