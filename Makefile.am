@@ -47,18 +47,23 @@ libpmc_a_SOURCES = \
 	lib/base/pattern.h \
 	lib/base/text.c \
 	lib/base/text.h \
-	lib/count/bpf-layout.h \
-	lib/count/bpf-ledger.c \
-	lib/count/bpf-ledger.h \
-	lib/count/bpf-loader.h \
-	lib/count/bpf-meter.c \
-	lib/count/bpf-meter.h \
+	lib/base/thread.c \
+	lib/base/thread.h \
+	lib/bpf/layout.h \
+	lib/bpf/ledger.c \
+	lib/bpf/ledger.h \
+	lib/bpf/loader.c \
+	lib/bpf/loader.h \
+	lib/bpf/meter.c \
+	lib/bpf/meter.h \
 	lib/count/core-timer.c \
 	lib/count/core-timer.h \
 	lib/count/counter.c \
 	lib/count/counter.h \
 	lib/count/diagnose.c \
 	lib/count/diagnose.h \
+	lib/count/hotplug-check.c \
+	lib/count/hotplug-check.h \
 	lib/count/ring.c \
 	lib/count/ring.h \
 	lib/count/sample.c \
@@ -135,15 +140,24 @@ libpmc_a_SOURCES = \
 	lib/host/pmu.h \
 	lib/host/privilege.c \
 	lib/host/privilege.h \
-	lib/host/task-parse.c \
-	lib/host/task.c \
-	lib/host/task.h \
 	lib/host/topology.c \
 	lib/host/topology.h \
 	lib/host/tracefs.c \
 	lib/host/tracefs.h \
+	lib/kernel/bpf.h \
 	lib/kernel/kernel.h \
-	lib/kernel/linux.c
+	lib/kernel/linux.c \
+	lib/tasks/parse.c \
+	lib/tasks/parse.h \
+	lib/tasks/procfs.c \
+	lib/tasks/procfs.h \
+	lib/tasks/refresh.c \
+	lib/tasks/table.c \
+	lib/tasks/table.h \
+	lib/tasks/timed-read.c \
+	lib/tasks/timed-read.h \
+	lib/tasks/watch.c \
+	lib/tasks/watch.h
 
 libdaemon_a_SOURCES = \
 	daemon/cli/check-json.c \
@@ -175,58 +189,90 @@ libdaemon_a_SOURCES = \
 	daemon/cli/probe.h \
 	daemon/cli/reload.c \
 	daemon/cli/serve.c \
+	daemon/collect/apply.c \
+	daemon/collect/apply.h \
+	daemon/collect/changes.h \
 	daemon/collect/claim.c \
 	daemon/collect/claim.h \
+	daemon/collect/collector-state.h \
 	daemon/collect/collector.c \
 	daemon/collect/collector.h \
+	daemon/collect/discovery.c \
+	daemon/collect/discovery.h \
 	daemon/collect/executor.c \
 	daemon/collect/executor.h \
+	daemon/collect/group-state.h \
 	daemon/collect/group.c \
+	daemon/collect/group.h \
+	daemon/collect/handover.c \
+	daemon/collect/handover.h \
 	daemon/collect/health.c \
 	daemon/collect/health.h \
 	daemon/collect/inventory.c \
 	daemon/collect/inventory.h \
-	daemon/collect/live.h \
+	daemon/collect/provider.h \
 	daemon/collect/report.c \
-	daemon/collect/sampled.c \
-	daemon/collect/sampled.h \
-	daemon/collect/sampler.c \
+	daemon/collect/report.h \
+	daemon/collect/rescan.c \
+	daemon/collect/rescan.h \
+	daemon/collect/sample-series.c \
+	daemon/collect/sample-series.h \
 	daemon/collect/scan.c \
-	daemon/collect/source-read.c \
+	daemon/collect/scan.h \
+	daemon/collect/schedule.c \
+	daemon/collect/schedule.h \
 	daemon/collect/source.c \
+	daemon/collect/source.h \
+	daemon/collect/stage.c \
+	daemon/collect/stage.h \
 	daemon/collect/status.c \
+	daemon/collect/status.h \
 	daemon/collect/tally.c \
+	daemon/collect/tally.h \
 	daemon/collect/target.c \
-	daemon/collect/twins.c \
+	daemon/collect/target.h \
+	daemon/collect/providers/bpf-counters.c \
+	daemon/collect/providers/bpf-counters.h \
+	daemon/collect/providers/bpf.c \
+	daemon/collect/providers/bpf.h \
+	daemon/collect/providers/perf-hybrid.c \
+	daemon/collect/providers/perf-read.c \
+	daemon/collect/providers/perf-source.h \
+	daemon/collect/providers/perf.c \
+	daemon/collect/providers/perf.h \
+	daemon/collect/providers/sampling.c \
+	daemon/collect/providers/sampling.h \
+	daemon/collect/scopes/all.c \
+	daemon/collect/scopes/all.h \
+	daemon/collect/scopes/cgroup-backend.c \
+	daemon/collect/scopes/cgroup-backend.h \
 	daemon/collect/scopes/cgroup-bpf.c \
-	daemon/collect/scopes/cgroup-counters.c \
-	daemon/collect/scopes/cgroup-counters.h \
 	daemon/collect/scopes/cgroup-kernel.c \
-	daemon/collect/scopes/cgroup-shared.c \
 	daemon/collect/scopes/cgroup.c \
-	daemon/collect/scopes/cgroup.h \
 	daemon/collect/scopes/cpu-sources.c \
 	daemon/collect/scopes/cpu-sources.h \
 	daemon/collect/scopes/cpu.c \
+	daemon/collect/scopes/pool.c \
 	daemon/collect/scopes/process.c \
 	daemon/collect/scopes/scope.h \
-	daemon/collect/scopes/task-discovery.c \
+	daemon/collect/scopes/system.c \
+	daemon/collect/scopes/task-cgroups.c \
+	daemon/collect/scopes/task-cgroups.h \
 	daemon/collect/scopes/task-match.c \
 	daemon/collect/scopes/task-match.h \
 	daemon/collect/scopes/task-newcomers.c \
 	daemon/collect/scopes/task-newcomers.h \
 	daemon/collect/scopes/task-scope.c \
 	daemon/collect/scopes/task-scope.h \
-	daemon/collect/scopes/task-table.c \
-	daemon/collect/scopes/task-table.h \
-	daemon/collect/scopes/task-watch.c \
-	daemon/collect/scopes/task-watch.h \
+	daemon/collect/scopes/task-threads.c \
+	daemon/collect/scopes/task-threads.h \
 	daemon/collect/scopes/thread.c \
 	daemon/collect/scopes/uncore.c \
 	daemon/config/config.c \
 	daemon/config/config.h \
 	daemon/config/counters.c \
 	daemon/config/digest.c \
+	daemon/config/digest.h \
 	daemon/config/duration.c \
 	daemon/config/duration.h \
 	daemon/config/events.c \
@@ -234,6 +280,9 @@ libdaemon_a_SOURCES = \
 	daemon/config/group.c \
 	daemon/config/include.c \
 	daemon/config/listen.c \
+	daemon/config/listen.h \
+	daemon/config/load.c \
+	daemon/config/load.h \
 	daemon/config/loader.c \
 	daemon/config/loader.h \
 	daemon/config/metrics.c \
@@ -242,6 +291,7 @@ libdaemon_a_SOURCES = \
 	daemon/config/preset.c \
 	daemon/config/preset.h \
 	daemon/config/sample.c \
+	daemon/config/scope.h \
 	daemon/config/targets.c \
 	daemon/config/yaml-syntax.c \
 	daemon/config/yaml-syntax.h \
@@ -478,7 +528,7 @@ EXTRA_DIST = \
 	docs/uncore-and-sampling.md \
 	docs/images/page.png \
 	docs/images/performance.svg \
-	lib/count/bpf-program.bpf.c \
+	lib/bpf/program.bpf.c \
 	lib/events/tables/tables.awk \
 	systemd/pmcd-exporter.service.in \
 	systemd/pmcd-exporter.socket \
@@ -653,20 +703,18 @@ CLEANFILES += daemon/http/page-files.h
 
 # The BPF back end for cgroups
 if HAVE_BPF
-libpmc_a_SOURCES += lib/count/bpf-loader.c
-else
-libpmc_a_SOURCES += lib/count/bpf-absent.c
+libpmc_a_SOURCES += lib/kernel/libbpf.c
+BUILT_SOURCES += lib/bpf/program.inc
 endif
 
 # The BPF object is the same for every target, and goes into the binary as a list of bytes.
-lib/count/bpf-loader.$(OBJEXT): lib/count/bpf-program.inc
-lib/count/bpf-program.inc: lib/count/bpf-program.bpf.c lib/count/bpf-layout.h
-	$(AM_V_GEN)$(MKDIR_P) lib/count && \
+lib/bpf/program.inc: lib/bpf/program.bpf.c lib/bpf/layout.h
+	$(AM_V_GEN)$(MKDIR_P) lib/bpf && \
 	(cd $(top_srcdir) && $(BPF_CC) -target bpfel -O2 -g -fdebug-compilation-dir=. -Wall \
-		$(WERROR_CFLAGS) $(BPF_CFLAGS) -I. -c lib/count/bpf-program.bpf.c -o -) >$@.o && \
+		$(WERROR_CFLAGS) $(BPF_CFLAGS) -I. -c lib/bpf/program.bpf.c -o -) >$@.o && \
 	$(BPF_STRIP) -g $@.o && \
 	od -An -v -tu1 $@.o | $(SED) 's/[0-9][0-9]*/&,/g' >$@.new && rm $@.o && mv $@.new $@
-CLEANFILES += lib/count/bpf-program.inc
+CLEANFILES += lib/bpf/program.inc
 
 EXTRA_PROGRAMS += tests/bench/cgroups-load
 tests_bench_cgroups_load_LDADD =

@@ -63,7 +63,7 @@ static json_t *describe_group(const struct plan_group *group, const struct plan_
 	for (size_t i = 0; i < group->n_parts; i++)
 		parts = json_with(parts, describe_part(&group->parts[i], i));
 	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o, s:I, s:I, s:b}", "name",
-			 json_text(group->config->name), "scope", scope_name(group->config->scope),
+			 json_text(group->config->name), "scope", group->config->scope->name,
 			 "interval_seconds", (double)group->config->interval / NSEC_PER_SEC,
 			 "events", events, "metrics", metrics, "parts", parts, "descriptors",
 			 (json_int_t)needs->descriptors, "series", (json_int_t)needs->series,

@@ -88,7 +88,7 @@ static void print_part(const struct plan_part *part, size_t index)
 
 static void print_needs(const struct config_group *group, const struct plan_needs *needs)
 {
-	if (group->scope == SCOPE_CGROUP)
+	if (group->scope->place == PLACE_CGROUP)
 		line("  needs %zu descriptors in all with BPF, or for each cgroup without; %zu "
 		     "series a "
 		     "cgroup",
@@ -104,7 +104,7 @@ static void print_needs(const struct config_group *group, const struct plan_need
 static void print_group(const struct plan_group *group, const struct plan_needs *needs)
 {
 	line("group %s: scope %s, every %g s, %zu part%s", group->config->name,
-	     scope_name(group->config->scope), (double)group->config->interval / NSEC_PER_SEC,
+	     group->config->scope->name, (double)group->config->interval / NSEC_PER_SEC,
 	     group->n_parts, plural(group->n_parts));
 	for (size_t i = 0; i < group->n_counts; i++)
 		print_count(&group->counts[i]);

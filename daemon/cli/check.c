@@ -5,6 +5,8 @@
 #include "daemon/cli/check.h"
 #include "daemon/cli/cli.h"
 #include "daemon/cli/describe-host.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "daemon/http/http.h"
 #include "lib/base/text.h"
 
@@ -18,7 +20,7 @@ static int build_plan(const struct options *options, struct kernel *kernel, stru
 		.refuse_typos = true,
 		.trust_tracepoints = !options->strict,
 	};
-	const int r = check_event_dirs(&options->event_dirs, error) ?: config_load(options->config_file, &config, error)
+	const int r = check_event_dirs(&options->event_dirs, error) ?: config_load(&all_scopes, options->config_file, &config, error)
 			      ?: host_new(kernel, options->model, options->leaf_0a, &host, error);
 
 	if (r != 0)

@@ -4,6 +4,8 @@
 
 #include "daemon/cli/describe.h"
 #include "daemon/cli/list.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "daemon/config/preset.h"
 #include "daemon/plan/plan.h"
 
@@ -63,7 +65,7 @@ static json_t *describe_preset(const struct plan_group *group)
 	CLEANUP(summary_release) struct summary summary = {.metrics = json_object()};
 	CLEANUP(buffer_release) struct buffer text = {0};
 	const char *name = group->config->name;
-	const bool uncore = group->config->scope == SCOPE_UNCORE;
+	const bool uncore = group->config->scope->uncore;
 
 	for (size_t i = 0; i < group->n_counts; i++)
 		add_metric(&summary, group->counts[i].stem, false, group->counts[i].reason,
@@ -96,7 +98,7 @@ static int plan_presets(const struct options *options, struct kernel *kernel,
 	const struct plan_options untried = {.event_dirs = options->event_dirs, .untried = true};
 	struct host *host = NULL;
 
-	return config_from_flags(&(struct config_flags){.presets = names}, &config, error)
+	return config_from_flags(&all_scopes, &(struct config_flags){.presets = names}, &config, error)
 		?: host_new(kernel, options->model, options->leaf_0a, &host, error)
 		?: plan_build(STEAL(config), host, &untried, ret, error);
 }

@@ -5,6 +5,11 @@
 #include "daemon/cli/cli.h"
 #include "daemon/cli/once-child.h"
 #include "daemon/collect/collector.h"
+#include "daemon/collect/schedule.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/collect/stage.h"
+#include "daemon/collect/status.h"
+#include "daemon/config/load.h"
 #include "daemon/format/format.h"
 #include "daemon/log/log.h"
 
@@ -51,11 +56,11 @@ static int load_config(const struct options *options, const struct child *child,
 	};
 
 	if (!child->pid && flags.events.count == 0 && flags.presets.count == 0)
-		return config_load(options->config_file, ret, error);
+		return config_load(&all_scopes, options->config_file, ret, error);
 	if (options->config_file)
 		log_warning("the groups of %s are not counted, as -e and --preset take their place",
 			    options->config_file);
-	return config_from_flags(&flags, ret, error);
+	return config_from_flags(&all_scopes, &flags, ret, error);
 }
 
 static int build_plan(const struct run *run, const struct options *options, struct plan **ret,
@@ -125,8 +130,7 @@ static int count_until(struct run *run, uint64_t deadline)
 {
 	for (bool busy = false;;) {
 		siginfo_t info;
-		const uint64_t next =
-			busy ? 0 : MIN(deadline, collector_next_sample(run->collector));
+		const uint64_t next = busy ? 0 : MIN(deadline, collector_next_tick(run->collector));
 		const int number = wait_for_signal(run, next, &info);
 
 		/* A terminal sends its Ctrl-C to the command as well. */

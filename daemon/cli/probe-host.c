@@ -6,7 +6,7 @@
 #include "daemon/cli/probe.h"
 #include "daemon/log/log.h"
 #include "lib/base/file.h"
-#include "lib/count/bpf-meter.h"
+#include "lib/bpf/meter.h"
 #include "lib/count/diagnose.h"
 #include "lib/host/cgroup-mount.h"
 #include "lib/host/privilege.h"
@@ -201,7 +201,7 @@ static void load_bpf(struct probe *probe, int cgroup_version)
 	CLEANUP(buffer_release) struct buffer verifier = {0};
 	struct error error;
 
-	if (meter_try(cgroup_version, &verifier, &error) == 0) {
+	if (meter_try(probe->host->kernel, cgroup_version, &verifier, &error) == 0) {
 		probe_note(probe, "bpf", FINDING_OK, NULL, "the program loads and attaches");
 		return;
 	}

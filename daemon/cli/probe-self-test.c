@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 
 #include "daemon/cli/probe.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "daemon/plan/plan.h"
 #include "lib/count/diagnose.h"
 #include "lib/host/topology.h"
@@ -203,7 +205,7 @@ static struct plan *plan_event(struct probe *probe, const char *event)
 	struct host *host = NULL;
 	struct error error;
 
-	int r = config_from_flags(&flags, &config, &error);
+	int r = config_from_flags(&all_scopes, &flags, &config, &error);
 	if (r == 0)
 		r = host_new(probe->host->kernel, NULL, NULL, &host, &error);
 	if (r == 0)

@@ -2,6 +2,8 @@
 
 #include "daemon/metrics/series.h"
 
+struct target;
+
 /*
  * A target's hold on a series that other groups may count too. Of all the claims on a series one
  * owns it, and only that one writes to it.
@@ -21,8 +23,8 @@ static inline bool claim_owns(const struct claim *claim)
 /* Joins the series' claims, behind its owner. */
 void claim_lodge(struct claim *claim, struct target *target);
 
-/* Gives the series to its best claim: a live target's, then one that gives IPC, then the first. */
-void claim_elect(struct series *series);
+/* Gives the series to the claim of the lowest rank, and returns that. NULL if it has none. */
+struct claim *claim_elect(struct series *series, uint64_t (*rank)(const struct claim *claim));
 
-/* Leaves the series to the other claims, and releases it. */
-void claim_drop(struct claim *claim);
+/* Takes a claim that was lodged out of its series' claims. */
+void claim_withdraw(struct claim *claim);

@@ -2,7 +2,8 @@
 
 #include "lib/base/macros.h"
 
-static void deferred_submit(struct executor *executor, UNUSED enum lane lane, struct job *job)
+static void deferred_submit(struct executor *executor, UNUSED enum worker_role role,
+			    struct job *job)
 {
 	struct deferred_executor *deferred =
 		CONTAINER_OF(executor, struct deferred_executor, executor);

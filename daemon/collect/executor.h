@@ -7,18 +7,19 @@ struct job {
 	struct job *next;
 };
 
-/* Slow closes have their own lane, so that they do not hold up discovery or a reload. */
-enum lane {
-	LANE_OPEN,
-	LANE_CLOSE,
+/* Each has a thread of its own, so that none waits for a slow job of another. */
+enum worker_role {
+	WORKER_LOAD,  /* reads a config, and opens what is new in it */
+	WORKER_SCAN,  /* finds the targets of the running groups */
+	WORKER_CLOSE, /* closes counters */
 };
 
 /*
- * Runs the jobs of a lane one at a time, in order. Only the loop's thread submits, and that cannot
- * fail. done() is never called from within submit().
+ * Runs the jobs of a worker one at a time, in order. Only the loop's thread submits, and that
+ * cannot fail. done() is never called from within submit().
  */
 struct executor {
-	void (*submit)(struct executor *executor, enum lane lane, struct job *job);
+	void (*submit)(struct executor *executor, enum worker_role role, struct job *job);
 	/* Returns when every job is done, those that done() submits included. */
 	void (*drain)(struct executor *executor);
 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/collect/live.h"
+#include "daemon/collect/status.h"
 #include "daemon/log/log.h"
 
 /* A part that keeps starving and recovering would otherwise fill the log. */
@@ -192,7 +192,7 @@ void health_free(struct health *health)
 	free(health);
 }
 
-void health_count_sample(struct health *health)
+void health_count_tick(struct health *health)
 {
 	series_add(health->samples, 1);
 }
@@ -249,71 +249,72 @@ static bool show(struct health *health, const struct collector *collector, size_
 
 static void log_drop(struct group *group)
 {
-	const struct config_group *config = group->planned->config;
+	const struct config_group *config = group->state.planned->config;
 
-	if (group->n_dropped == 0 || group->logged_drop)
+	if (group->outcome.n_dropped == 0 || group->log.drop)
 		return;
-	group->logged_drop = true;
+	group->log.drop = true;
 	log_warning("group %s: %s of %zu is reached, so new targets are dropped (%zu now; see "
 		    "pmcd_targets_dropped); raise it, or select less",
-		    config->name, group->out_of_series ? "max_series" : "max_targets",
-		    group->out_of_series ? group->collector->plan->config->max_series
-					 : config->max_targets,
-		    group->n_dropped);
+		    config->name, group->outcome.out_of_series ? "max_series" : "max_targets",
+		    group->outcome.out_of_series ? group->state.collector->plan->config->max_series
+						 : config->max_targets,
+		    group->outcome.n_dropped);
 }
 
 static void log_failed_scan(struct group *group, uint64_t now)
 {
-	if (group->scan_failure == 0 || group->report.reason != REASON_NONE ||
-	    now < group->quiet_until)
+	if (group->outcome.failure == 0 || group->outcome.report.reason != REASON_NONE ||
+	    now < group->log.quiet_until)
 		return;
-	group->quiet_until = now + QUIET_TIME;
+	group->log.quiet_until = now + QUIET_TIME;
 	log_warning("group %s: new targets cannot be found for now: %s",
-		    group->planned->config->name, strerror(-group->scan_failure));
+		    group->state.planned->config->name, strerror(-group->outcome.failure));
 }
 
 static void log_note(struct group *group)
 {
-	const char *note = collector_group_note(group->collector, group->position);
+	const char *note = collector_group_note(group->state.collector, group->state.position);
 	const uint64_t digest = note ? hash_bytes(0, note, strlen(note)) : 0;
 
-	if (note && digest != group->logged_note)
-		log_info("group %s: %s", group->planned->config->name, note);
-	group->logged_note = digest;
+	if (note && digest != group->log.note)
+		log_info("group %s: %s", group->state.planned->config->name, note);
+	group->log.note = digest;
 }
 
 void health_update(struct health *health, struct group *group, uint64_t now)
 {
-	const struct group_health *held = &health->groups[group->position];
+	const struct group_health *held = &health->groups[group->state.position];
 
 	series_set(held->targets, (double)group->n_live);
-	series_set(held->dropped, (double)group->n_dropped);
+	series_set(held->dropped, (double)group->outcome.n_dropped);
 	log_drop(group);
 	log_failed_scan(group, now);
 	log_note(group);
-	if (!group->status_changed)
+	if (!group->state.status_changed)
 		return;
-	group->status_changed = false;
+	group->state.status_changed = false;
 	for (size_t i = 0; i < held->n_shown; i++)
-		group->status_changed |= !show(health, group->collector, group->position, i, now);
+		group->state.status_changed |=
+			!show(health, group->state.collector, group->state.position, i, now);
 }
 
 static void log_counted(struct health *health, const struct group *group)
 {
-	const struct plan_group *planned = group->planned;
+	const struct plan_group *planned = group->state.planned;
 	struct buffer *names = &health->labels;
 	size_t n = 0;
 
 	buffer_clear(names);
 	for (size_t i = 0; i < planned->n_counts; i++)
-		if (health->groups[group->position].shown[i].reason == REASON_NONE &&
+		if (health->groups[group->state.position].shown[i].reason == REASON_NONE &&
 		    n++ < MOST_NAMES_LOGGED)
 			buffer_printf(names, "%s%s", n > 1 ? ", " : "", planned->counts[i].label);
 	if (n > MOST_NAMES_LOGGED)
 		buffer_printf(names, " and %zu more", n - MOST_NAMES_LOGGED);
 	if (n > 0 && buffer_text(names))
 		log_info("group %s: counting %s (scope %s, %zu target%s)", planned->config->name,
-			 names->data, scope_name(planned->config->scope), group->n_live,
+			 names->data, planned->config->scope->name, group->n_live,
 			 group->n_live == 1 ? "" : "s");
 }
 
@@ -325,7 +326,7 @@ void health_start(struct health *health, const struct collector *collector, uint
 	for (size_t i = 0; i < collector->n_groups; i++) {
 		struct group *group = collector->groups[i];
 
-		group->status_changed = true;
+		group->state.status_changed = true;
 		health_update(health, group, now);
 		if (group->plan == collector->plan)
 			log_counted(health, group);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "daemon/collect/collector.h"
+#include "daemon/collect/group.h"
 
 /* The series and log lines that say what a plan can count, and what it cannot and why. */
 struct health;
-struct group;
 
 /* Holds the series and shows none yet. NULL when out of memory. */
 struct health *health_new(struct store *store, const struct plan *plan);
@@ -14,7 +13,7 @@ void health_start(struct health *health, const struct collector *collector, uint
 
 /* Brings a group's series up to date, and logs what has changed. Cheap when nothing has. */
 void health_update(struct health *health, struct group *group, uint64_t now);
-void health_count_sample(struct health *health);
+void health_count_tick(struct health *health);
 
 /* Takes NULL. */
 void health_free(struct health *health);

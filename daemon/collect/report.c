@@ -1,7 +1,9 @@
-/* Writes the status of the plan in force, for the page and /status.json. */
+#include "daemon/collect/report.h"
+
 #include <inttypes.h>
 
 #include "daemon/collect/collector.h"
+#include "daemon/collect/status.h"
 #include "daemon/metrics/status.h"
 
 static void append_route(struct buffer *out, const struct plan_group *group,
@@ -70,7 +72,7 @@ void collector_put_status(const struct collector *collector, struct buffer *out)
 
 		status_put_group(out, &(struct status_group){
 					      .name = group->config->name,
-					      .scope = scope_name(group->config->scope),
+					      .scope = group->config->scope->name,
 					      .note = collector_group_note(collector, index),
 					      .n_rows = group->n_counts + group->n_metrics,
 				      });

@@ -1,15 +1,110 @@
-/* A scan gathers a group's changes on the worker; the loop then applies them together. */
+#include "daemon/collect/scan.h"
+
 #include <string.h>
 
-#include "daemon/collect/live.h"
+struct found_target {
+	struct target_change change;
+	size_t n_sources;
+	bool changed;
+};
 
-static void touch(struct scan *scan, struct target *target)
+struct found_source {
+	struct source_change change;
+	struct found_target *target;
+	bool changed;
+	LIST_ENTRY(found_source) link;
+
+	/* As of its opening. */
+	uint32_t n_refusals;
+	int cpu;
+	pid_t tid;
+	uint64_t refused_cgroup;
+};
+
+struct scan {
+	struct provider *provider;
+	const struct plan_group *planned;
+	struct group_state *group;
+	LIST_HEAD(, found_source) sources;
+	struct map targets;    /* by their labels, the lingering too */
+	size_t n_live_targets; /* once the changes are applied */
+	atomic_size_t n_series;
+	atomic_size_t *all_series;
+
+	struct scan_limits limits;
+	bool has_run;
+	struct changes changes;
+	uint64_t *dropped; /* digests of the labels that found no room */
+	size_t n_dropped;
+	size_t dropped_capacity;
+};
+
+struct scan *scan_new(struct provider *provider, struct group_state *group,
+		      atomic_size_t *all_series)
 {
-	if (target->touched)
+	struct scan *scan = calloc(1, sizeof(*scan));
+
+	if (!scan)
+		return NULL;
+	scan->provider = provider;
+	scan->planned = provider->context->group;
+	scan->group = group;
+	scan->all_series = all_series;
+	TAILQ_INIT(&scan->changes.sources);
+	STAILQ_INIT(&scan->changes.targets);
+	return scan;
+}
+
+static struct found_target *add_target(struct scan *scan, const char *labels,
+				       const char *info_labels)
+{
+	CLEANUP(freep) struct found_target *found = calloc(1, sizeof(*found));
+	CLEANUP(freep)
+	struct target *target = target_new(scan->group, scan->planned, labels, info_labels);
+
+	if (!found || !target || map_put(&scan->targets, target->labels, strlen(labels), found) < 0)
+		return NULL;
+	found->change.target = STEAL(target);
+	atomic_fetch_add(&scan->n_series, scan->planned->series_per_target);
+	atomic_fetch_add(scan->all_series, scan->planned->series_per_target);
+	return STEAL(found);
+}
+
+void scan_forget(struct scan *scan, struct target *target)
+{
+	const size_t length = strlen(target->labels);
+	struct found_target *found = map_get(&scan->targets, target->labels, length);
+
+	map_remove(&scan->targets, target->labels, length);
+	atomic_fetch_sub(&scan->n_series, scan->planned->series_per_target);
+	atomic_fetch_sub(scan->all_series, scan->planned->series_per_target);
+	free(found);
+	free(target);
+}
+
+static void forget_source(struct found_source *source)
+{
+	LIST_REMOVE(source, link);
+	free(source);
+}
+
+void scan_free(struct scan *scan, struct source_list *left)
+{
+	size_t cursor = 0;
+
+	if (!scan)
 		return;
-	target->touched = true;
-	*scan->touched_end = target;
-	scan->touched_end = &target->next_touched;
+	for (struct found_source *source = LIST_FIRST(&scan->sources), *next; source;
+	     source = next) {
+		next = LIST_NEXT(source, link);
+		if (source->change.is_new)
+			TAILQ_INSERT_TAIL(left, source->change.source, in_group);
+		free(source);
+	}
+	for (struct found_target *target; (target = map_next(&scan->targets, &cursor));)
+		scan_forget(scan, target->change.target);
+	map_release(&scan->targets);
+	free(scan);
 }
 
 static int drop(struct scan *scan, const char *labels)
@@ -21,103 +116,132 @@ static int drop(struct scan *scan, const char *labels)
 }
 
 /* Finds the target with these labels, which may be NULL, and checks that there is room for it. */
-static int admit(struct scan *scan, const char *labels, const struct source *leaving,
-		 struct target **ret)
+static int admit(struct scan *scan, const char *labels, const struct found_source *leaving,
+		 struct found_target **ret)
 {
-	const struct group *group = scan->group;
-
 	if (!labels)
 		return -ENOMEM;
-	*ret = map_get(&group->targets, labels, strlen(labels));
-	if (*ret && (*ret)->n_planned_sources > 0)
+	*ret = map_get(&scan->targets, labels, strlen(labels));
+	if (*ret && (*ret)->n_sources > 0)
 		return 0;
 
-	const bool frees_one = leaving && leaving->destination->n_planned_sources == 1;
-	if (group->n_planned_targets - frees_one >= group->planned->config->max_targets)
+	const bool frees_one = leaving && leaving->target->n_sources == 1;
+	if (scan->n_live_targets - frees_one >= scan->planned->config->max_targets)
 		return drop(scan, labels);
-	if (!*ret && atomic_load(&group->collector->n_series) + group->planned->series_per_target >
-			     scan->series_limit) {
-		scan->out_of_series = true;
+	if (!*ret && atomic_load(scan->all_series) + scan->planned->series_per_target >
+			     scan->limits.series) {
+		scan->changes.outcome.out_of_series = true;
 		return drop(scan, labels);
 	}
 	return 0;
 }
 
-static void redirect(struct scan *scan, struct source *source, struct target *target)
+static void set_sources(struct scan *scan, struct found_target *target, size_t n_sources)
 {
-	struct group *group = scan->group;
+	scan->n_live_targets -= target->n_sources > 0;
+	scan->n_live_targets += n_sources > 0;
+	target->n_sources = n_sources;
+	target->change.has_sources = n_sources > 0;
+	if (!target->changed)
+		STAILQ_INSERT_TAIL(&scan->changes.targets, &target->change, link);
+	target->changed = true;
+}
 
-	if (source->destination) {
-		group->n_planned_targets -= --source->destination->n_planned_sources == 0;
-		touch(scan, source->destination);
-	}
-	if (target) {
-		group->n_planned_targets += target->n_planned_sources++ == 0;
-		touch(scan, target);
-	}
-	source->destination = target;
+static void redirect(struct scan *scan, struct found_source *source, struct found_target *target)
+{
+	if (source->target)
+		set_sources(scan, source->target, source->target->n_sources - 1);
+	if (target)
+		set_sources(scan, target, target->n_sources + 1);
+	source->target = target;
+	source->change.target = target ? target->change.target : NULL;
 	if (!source->changed)
-		TAILQ_INSERT_TAIL(&scan->changed, source, in_scan);
+		TAILQ_INSERT_TAIL(&scan->changes.sources, &source->change, link);
 	source->changed = true;
 }
 
-/* Near the descriptor limit a retry is refused the very parts that the old source still holds. */
-static bool retry_did_no_better(const struct scan *scan, const struct source *old,
-				const struct source *fresh)
+static int open_source(struct scan *scan, const struct source_spec *spec, struct found_source **ret)
 {
-	return old && scan->retries && !atomic_load(&old->dead) && source_count_refusals(old) > 0 &&
-	       source_count_refusals(fresh) >= source_count_refusals(old) &&
-	       old->place.cpu == fresh->place.cpu && old->place.tid == fresh->place.tid &&
-	       old->refused_cgroup == fresh->refused_cgroup;
-}
-
-int scan_open(struct scan *scan, const struct source_spec *spec, struct source **ret)
-{
-	struct source *old = spec->replaces;
-	struct target *target;
+	CLEANUP(freep) struct found_source *found = calloc(1, sizeof(*found));
 	struct source *source;
-	const int r = admit(scan, spec->labels, old, &target) ?: source_open(scan, spec, &source);
 
-	if (r != 0)
-		return r;
-	if (old && old->destination == target && retry_did_no_better(scan, old, source)) {
-		source_free(source);
-		*ret = old;
-		return 0;
-	}
-	if (!target)
-		target = target_new(scan->group, spec->labels, spec->info_labels);
-	if (!target) {
-		source_free(source);
+	if (!found)
 		return -ENOMEM;
-	}
-	source->fresh = true;
-	redirect(scan, source, target);
-	if (old)
-		scan_close(scan, old);
-	*ret = source;
+
+	const int r = scan->provider->ops->open(scan->provider, spec, &scan->changes.outcome.report,
+						&source);
+	if (r < 0)
+		return r;
+	source->unread = true;
+	*found = (struct found_source){.change = {.source = source, .is_new = true},
+				       .cpu = spec->place.cpu,
+				       .tid = spec->place.tid,
+				       .refused_cgroup = source->refused_cgroup};
+	for (size_t i = 0; i < source->n_parts; i++)
+		found->n_refusals += source->parts[i].refusal != 0;
+	LIST_INSERT_HEAD(&scan->sources, found, link);
+	*ret = STEAL(found);
 	return 0;
 }
 
-void scan_close(struct scan *scan, struct source *source)
+void scan_close(struct scan *scan, struct found_source *source)
 {
+	if (scan->provider->ops->stop)
+		scan->provider->ops->stop(scan->provider, source->change.source);
 	redirect(scan, source, NULL);
-	if (!source->fresh)
+	if (!source->change.is_new)
 		return;
-	TAILQ_REMOVE(&scan->changed, source, in_scan);
-	source_free(source);
+	TAILQ_REMOVE(&scan->changes.sources, &source->change, link);
+	source_close(source->change.source);
+	forget_source(source);
 }
 
-int scan_relabel(struct scan *scan, struct source *source, const char *labels)
+static bool is_dead(const struct found_source *source)
 {
-	struct target *target;
+	return atomic_load(&source->change.source->dead);
+}
+
+/* Near the descriptor limit a retry is refused the very parts that the old source still holds. */
+static bool retry_did_no_better(const struct scan *scan, const struct found_source *old,
+				const struct found_source *fresh)
+{
+	return scan->limits.retries && !is_dead(old) && old->n_refusals > 0 &&
+	       fresh->n_refusals >= old->n_refusals && old->cpu == fresh->cpu &&
+	       old->tid == fresh->tid && old->refused_cgroup == fresh->refused_cgroup;
+}
+
+int scan_open(struct scan *scan, const struct source_spec *spec, struct found_source **source)
+{
+	struct found_source *old = *source;
+	struct found_source *fresh;
+	struct found_target *target;
+	const int r = admit(scan, spec->labels, old, &target) ?: open_source(scan, spec, &fresh);
+
+	if (r != 0)
+		return r;
+	if (old && old->target == target && retry_did_no_better(scan, old, fresh)) {
+		scan_close(scan, fresh);
+		return 0;
+	}
+	if (!target && !(target = add_target(scan, spec->labels, spec->info_labels))) {
+		scan_close(scan, fresh);
+		return -ENOMEM;
+	}
+	redirect(scan, fresh, target);
+	if (old)
+		scan_close(scan, old);
+	*source = fresh;
+	return 0;
+}
+
+int scan_relabel(struct scan *scan, struct found_source *source, const char *labels)
+{
+	struct found_target *target;
 	const int r = admit(scan, labels, source, &target);
 
-	if (r != 0 || target == source->destination)
+	if (r != 0 || target == source->target)
 		return r;
-	if (!target)
-		target = target_new(scan->group, labels, NULL);
-	if (!target)
+	if (!target && !(target = add_target(scan, labels, NULL)))
 		return -ENOMEM;
 	redirect(scan, source, target);
 	return 0;
@@ -125,12 +249,33 @@ int scan_relabel(struct scan *scan, struct source *source, const char *labels)
 
 void scan_drop(struct scan *scan, size_t n)
 {
-	scan->n_untried += n;
+	scan->changes.outcome.n_dropped += n;
 }
 
 void scan_report(struct scan *scan, enum reason reason, const char *detail)
 {
-	scan->report = (struct availability){reason, detail};
+	scan->changes.outcome.report = (struct availability){reason, detail};
+}
+
+bool scan_should_reopen(const struct scan *scan, const struct found_source *source)
+{
+	return is_dead(source) || (scan->limits.retries && source->n_refusals > 0);
+}
+
+struct source *scan_source(const struct found_source *source)
+{
+	return source->change.source;
+}
+
+bool scan_is_first(const struct scan *scan)
+{
+	return !scan->has_run;
+}
+
+void scan_begin(struct scan *scan, const struct scan_limits *limits)
+{
+	scan->limits = *limits;
+	scan->changes.outcome = (struct scan_outcome){0};
 }
 
 static int compare_digests(const void *left, const void *right)
@@ -153,127 +298,46 @@ static size_t count_distinct(uint64_t *digests, size_t n)
 	return distinct;
 }
 
-int scan_run(struct scan *scan)
+void scan_end(struct scan *scan, int result)
 {
-	struct group *group = scan->group;
-
-	scan->touched_end = &scan->touched;
-	scan->n_dropped = scan->n_untried = 0;
-	scan->out_of_series = false;
-	scan->report = (struct availability){0};
-
-	const int r = group->ops->scan(group->state, scan);
-	scan->failure = MIN(r, 0);
-	scan->n_dropped = count_distinct(scan->dropped, scan->n_dropped) + scan->n_untried;
+	scan->changes.outcome.failure = MIN(result, 0);
+	scan->changes.outcome.n_dropped += count_distinct(scan->dropped, scan->n_dropped);
 	free(STEAL(scan->dropped));
-	scan->dropped_capacity = 0;
-	free(STEAL(scan->part_cpus));
-	return r;
+	scan->n_dropped = scan->dropped_capacity = 0;
+	scan->has_run = true;
+	if (scan->provider->ops->end_scan)
+		scan->provider->ops->end_scan(scan->provider);
 }
 
-int scan_bind(struct scan *scan)
+const struct changes *scan_changes(const struct scan *scan)
 {
-	for (struct target *target = scan->touched; target; target = target->next_touched)
-		if (target->n_planned_sources > 0 && target_bind(target) < 0)
-			return -ENOMEM;
-	return 0;
+	return &scan->changes;
 }
 
-/* Reads what leaves a target a last time, and what may take a series over. */
-static void read_before_change(struct scan *scan, uint64_t now)
+void scan_clear_changes(struct scan *scan)
 {
-	struct source *source;
+	for (struct source_change *change = TAILQ_FIRST(&scan->changes.sources), *next; change;
+	     change = next) {
+		struct found_source *source = CONTAINER_OF(change, struct found_source, change);
 
-	TAILQ_FOREACH (source, &scan->changed, in_scan) {
-		if (source->fresh)
-			continue;
-		if (source->external)
-			group_read_external(scan->group);
-		source_read(source, now, true);
+		next = TAILQ_NEXT(change, link);
+		source->changed = change->is_new = false;
+		if (!source->target)
+			forget_source(source);
 	}
-	for (struct target *target = scan->touched; target; target = target->next_touched) {
-		const bool flips = target->live != (target->n_planned_sources > 0);
-
-		/* Counts from before now may be in the series already, through another counter. */
-		target->overlaps = (flips && target_sync(target, now)) || target->live;
+	for (struct target_change *change = STAILQ_FIRST(&scan->changes.targets), *next; change;
+	     change = next) {
+		next = STAILQ_NEXT(change, link);
+		CONTAINER_OF(change, struct found_target, change)->changed = false;
+		/* It came and went within the scan. */
+		if (!change->target->bound)
+			scan_forget(scan, change->target);
 	}
+	TAILQ_INIT(&scan->changes.sources);
+	STAILQ_INIT(&scan->changes.targets);
 }
 
-static void move_source(struct group *group, struct source *source)
+size_t scan_count_series(const struct scan *scan)
 {
-	if (source->fresh) {
-		TAILQ_INSERT_TAIL(&group->sources, source, in_group);
-		source->discards = source->destination->overlaps;
-	} else {
-		source_detach(source);
-	}
-	if (source->destination) {
-		source_attach(source, source->destination);
-		return;
-	}
-	if (group->cursor == source)
-		group->cursor = TAILQ_NEXT(source, in_group);
-	TAILQ_REMOVE(&group->sources, source, in_group);
-}
-
-static void settle_targets(struct scan *scan, uint64_t now)
-{
-	while (scan->touched) {
-		struct target *target = scan->touched;
-
-		scan->touched = STEAL(target->next_touched);
-		target->touched = false;
-		if (target->bound)
-			target_settle(target, now);
-		else
-			target_free(target);
-	}
-}
-
-static void take_baselines(struct scan *scan, uint64_t now)
-{
-	struct group *group = scan->group;
-	bool discarded = false;
-
-	while (!TAILQ_EMPTY(&scan->changed)) {
-		struct source *source = TAILQ_FIRST(&scan->changed);
-
-		TAILQ_REMOVE(&scan->changed, source, in_scan);
-		source->changed = source->fresh = false;
-		if (!source->destination) {
-			source_free_later(source, group->collector->executor);
-			continue;
-		}
-		if (source->discards && source->external && !discarded) {
-			group->ops->read(group->state);
-			discarded = true;
-		}
-		if (source->discards)
-			source_read(source, now, false);
-		source->discards = false;
-	}
-}
-
-void scan_apply(struct scan *scan, uint64_t now)
-{
-	struct group *group = scan->group;
-	struct source *source;
-
-	read_before_change(scan, now);
-	TAILQ_FOREACH (source, &scan->changed, in_scan)
-		move_source(group, source);
-	settle_targets(scan, now);
-	if (group->ops) {
-		if (group->ops->settle)
-			group->ops->settle(group->state);
-		take_baselines(scan, now);
-	}
-
-	group->status_changed |= group->report.reason != scan->report.reason;
-	group->report = scan->report;
-	group->n_dropped = scan->n_dropped;
-	group->out_of_series = scan->out_of_series;
-	group->wants_scan |= scan->failure < 0;
-	group->scan_failure = scan->failure;
-	group->scan_state = SCAN_IDLE;
+	return atomic_load(&scan->n_series);
 }

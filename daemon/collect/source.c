@@ -1,202 +1,88 @@
-/* Opens and closes the kernel groups of a source. */
-#include <fcntl.h>
-#include <sys/stat.h>
+#include "daemon/collect/source.h"
 
-#include "daemon/collect/live.h"
-#include "lib/host/topology.h"
+#include "daemon/collect/tally.h"
 
-static int read_part_cpus(struct scan *scan)
+#define TIME_BETWEEN_SPLITS (600 * NSEC_PER_SEC)
+
+/* Counts a part that is starved or refused in, or out of, its group's health and its target. */
+static void account(struct source *source, const struct source_part *part, bool begins)
 {
-	const struct plan_group *group = scan->group->planned;
-	CLEANUP(freep) struct cpuset *cpus = calloc(group->n_parts, sizeof(*cpus));
+	struct group_state *group = source->target->group;
+	struct part_health *health = &group->parts[part->number];
+	const size_t step = begins ? 1 : SIZE_MAX;
 
-	if (!cpus)
-		return -ENOMEM;
-	for (size_t i = 0; i < group->n_parts; i++) {
-		const int r = group->parts[i].class == EVENT_CORE
-				      ? pmu_read_cpus(scan->group->context.kernel,
-						      group->parts[i].pmu, &cpus[i])
-				      : 0;
-
-		/* The wrong kind of core would count the wrong event, so no guess is made. */
-		if (r < 0 && !is_shortage(r))
-			scan_report(
-				scan, REASON_UNSUPPORTED,
-				"the `cpus` file of a core PMU in sysfs cannot be read, or is no "
-				"list of CPUs; check --path.sysfs");
-		if (r < 0)
-			return r;
+	if (part->state == PART_STARVED) {
+		health->n_starved += step;
+	} else if (part->state == PART_REFUSED) {
+		health->n_refused += step;
+		group->n_refused += step;
+	} else {
+		return;
 	}
-	scan->part_cpus = STEAL(cpus);
-	return 0;
-}
-
-static bool bound_to_one_kind_of_core(const struct scan *scan, const struct source_spec *spec)
-{
-	return scan->group->context.host->hybrid && !spec->external && !spec->part &&
-	       spec->place.kind != PLACE_TASK;
-}
-
-static bool has_part(const struct scan *scan, const struct source_spec *spec, size_t index)
-{
-	const struct plan_part *part = &scan->group->planned->parts[index];
-
-	if (spec->part)
-		return part == spec->part;
-	return part->class != EVENT_CORE || !bound_to_one_kind_of_core(scan, spec) ||
-	       cpuset_has(&scan->part_cpus[index], spec->place.cpu);
-}
-
-static size_t counter_size(size_t n_members)
-{
-	return reading_size(n_members) + roundup(n_members * sizeof(int), sizeof(uint64_t));
-}
-
-/* One allocation: the source, its counters, its timers, and the baselines and descriptors. */
-static struct source *source_new(const struct scan *scan, const struct source_spec *spec)
-{
-	const struct plan_group *group = scan->group->planned;
-	size_t n_counters = 0;
-	size_t tail = group->n_core_kinds * sizeof(struct core_timer);
-
-	for (size_t i = 0; i < group->n_parts; i++) {
-		if (!has_part(scan, spec, i))
-			continue;
-		n_counters++;
-		tail += spec->external ? 0 : counter_size(group->parts[i].n_members);
+	if (begins && part->state == PART_REFUSED) {
+		health->refusal = part->refusal;
+		health->refused_member = part->refused_member;
+		health->refused_place = source->place;
 	}
-
-	const size_t head = roundup(sizeof(struct source) + n_counters * sizeof(struct counter),
-				    sizeof(uint64_t));
-	struct source *source = calloc(1, head + tail);
-	if (!source)
-		return NULL;
-
-	source->timers = (void *)((char *)source + head);
-
-	char *room = (void *)(source->timers + group->n_core_kinds);
-	for (size_t i = 0; i < group->n_parts; i++) {
-		if (!has_part(scan, spec, i))
-			continue;
-
-		struct counter *counter = &source->counters[source->n_counters++];
-		counter->part = (uint32_t)i;
-		if (spec->external)
-			continue;
-		counter->baseline = (void *)room;
-		counter->fds = (void *)(room + reading_size(group->parts[i].n_members));
-		room += counter_size(group->parts[i].n_members);
-	}
-	source->kernel = scan->group->context.kernel;
-	source->place = spec->place;
-	source->external = spec->external;
-	return source;
+	group->status_changed = true;
+	tally_block(source->target, source_planned(source, part), begins);
 }
 
-/* Losing a target while it is opened is an everyday race, and no refusal. */
-static bool place_is_gone(const struct source *source, int code)
+void source_attach(struct source *source, struct target *target)
 {
-	struct cpuset online;
-
-	if (source->place.kind == PLACE_TASK)
-		return code == -ESRCH || code == -ENODEV;
-	if (code == -ENOENT && source->place.kind == PLACE_CGROUP)
-		return faccessat(source->place.cgroup_fd, "cgroup.procs", F_OK, 0) < 0;
-	return code == -ENODEV && topology_online(source->kernel, &online) == 0 &&
-	       !cpuset_has(&online, source->place.cpu);
+	source->target = target;
+	LIST_INSERT_HEAD(&target->sources, source, in_target);
+	target->group->n_descriptors += source->n_descriptors;
+	for (size_t i = 0; i < source->n_parts; i++)
+		account(source, &source->parts[i], true);
 }
 
-static int open_counter(struct source *source, struct counter *counter,
-			const struct plan_group *group, const struct pmu *unit)
+void source_detach(struct source *source)
 {
-	const struct plan_part *part = &group->parts[counter->part];
-	struct event_code codes[PART_MAX_MEMBERS];
-	struct stat directory;
-	size_t refused = 0;
-
-	for (size_t i = 0; i < part->n_members; i++) {
-		codes[i] = part->codes[i];
-		if (unit)
-			codes[i].type = unit->type;
-	}
-
-	int r = counter_open(source->kernel, codes, part->n_members, &source->place, counter->fds,
-			     &refused);
-	if (r == 0 && group->sample) {
-		/* The sampled event is the last, behind any leader that it needs. */
-		refused = part->n_members - 1;
-		r = ring_map(source->kernel, counter->fds[refused], group->sample->ring_size,
-			     &source->ring);
-		if (r < 0)
-			counter_close(source->kernel, counter->fds, part->n_members);
-	}
-	counter->progressed_at = counter->baseline_at = source->kernel->now(source->kernel);
-	if (r == 0) {
-		counter->baseline->n_values = part->n_members;
-		return 0;
-	}
-	counter->state = COUNTER_REFUSED;
-	counter->refusal = r;
-	counter->refused_member = (uint32_t)refused;
-	if (source->place.kind == PLACE_CGROUP && fstat(source->place.cgroup_fd, &directory) == 0)
-		source->refused_cgroup = directory.st_ino;
-	return place_is_gone(source, r) ? -ESRCH : 0;
+	for (size_t i = 0; i < source->n_parts; i++)
+		account(source, &source->parts[i], false);
+	source->target->group->n_descriptors -= source->n_descriptors;
+	LIST_REMOVE(source, in_target);
+	source->target = NULL;
 }
 
-/* They only make estimates better, so a source does without those that do not open. */
-static void open_timers(struct source *source, const struct plan_group *group)
+static void sum_levels(struct target *target)
 {
-	while (source->n_timers < group->n_core_kinds &&
-	       core_timer_open(source->kernel, &group->core_kinds[source->n_timers], &source->place,
-			       &source->timers[source->n_timers]) == 0)
-		source->n_timers++;
+	const struct source *source;
+
+	LIST_FOREACH (source, &target->sources, in_target)
+		for (size_t i = 0; i < source->n_parts; i++)
+			tally_clear_levels(target, source_planned(source, &source->parts[i]));
+	LIST_FOREACH (source, &target->sources, in_target)
+		for (size_t i = 0; i < source->n_parts; i++)
+			if (source->parts[i].levels)
+				tally_add_levels(target, source_planned(source, &source->parts[i]),
+						 source->parts[i].levels);
 }
 
-int source_open(struct scan *scan, const struct source_spec *spec, struct source **ret)
+void source_read(struct source *source, uint64_t now, bool final)
 {
-	const int listed = bound_to_one_kind_of_core(scan, spec) && !scan->part_cpus
-				   ? read_part_cpus(scan)
-				   : 0;
-
-	if (listed < 0)
-		return listed;
-
-	struct source *source = source_new(scan, spec);
-	if (!source)
-		return -ENOMEM;
-	source->opened_at = source->kernel->now(source->kernel);
-	source->unread = true;
-	for (size_t i = 0; i < source->n_counters && !spec->external; i++) {
-		const int r = open_counter(source, &source->counters[i], scan->group->planned,
-					   spec->unit);
-
-		if (r < 0) {
-			source_free(source);
-			return r;
-		}
-	}
-	open_timers(source, scan->group->planned);
-	*ret = source;
-	return 0;
+	if (!source->ops->read)
+		return;
+	source->ops->read(source, now, final);
+	source->discards = false;
+	source->unread = false;
+	if (source->target->group->has_levels)
+		sum_levels(source->target);
 }
 
-static void close_counters(struct job *job)
+void source_close(struct source *source)
+{
+	if (source->ops->close)
+		source->ops->close(source);
+	free(source);
+}
+
+static void close_on_worker(struct job *job)
 {
 	struct source *source = CONTAINER_OF(job, struct source, closing);
 
-	ring_unmap(source->kernel, &source->ring);
-	for (size_t i = 0; i < source->n_timers; i++)
-		core_timer_close(source->kernel, &source->timers[i]);
-	/* A counter that did not open has no values. */
-	for (size_t i = 0; i < source->n_counters && !source->external; i++)
-		counter_close(source->kernel, source->counters[i].fds,
-			      (size_t)source->counters[i].baseline->n_values);
-}
-
-void source_free(struct source *source)
-{
-	close_counters(&source->closing);
-	free(source);
+	source->ops->close(source);
 }
 
 static void free_closed(struct job *job)
@@ -204,34 +90,90 @@ static void free_closed(struct job *job)
 	free(CONTAINER_OF(job, struct source, closing));
 }
 
-void source_free_later(struct source *source, struct executor *executor)
+void source_close_later(struct source *source, struct executor *executor)
 {
-	if (source->external) {
-		source_free(source);
+	source->closing = (struct job){.work = close_on_worker, .done = free_closed};
+	if (source->ops->close)
+		executor->submit(executor, WORKER_CLOSE, &source->closing);
+	else
+		free(source);
+}
+
+void source_ask_reopen(struct source *source)
+{
+	atomic_store(&source->dead, true);
+	source->target->group->needs_scan = true;
+}
+
+/* Parts that could run if they were smaller are split by a new plan. */
+static void consider_split(const struct group_state *group, const struct plan_part *part)
+{
+	struct collector *collector = group->collector;
+	const uint64_t now = collector->kernel->now(collector->kernel);
+
+	if (part->class != EVENT_CORE || part->n_members - part->has_clock == 1 ||
+	    part->coverage == 0 || part->codes[0].pinned || now < collector->next_split)
 		return;
+	collector->needs_new_plan = true;
+	collector->next_split = now + TIME_BETWEEN_SPLITS;
+}
+
+void source_set_state(struct source *source, struct source_part *part, enum part_state state)
+{
+	if (part->state == state)
+		return;
+	account(source, part, false);
+	part->state = state;
+	account(source, part, true);
+	if (state == PART_DEAD)
+		source_ask_reopen(source);
+	if (state == PART_STARVED)
+		consider_split(source->target->group, source_planned(source, part));
+}
+
+void source_refuse(struct source *source, struct source_part *part, const struct refusal *refusal)
+{
+	if (part->state == PART_REFUSED && part->refusal == refusal->code)
+		return;
+	account(source, part, false);
+	part->state = PART_REFUSED;
+	part->refusal = refusal->code;
+	part->refused_member = refusal->member;
+	source->place = (struct counter_place){.kind = PLACE_CPU, .cpu = refusal->cpu};
+	account(source, part, true);
+}
+
+static struct part_times *history_of(const struct source *source, const struct source_part *part)
+{
+	return &source->target->times[source_planned(source, part)->first_twin];
+}
+
+uint64_t source_part_ran_at(const struct source *source, const struct source_part *part)
+{
+	return history_of(source, part)->ran_at;
+}
+
+void source_add_times(struct source *source, const struct source_part *part, uint64_t enabled,
+		      uint64_t running)
+{
+	const struct part_times *times = &source->target->times[part->number];
+
+	series_set(times->enabled, times->enabled->value + (double)enabled);
+	series_set(times->running, times->running->value + (double)running);
+}
+
+void source_add_counts(struct source *source, const struct source_part *part, const double *deltas,
+		       uint64_t running, uint64_t now)
+{
+	struct part_times *history = history_of(source, part);
+
+	if (running > 0) {
+		history->ran_at = MAX(now, 1U);
+		history->unmeasured = false;
+	} else if (!deltas && history->ran_at == 0) {
+		history->unmeasured = true;
+		tally_withhold(source->target, source_planned(source, part));
 	}
-	source->closing = (struct job){.work = close_counters, .done = free_closed};
-	executor->submit(executor, LANE_CLOSE, &source->closing);
-}
-
-size_t source_count_refusals(const struct source *source)
-{
-	size_t n = 0;
-
-	for (size_t i = 0; i < source->n_counters; i++)
-		n += source->counters[i].refusal != 0;
-	return n;
-}
-
-int source_refusal(const struct source *source)
-{
-	for (size_t i = 0; i < source->n_counters; i++)
-		if (source->counters[i].refusal != 0)
-			return source->counters[i].refusal;
-	return 0;
-}
-
-bool source_needs_reopen(const struct scan *scan, const struct source *source)
-{
-	return atomic_load(&source->dead) || (scan->retries && source_refusal(source) != 0);
+	if (deltas && !history->unmeasured)
+		tally_add(source->target, source_planned(source, part), deltas);
 }

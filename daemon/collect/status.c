@@ -1,5 +1,6 @@
-/* Whether an event or a formula is being counted now, and if not, why. */
-#include "daemon/collect/live.h"
+#include "daemon/collect/status.h"
+
+#include "daemon/collect/group.h"
 #include "lib/count/diagnose.h"
 
 enum {
@@ -9,38 +10,18 @@ enum {
 static enum reason explain_refusal(const struct group *group, size_t part, int code, size_t member,
 				   const struct counter_place *place, struct error *detail)
 {
-	return diagnose_open(group->collector->kernel, code,
-			     group->planned->parts[part].names[member], place, detail);
-}
-
-bool group_first_trouble(const struct group *group, struct error *cause)
-{
-	const char *detail = group->create_detail ?: group->scan.report.detail;
-	const struct source *source;
-
-	if (detail)
-		return error_set(cause, true, "%s", detail);
-	TAILQ_FOREACH (source, &group->scan.changed, in_scan) {
-		for (const struct counter *counter = source->counters;
-		     counter < source->counters + source->n_counters; counter++) {
-			if (counter->refusal == 0)
-				continue;
-			explain_refusal(group, counter->part, counter->refusal,
-					counter->refused_member, &source->place, cause);
-			return true;
-		}
-	}
-	return false;
+	return diagnose_open(group->state.collector->kernel, code,
+			     group->state.planned->parts[part].names[member], place, detail);
 }
 
 /* At most what a scope holds beside its sources, to follow tasks or to share counters out. */
 static size_t scope_descriptors(const struct group *group)
 {
-	const struct plan_group *planned = group->planned;
-	const size_t n_cpus = cpuset_count(group->context.online);
+	const struct plan_group *planned = group->state.planned;
+	const size_t n_cpus = cpuset_count(group->discovery.context.online);
 	size_t needed = BPF_DESCRIPTORS;
 
-	if (planned->config->scope != SCOPE_CGROUP)
+	if (planned->config->scope->place != PLACE_CGROUP)
 		return plan_follows_tasks(planned->config) ? n_cpus : 0;
 	for (size_t i = 0; i < planned->n_parts; i++)
 		needed += planned->parts[i].n_members * n_cpus;
@@ -52,7 +33,7 @@ static size_t descriptors_needed(const struct collector *collector)
 	size_t needed = 0;
 
 	for (size_t i = 0; i < collector->n_groups; i++)
-		needed += collector->groups[i]->n_descriptors +
+		needed += collector->groups[i]->state.n_descriptors +
 			  scope_descriptors(collector->groups[i]);
 	return counter_limit_for(needed);
 }
@@ -61,7 +42,7 @@ static struct availability part_status(const struct group *group, size_t part)
 {
 	static _Thread_local struct error detail;
 	const struct part_health *health = &group->parts[part];
-	const struct collector *collector = group->collector;
+	const struct collector *collector = group->state.collector;
 
 	if (health->n_refused > 0) {
 		const enum reason reason =
@@ -77,7 +58,7 @@ static struct availability part_status(const struct group *group, size_t part)
 		return (struct availability){
 			REASON_STARVED,
 			diagnose_starved(collector->plan->host->nmi_watchdog,
-					 plan_follows_tasks(group->planned->config))};
+					 plan_follows_tasks(group->state.planned->config))};
 	return (struct availability){0};
 }
 
@@ -86,9 +67,10 @@ static struct availability group_status(const struct group *group, enum reason p
 {
 	if (planned != REASON_NONE)
 		return (struct availability){planned, detail};
-	if (group->create_reason != REASON_NONE)
-		return (struct availability){group->create_reason, group->create_detail};
-	return group->report;
+	if (group->discovery.failure != REASON_NONE)
+		return (struct availability){group->discovery.failure,
+					     group->discovery.failure_detail};
+	return group->outcome.report;
 }
 
 struct availability collector_count_status(const struct collector *collector, size_t group,
@@ -124,5 +106,7 @@ const char *collector_group_note(const struct collector *collector, size_t group
 {
 	const struct group *running = collector->groups[group];
 
-	return running->ops && running->ops->note ? running->ops->note(running->state) : NULL;
+	return running->discovery.ops && running->discovery.ops->note
+		       ? running->discovery.ops->note(running->discovery.state)
+		       : NULL;
 }

@@ -1,5 +1,5 @@
-/* What a target makes of its deltas: totals, and formulas over intervals. */
-#include "daemon/collect/live.h"
+#include "daemon/collect/tally.h"
+
 #include <math.h>
 
 #define SMOOTHING_SECONDS 60.0
@@ -14,14 +14,14 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 
 		if (slot->settled && deltas[feed->member] == 0)
 			continue;
-		slot->fed = true;
+		slot->measured = true;
 		if (feed->level)
 			continue;
 		slot->sum += feed->weight * deltas[feed->member];
 		if (feed->slot >= n_counts)
 			continue;
 
-		/* A sum that went down stays in debt until it has made up for it. */
+		/* A total never falls, so a fall of the sum is taken off its later rises. */
 		const struct claim *claim = &target->claims[feed->slot];
 		const double gain = MAX(slot->sum, 0);
 		slot->sum -= gain;
@@ -38,7 +38,7 @@ void tally_withhold(struct target *target, const struct plan_part *part)
 	     feed++) {
 		struct slot *slot = &target->slots[feed->slot];
 
-		slot->fed = slot->settled = false;
+		slot->measured = slot->settled = false;
 		/* A total that was taken over from another group stands, as it was measured. */
 		if (feed->slot < target->group->planned->n_counts &&
 		    claim_owns(&target->claims[feed->slot]) &&
@@ -47,47 +47,26 @@ void tally_withhold(struct target *target, const struct plan_part *part)
 	}
 }
 
-/* Calls `visit` for each level that a counter of the target holds. */
-static void walk_levels(struct target *target,
-			void (*visit)(struct target *target, size_t slot, double value))
+void tally_clear_levels(struct target *target, const struct plan_part *part)
 {
-	const struct source *source;
+	for (size_t i = 0; i < part->n_feeds; i++)
+		if (part->feeds[i].level)
+			target->slots[part->feeds[i].slot].sum = 0;
+}
 
-	LIST_FOREACH (source, &target->sources, in_target) {
-		for (size_t i = 0; i < source->n_counters; i++) {
-			const struct counter *counter = &source->counters[i];
-			const struct plan_part *part =
-				&target->group->planned->parts[counter->part];
+void tally_add_levels(struct target *target, const struct plan_part *part, const uint64_t *levels)
+{
+	for (const struct plan_feed *feed = part->feeds; feed < part->feeds + part->n_feeds;
+	     feed++) {
+		struct slot *slot = &target->slots[feed->slot];
 
-			for (const struct plan_feed *feed = part->feeds;
-			     feed < part->feeds + part->n_feeds; feed++)
-				if (feed->level)
-					visit(target, feed->slot,
-					      feed->weight * (double)counter->baseline
-								     ->values[feed->member]);
-		}
+		if (!feed->level)
+			continue;
+		slot->sum += feed->weight * (double)levels[feed->member];
+		if (feed->slot < target->group->planned->n_counts &&
+		    claim_owns(&target->claims[feed->slot]) && slot->measured && slot->blocked == 0)
+			series_set(target->claims[feed->slot].series, slot->sum);
 	}
-}
-
-static void clear_level(struct target *target, size_t slot, UNUSED double value)
-{
-	target->slots[slot].sum = 0;
-}
-
-static void add_level(struct target *target, size_t index, double value)
-{
-	struct slot *slot = &target->slots[index];
-
-	slot->sum += value;
-	if (index < target->group->planned->n_counts && claim_owns(&target->claims[index]) &&
-	    slot->fed && slot->blocked == 0)
-		series_set(target->claims[index].series, slot->sum);
-}
-
-void tally_levels(struct target *target)
-{
-	walk_levels(target, clear_level);
-	walk_levels(target, add_level);
 }
 
 static void begin_window(struct target *target, size_t index, uint64_t now)
@@ -180,7 +159,7 @@ void tally_block(struct target *target, const struct plan_part *part, bool block
 			hide_metric(target, i);
 }
 
-static void sample_metric(struct target *target, size_t index, uint64_t now)
+static void tick_metric(struct target *target, size_t index, uint64_t now)
 {
 	const struct plan_metric *metric = &target->group->planned->metrics[index];
 	const uint64_t elapsed = count_delta(target->windows[index].began_at, now);
@@ -191,7 +170,7 @@ static void sample_metric(struct target *target, size_t index, uint64_t now)
 	for (size_t i = 0; i < metric->formula->n_terms; i++) {
 		const struct slot *slot = &target->slots[metric->first_slot + i];
 
-		measured &= slot->fed;
+		measured &= slot->measured;
 		spoiled |= slot->spoiled;
 		blocked |= slot->blocked > 0;
 	}
@@ -207,13 +186,13 @@ static void sample_metric(struct target *target, size_t index, uint64_t now)
 	}
 }
 
-void tally_sample(struct target *target, uint64_t now)
+void tally_tick(struct target *target, uint64_t now)
 {
 	const struct plan_group *group = target->group->planned;
 
 	for (size_t i = 0; i < group->n_metrics; i++)
 		if (group->metrics[i].reason == REASON_NONE)
-			sample_metric(target, i, now);
+			tick_metric(target, i, now);
 }
 
 void tally_end(struct target *target, uint64_t now)
@@ -221,7 +200,7 @@ void tally_end(struct target *target, uint64_t now)
 	const struct plan_group *group = target->group->planned;
 
 	if (target->group->collector->whole_run) {
-		tally_sample(target, now);
+		tally_tick(target, now);
 		return;
 	}
 	for (size_t i = 0; i < group->n_metrics; i++)

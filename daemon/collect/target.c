@@ -1,12 +1,6 @@
-/* A target's series, and its life from its first source to the end of its linger. */
+#include "daemon/collect/target.h"
+
 #include <string.h>
-
-#include "daemon/collect/live.h"
-
-static size_t count_claims(const struct plan_group *group)
-{
-	return group->n_counts + group->n_metrics * CLAIMS_PER_METRIC;
-}
 
 /* Hands out the next piece of one allocation; with no `base`, only adds up the sizes. */
 static void *carve(char *base, size_t *used, size_t count, size_t size)
@@ -32,40 +26,24 @@ static size_t lay_out(struct target *target, char *base, const struct plan_group
 	target->slots = carve(base, &used, group->n_slots, sizeof(struct slot));
 	target->smoothed = carve(base, &used, group->n_slots - group->n_counts, sizeof(double));
 	target->windows = carve(base, &used, group->n_metrics, sizeof(struct window));
-	target->claims = carve(base, &used, count_claims(group), sizeof(struct claim));
+	target->claims = carve(base, &used, target_count_claims(group), sizeof(struct claim));
 	target->times = carve(base, &used, group->n_parts, sizeof(struct part_times));
 	target->labels = carve_text(base, &used, labels);
 	target->info_labels = carve_text(base, &used, info_labels);
 	return used;
 }
 
-struct target *target_new(struct group *group, const char *labels, const char *info_labels)
+struct target *target_new(struct group_state *group, const struct plan_group *planned,
+			  const char *labels, const char *info_labels)
 {
 	struct target sizing;
-	struct target *target =
-		calloc(1, lay_out(&sizing, NULL, group->planned, labels, info_labels));
+	struct target *target = calloc(1, lay_out(&sizing, NULL, planned, labels, info_labels));
 
 	if (!target)
 		return NULL;
-	lay_out(target, (char *)target, group->planned, labels, info_labels);
+	lay_out(target, (char *)target, planned, labels, info_labels);
 	target->group = group;
-	if (map_put(&group->targets, target->labels, strlen(labels), target) < 0) {
-		free(target);
-		return NULL;
-	}
-	atomic_fetch_add(&group->n_series, group->planned->series_per_target);
-	atomic_fetch_add(&group->collector->n_series, group->planned->series_per_target);
 	return target;
-}
-
-void target_free(struct target *target)
-{
-	struct group *group = target->group;
-
-	map_remove(&group->targets, target->labels, strlen(target->labels));
-	atomic_fetch_sub(&group->n_series, group->planned->series_per_target);
-	atomic_fetch_sub(&group->collector->n_series, group->planned->series_per_target);
-	free(target);
 }
 
 static bool hold(const struct target *target, const struct family_spec *family, const char *labels,
@@ -121,23 +99,23 @@ static bool hold_times(struct target *target)
 	return held;
 }
 
-static bool hold_sampled(struct target *target)
+static bool hold_samples(struct target *target)
 {
-	const struct group *group = target->group;
+	const struct group_state *group = target->group;
 
 	if (group->planned->sample)
-		target->sampled =
-			sampled_new(group->collector->store, group->planned, target->labels);
-	return !group->planned->sample || target->sampled;
+		target->samples =
+			sample_series_new(group->collector->store, group->planned, target->labels);
+	return !group->planned->sample || target->samples;
 }
 
 int target_bind(struct target *target)
 {
-	const struct family_spec *info = target->group->ops->info;
+	const struct family_spec *info = target->group->planned->config->scope->info;
 
 	if (target->bound)
 		return 0;
-	if (!hold_values(target) || !hold_times(target) || !hold_sampled(target) ||
+	if (!hold_values(target) || !hold_times(target) || !hold_samples(target) ||
 	    (info && target->info_labels &&
 	     !hold(target, info, target->info_labels, &target->info))) {
 		target_unbind(target);
@@ -147,22 +125,15 @@ int target_bind(struct target *target)
 	return 0;
 }
 
-void target_unbind(struct target *target)
+static uint64_t rank(const struct claim *claim)
 {
-	const struct plan_group *group = target->group->planned;
+	const struct target *target = claim->target;
 
-	for (size_t i = 0; i < count_claims(group); i++)
-		claim_drop(&target->claims[i]);
-	for (size_t i = 0; i < group->n_parts; i++) {
-		series_release(STEAL(target->times[i].enabled));
-		series_release(STEAL(target->times[i].running));
-	}
-	series_release(STEAL(target->info));
-	sampled_free(STEAL(target->sampled));
-	target->bound = false;
+	return (uint64_t)target->group->retired << 34 | (uint64_t)!target->live << 33 |
+	       (uint64_t)!claim->gives_ipc << 32 | target->group->position;
 }
 
-void target_take_ownership(const struct claim *owner)
+static void take_ownership(const struct claim *owner)
 {
 	const struct target *target = owner->target;
 	const size_t index = (size_t)(owner - target->claims);
@@ -177,86 +148,43 @@ void target_take_ownership(const struct claim *owner)
 		series_hide(owner->series);
 }
 
-static void read_once(struct target *target, uint64_t now)
+static void elect(struct series *series)
 {
-	struct group *group = target->group;
-	const uint64_t change = group->collector->change;
-	struct source *source;
+	const struct claim *owner = series ? claim_elect(series, rank) : NULL;
 
-	if (target->synced_in == change || !target->live)
-		return;
-	target->synced_in = change;
-	group_read_external(group);
-	LIST_FOREACH (source, &target->sources, in_target)
-		source_read(source, now, true);
+	if (owner)
+		take_ownership(owner);
 }
 
-bool target_sync(struct target *target, uint64_t now)
+static void drop_claim(struct claim *claim)
 {
-	bool contested = false;
-
-	for (size_t i = 0; i < count_claims(target->group->planned); i++) {
-		const struct series *series = target->claims[i].series;
-		bool shared = false;
-
-		for (const struct claim *claim = series ? series->claims : NULL; claim;
-		     claim = claim->next)
-			shared |= claim->target != target;
-
-		/* The owner comes first, so a moment may be missed, but none is counted twice. */
-		for (const struct claim *claim = shared ? series->claims : NULL; claim;
-		     claim = claim->next)
-			read_once(claim->target, now);
-		contested |= shared;
+	if (claim->target) {
+		claim_withdraw(claim);
+		elect(claim->series);
 	}
-	return contested;
+	series_release(claim->series);
+	*claim = (struct claim){0};
+}
+
+void target_unbind(struct target *target)
+{
+	const struct plan_group *group = target->group->planned;
+
+	for (size_t i = 0; i < target_count_claims(group); i++)
+		drop_claim(&target->claims[i]);
+	for (size_t i = 0; i < group->n_parts; i++) {
+		series_release(STEAL(target->times[i].enabled));
+		series_release(STEAL(target->times[i].running));
+	}
+	series_release(STEAL(target->info));
+	sample_series_free(STEAL(target->samples));
+	target->bound = false;
 }
 
 void target_elect(struct target *target)
 {
-	for (size_t i = 0; i < count_claims(target->group->planned); i++) {
+	for (size_t i = 0; i < target_count_claims(target->group->planned); i++) {
 		claim_lodge(&target->claims[i], target);
-		if (target->claims[i].series)
-			claim_elect(target->claims[i].series);
+		elect(target->claims[i].series);
 	}
-}
-
-static void begin(struct target *target, uint64_t now)
-{
-	struct group *group = target->group;
-	const struct source *source = LIST_FIRST(&target->sources);
-
-	if (target->gone_at != 0)
-		TAILQ_REMOVE(&group->lingering, target, in_group);
-	TAILQ_INSERT_TAIL(&group->live, target, in_group);
-	group->n_live++;
-	target->live = true;
-	target->gone_at = 0;
-	tally_begin(target, source->unread && !source->discards ? source->opened_at : now);
-	if (target->info)
-		series_set(target->info, 1);
-}
-
-static void end(struct target *target, uint64_t now)
-{
-	struct group *group = target->group;
-
-	TAILQ_REMOVE(&group->live, target, in_group);
-	TAILQ_INSERT_TAIL(&group->lingering, target, in_group);
-	group->n_live--;
-	target->live = false;
-	target->gone_at = MAX(now, 1U);
-}
-
-void target_settle(struct target *target, uint64_t now)
-{
-	if (target->live == !LIST_EMPTY(&target->sources))
-		return;
-	if (target->live)
-		end(target, now);
-	else
-		begin(target, now);
-	target_elect(target);
-	if (!target->live)
-		tally_end(target, now);
 }

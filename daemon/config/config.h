@@ -2,24 +2,13 @@
 
 #include <regex.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
 
+#include "daemon/config/listen.h"
 #include "daemon/config/origin.h"
+#include "daemon/config/scope.h"
 #include "daemon/formula/formula.h"
 #include "lib/base/cpuset.h"
 #include "lib/host/host.h"
-
-enum scope {
-	SCOPE_CPU,
-	SCOPE_SYSTEM,
-	SCOPE_THREAD,
-	SCOPE_POOL,
-	SCOPE_PROCESS,
-	SCOPE_CGROUP,
-	SCOPE_UNCORE,
-};
-
-const char *scope_name(enum scope scope);
 
 /* One addend of a count: an event, or the stem of an entry of the group's `events`. */
 struct config_term {
@@ -123,7 +112,7 @@ struct config_sample {
 
 struct config_group {
 	const char *name;
-	enum scope scope;
+	const struct scope *scope;
 	uint64_t interval;         /* nanoseconds; its own or the file's */
 	const struct cpuset *cpus; /* NULL: every online CPU that is not isolated */
 	struct string_list when;
@@ -154,16 +143,6 @@ struct config_group {
 	struct origin origin;
 };
 
-struct listen_address {
-	const char *text;
-	struct sockaddr_storage address;
-	socklen_t length;
-	bool every_address; /* ":19185": IPv4 and, where the host has it, IPv6 */
-};
-
-/* Returns 0 or -EINVAL. The text is not copied. */
-int listen_address_parse(const char *text, struct listen_address *ret, struct error *error);
-
 /* A checked config. Nothing changes it once it is loaded. */
 struct config {
 	const char *path; /* NULL for the built-in default */
@@ -180,33 +159,6 @@ struct config {
 	struct arena arena;
 	atomic_uint holders;
 };
-
-/*
- * Loads a file and its includes. NULL means the system's file, or the built-in default if that is
- * missing. Returns 0, -ENOMEM, or -EINVAL for a file that is wrong or cannot be read.
- */
-int config_load(const char *path, struct config **ret, struct error *error);
-
-/* The same from memory. `name` appears in errors, and includes are relative to it. */
-int config_parse(const char *name, const char *text, size_t length, struct config **ret,
-		 struct error *error);
-
-/* What `pmcd once` was given in place of a file. */
-struct config_flags {
-	struct string_list events;  /* each -e: events with commas between them, as in perf */
-	struct string_list presets; /* each --preset */
-	pid_t command;              /* not 0: count this process and not the CPUs */
-	const char *command_name;
-};
-
-/* With neither events nor presets, gives the default config's events. */
-int config_from_flags(const struct config_flags *flags, struct config **ret, struct error *error);
-
-/*
- * A digest of the bytes of the file and all that it includes now, valid or not, for
- * --config.watch. Returns 0 or -ENOMEM.
- */
-int config_digest_files(const char *path, uint64_t *ret);
 
 /* Each hold is undone by one more config_free(). */
 struct config *config_hold(struct config *config);

@@ -135,41 +135,43 @@ static int read_description(struct loader *loader, const struct yaml_field *fiel
 	return r;
 }
 
-/* Leaves *ret as it is if there is no such key. */
-static int read_scopes(struct loader *loader, const struct yaml_field *field, unsigned *ret)
+/* Sets *scope to NULL if there is such a key and it does not list that scope. */
+static int read_scopes(struct loader *loader, const struct yaml_field *field,
+		       const struct scope **scope)
 {
 	struct yaml_list list = {0};
 	int r = yaml_list(field, &loader->scratch, &list, loader->error);
+	bool listed = list.count == 0;
 
-	if (list.count > 0)
-		*ret = 0;
 	for (size_t i = 0; i < list.count && r == 0; i++) {
-		int scope = 0;
+		const struct scope *named = NULL;
 
-		r = read_scope(loader, &list.items[i], &scope);
-		*ret |= 1U << scope;
+		r = read_scope(loader, &list.items[i], &named);
+		listed |= named == *scope;
 	}
+	if (!listed)
+		*scope = NULL;
 	return r;
 }
 
 static int read_conditions(struct loader *loader, const struct yaml_field *fields,
-			   struct config_variant *variant, unsigned *scopes)
+			   struct config_variant *variant, const struct scope **scope)
 {
 	bool smt = false;
 	const int r = read_when(loader, &fields[KEY_WHEN], &variant->when)
 		?: yaml_strings(&fields[KEY_PMU], loader->arena, &variant->pmus, loader->error)
 		?: yaml_bool(&fields[KEY_SMT], &smt, loader->error)
-		?: read_scopes(loader, &fields[KEY_SCOPE], scopes);
+		?: read_scopes(loader, &fields[KEY_SCOPE], scope);
 
 	if (fields[KEY_SMT].value)
 		variant->smt = smt ? SMT_ON : SMT_OFF;
 	return r;
 }
 
-/* Sets *scopes, a bit each, if the variant is for some scopes only. */
+/* Sets *scope to NULL if the variant is for other scopes only. */
 static int read_variant(struct loader *loader, const struct yaml_field *field,
 			struct config_count *count, struct config_variant *variant,
-			unsigned *scopes)
+			const struct scope **scope)
 {
 	const struct yaml_node *node = field->value;
 	struct yaml_field fields[N_KEYS];
@@ -179,7 +181,7 @@ static int read_variant(struct loader *loader, const struct yaml_field *field,
 
 	const int r = yaml_fields(node, "a variant", YAML_WORDS("key", keys), fields, loader->error)
 		?: read_description(loader, fields, count)
-		?: read_conditions(loader, fields, variant, scopes);
+		?: read_conditions(loader, fields, variant, scope);
 	if (r < 0)
 		return r;
 	if (fields[KEY_VARIANTS].value || !fields[KEY_SUM].value == !fields[KEY_EVENT].value)
@@ -212,8 +214,8 @@ static int unwrap_variants(struct loader *loader, struct yaml_field *field,
 	return read_description(loader, fields, count);
 }
 
-static int read_counter(struct loader *loader, const struct yaml_pair *pair, enum scope scope,
-			struct count_list *list)
+static int read_counter(struct loader *loader, const struct yaml_pair *pair,
+			const struct scope *scope, struct count_list *list)
 {
 	struct config_count count = {.origin = loader_origin(loader, pair->key)};
 	struct yaml_field field = {pair->key->text, pair->key, pair->value};
@@ -234,17 +236,17 @@ static int read_counter(struct loader *loader, const struct yaml_pair *pair, enu
 		return -ENOMEM;
 	for (size_t i = 0; i < entries.count && r == 0; i++) {
 		struct config_variant variant = {0};
-		unsigned scopes = ~0U;
+		const struct scope *applies = scope;
 
-		r = read_variant(loader, &entries.items[i], &count, &variant, &scopes);
-		if (scopes & 1U << scope)
+		r = read_variant(loader, &entries.items[i], &count, &variant, &applies);
+		if (applies)
 			variants[count.n_variants++] = variant;
 	}
 	count.variants = variants;
 	return r ?: count_list_add(loader, list, &count);
 }
 
-int read_counters(struct loader *loader, const struct yaml_field *field, enum scope scope,
+int read_counters(struct loader *loader, const struct yaml_field *field, const struct scope *scope,
 		  struct count_list *list)
 {
 	const struct yaml_pair *pairs = NULL;
@@ -254,23 +256,4 @@ int read_counters(struct loader *loader, const struct yaml_field *field, enum sc
 	for (size_t i = 0; i < count && r == 0; i++)
 		r = read_counter(loader, &pairs[i], scope, list);
 	return r;
-}
-
-bool config_when_holds(const struct host *host, const struct string_list *globs)
-{
-	for (size_t i = 0; i < globs->count; i++)
-		if (cpu_matches(&host->cpu, globs->items[i]))
-			return true;
-	return globs->count == 0;
-}
-
-bool config_variant_applies(const struct config_variant *variant, const struct host *host,
-			    const char *pmu)
-{
-	bool core = !pmu || variant->pmus.count == 0;
-
-	for (size_t i = 0; i < variant->pmus.count && !core; i++)
-		core = strcasecmp(variant->pmus.items[i], pmu) == 0;
-	return config_when_holds(host, &variant->when) && core &&
-	       variant->smt != (host->smt ? SMT_OFF : SMT_ON);
 }

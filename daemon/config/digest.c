@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "daemon/config/loader.h"
+#include "daemon/config/digest.h"
+#include "lib/base/map.h"
 
 static void add_number(uint64_t *digest, uint64_t number)
 {
@@ -111,7 +112,7 @@ uint64_t digest_group(const struct config_group *group)
 	uint64_t digest = group->cpus ? hash_bytes(0, group->cpus, sizeof(*group->cpus)) : 0;
 
 	add_text(&digest, group->name);
-	add_number(&digest, group->scope);
+	add_text(&digest, group->scope->name);
 	add_number(&digest, group->interval);
 	add_list(&digest, &group->when);
 	add_number(&digest, group->required);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/config/load.h"
 #include "daemon/config/loader.h"
 #include "daemon/config/preset.h"
 
@@ -78,9 +79,9 @@ static int confine_to_command(struct loader *loader, const struct config_flags *
 	for (size_t i = 0; i < loader->n_groups; i++) {
 		struct config_group *group = &loader->groups[i];
 
-		if (group->scope == SCOPE_UNCORE)
+		if (group->scope->uncore)
 			continue;
-		group->scope = SCOPE_PROCESS;
+		group->scope = loader->command_scope;
 		group->command = true;
 		group->matches = match;
 		group->n_matches = 1;
@@ -88,12 +89,15 @@ static int confine_to_command(struct loader *loader, const struct config_flags *
 	return 0;
 }
 
-int config_from_flags(const struct config_flags *flags, struct config **ret, struct error *error)
+int config_from_flags(const struct scope_list *scopes, const struct config_flags *flags,
+		      struct config **ret, struct error *error)
 {
 	CLEANUP(loader_release) struct loader loader = {0};
-	int r = loader_start(&loader, error);
+	int r = loader_start(&loader, scopes, error);
 
-	loader.counts_command = flags->command != 0;
+	for (size_t i = 0; flags->command && i < scopes->count; i++)
+		if (scopes->items[i]->counts_commands)
+			loader.command_scope = scopes->items[i];
 	if (r == 0 && flags->events.count > 0)
 		r = add_events(&loader, &flags->events);
 	r = r ?: add_presets(&loader, &flags->presets);

@@ -54,50 +54,31 @@ static const char *const keys[N_KEYS] = {
 	[KEY_BACKEND] = "backend",
 };
 
-static const char *const scopes[] = {
-	[SCOPE_CPU] = "cpu",       [SCOPE_SYSTEM] = "system",   [SCOPE_THREAD] = "thread",
-	[SCOPE_POOL] = "pool",     [SCOPE_PROCESS] = "process", [SCOPE_CGROUP] = "cgroup",
-	[SCOPE_UNCORE] = "uncore",
-};
-
 static const char *const backends[] = {
 	[BACKEND_AUTO] = "auto",
 	[BACKEND_BPF] = "bpf",
 	[BACKEND_KERNEL] = "kernel",
 };
 
-#define IN(scope) (1U << SCOPE_##scope)
-
-/* The keys that only some scopes take. */
 static const struct scope_rule {
 	enum group_key key;
-	unsigned scopes;
+	enum scope_key bit;
 	bool needed;
 } scope_rules[] = {
-	{KEY_SAMPLE, IN(CPU) | IN(SYSTEM), false},
-	{KEY_CPUS, IN(CPU) | IN(SYSTEM) | IN(CGROUP), false},
-	{KEY_MAX_TARGETS, ~IN(SYSTEM), false},
-	{KEY_THREAD_NAMES, IN(POOL), false},
-	{KEY_EXCLUDE, IN(CGROUP), false},
-	{KEY_BACKEND, IN(CGROUP), false},
-	{KEY_MATCH, IN(THREAD) | IN(POOL) | IN(PROCESS), true},
-	{KEY_CGROUPS, IN(CGROUP), true},
+	{KEY_SAMPLE, SCOPE_KEY_SAMPLE, false},
+	{KEY_CPUS, SCOPE_KEY_CPUS, false},
+	{KEY_MAX_TARGETS, SCOPE_KEY_MAX_TARGETS, false},
+	{KEY_THREAD_NAMES, SCOPE_KEY_THREAD_NAMES, false},
+	{KEY_EXCLUDE, SCOPE_KEY_EXCLUDE, false},
+	{KEY_BACKEND, SCOPE_KEY_BACKEND, false},
+	{KEY_MATCH, SCOPE_KEY_MATCH, true},
+	{KEY_CGROUPS, SCOPE_KEY_CGROUPS, true},
 };
 
 struct group_fields {
 	struct yaml_field at[N_KEYS];
 	const struct origin *lent[N_KEYS]; /* for a preset's key: where the preset was named */
 };
-
-const char *scope_name(enum scope scope)
-{
-	return scopes[scope];
-}
-
-int read_scope(struct loader *loader, const struct yaml_field *field, int *ret)
-{
-	return yaml_keyword(field, YAML_WORDS("scope", scopes), ret, loader->error);
-}
 
 static int apply_preset(struct loader *loader, struct group_fields *fields,
 			struct config_group *group)
@@ -133,16 +114,16 @@ static int apply_preset(struct loader *loader, struct group_fields *fields,
 }
 
 static int misplaced(struct loader *loader, const struct yaml_field *field,
-		     const struct scope_rule *rule, enum scope scope)
+		     const struct scope_rule *rule, const struct scope *scope)
 {
 	struct error valid = {""};
 
-	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++)
-		if (rule->scopes & 1U << i)
+	for (size_t i = 0; i < loader->scopes->count; i++)
+		if (loader->scopes->items[i]->keys & rule->bit)
 			error_format(&valid, "%s%s%s", valid.text, *valid.text ? ", " : "",
-				     scopes[i]);
+				     loader->scopes->items[i]->name);
 	return config_fail(loader->error, &field->key->origin,
-			   "%s does not apply to scope %s, only to: %s", field->name, scopes[scope],
+			   "%s does not apply to scope %s, only to: %s", field->name, scope->name,
 			   valid.text);
 }
 
@@ -154,7 +135,7 @@ static int check_scope(struct loader *loader, const struct yaml_field *fields,
 	for (size_t i = 0; i < ARRAY_SIZE(scope_rules); i++) {
 		const struct scope_rule *rule = &scope_rules[i];
 		const struct yaml_node *value = fields[rule->key].value;
-		const bool applies = rule->scopes & 1U << group->scope;
+		const bool applies = group->scope->keys & rule->bit;
 
 		if (value && !applies)
 			return misplaced(loader, &fields[rule->key], rule, group->scope);
@@ -164,8 +145,8 @@ static int check_scope(struct loader *loader, const struct yaml_field *fields,
 	}
 	if (missing)
 		return config_fail(loader->error, &group->origin,
-				   "scope %s needs %s, to say what is counted",
-				   scopes[group->scope], keys[missing->key]);
+				   "scope %s needs %s, to say what is counted", group->scope->name,
+				   keys[missing->key]);
 	return 0;
 }
 
@@ -174,11 +155,10 @@ static int read_settings(struct loader *loader, const struct yaml_field *fields,
 {
 	struct error *error = loader->error;
 	uint64_t max_targets = CONFIG_DEFAULT_MAX_TARGETS;
-	int scope = SCOPE_CPU;
 	int backend = BACKEND_AUTO;
 
 	const int r = yaml_string(&fields[KEY_NAME], &group->name, error)
-		?: read_scope(loader, &fields[KEY_SCOPE], &scope)
+		?: read_scope(loader, &fields[KEY_SCOPE], &group->scope)
 		?: yaml_keyword(&fields[KEY_BACKEND], YAML_WORDS("backend", backends), &backend, error)
 		?: yaml_unsigned(&fields[KEY_MAX_TARGETS], 1, MAX_TARGETS, &max_targets, error)
 		?: yaml_bool(&fields[KEY_REQUIRED], &group->required, error)
@@ -187,7 +167,6 @@ static int read_settings(struct loader *loader, const struct yaml_field *fields,
 		?: read_when(loader, &fields[KEY_WHEN], &group->when);
 	if (r < 0)
 		return r;
-	group->scope = (enum scope)scope;
 	group->backend = (enum cgroup_backend)backend;
 	group->max_targets = (size_t)max_targets;
 	if (!group->name)
@@ -221,7 +200,7 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 {
 	CLEANUP(count_list_release) struct count_list counts = {0};
 	const struct yaml_field *sample = &fields->at[KEY_SAMPLE];
-	const enum scope scope = loader->counts_command ? SCOPE_PROCESS : group->scope;
+	const struct scope *scope = loader->command_scope ?: group->scope;
 
 	const int r = read_events(loader, enter(loader, fields, KEY_EVENTS), &counts)
 		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), scope, &counts)
@@ -246,7 +225,9 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 
 static int read_group(struct loader *loader, const struct yaml_node *node)
 {
-	struct config_group group = {.interval = loader->interval, .origin = node->origin};
+	struct config_group group = {.scope = loader->scopes->items[0],
+				     .interval = loader->interval,
+				     .origin = node->origin};
 	struct group_fields fields = {0};
 
 	if (node->kind == NODE_SCALAR && yaml_word_index(preset_names(), node->text) >= 0)

@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "daemon/config/config.h"
+#include "daemon/config/listen.h"
 #include "lib/base/text.h"
 
 static bool set_ipv4(struct listen_address *listen, const char *host, uint16_t port)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "daemon/config/digest.h"
 #include "lib/base/pattern.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:19185"
@@ -15,7 +16,7 @@ enum {
 	DEFAULT_MAX_SERIES = 500000,
 };
 
-int loader_start(struct loader *loader, struct error *error)
+int loader_start(struct loader *loader, const struct scope_list *scopes, struct error *error)
 {
 	struct config *config = calloc(1, sizeof(*config));
 
@@ -26,6 +27,7 @@ int loader_start(struct loader *loader, struct error *error)
 		.config = config,
 		.arena = &config->arena,
 		.error = error,
+		.scopes = scopes,
 		.files.strings = &config->arena,
 		.presets.strings = &config->arena,
 		.interval = NSEC_PER_SEC,
@@ -105,21 +107,6 @@ void loader_release(struct loader *loader)
 	arena_release(&loader->scratch);
 	free(loader->groups);
 	config_free(loader->config);
-}
-
-struct config *config_hold(struct config *config)
-{
-	atomic_fetch_add(&config->holders, 1);
-	return config;
-}
-
-void config_free(struct config *config)
-{
-	if (!config || atomic_fetch_sub(&config->holders, 1) > 1)
-		return;
-	pattern_free_all(config->patterns);
-	arena_release(&config->arena);
-	free(config);
 }
 
 void *loader_alloc(struct loader *loader, size_t count, size_t size)
@@ -228,4 +215,20 @@ int read_help(struct loader *loader, const struct yaml_field *field, const char 
 	line.text = joined;
 	return yaml_string(&(struct yaml_field){field->name, field->key, &line}, ret,
 			   loader->error);
+}
+
+int read_scope(struct loader *loader, const struct yaml_field *field, const struct scope **ret)
+{
+	const struct scope_list *scopes = loader->scopes;
+	const char *names[MAX_SCOPES];
+	int index = -1;
+
+	for (size_t i = 0; i < scopes->count; i++)
+		names[i] = scopes->items[i]->name;
+
+	const int r = yaml_keyword(field, &(struct yaml_words){"scope", names, scopes->count},
+				   &index, loader->error);
+	if (index >= 0)
+		*ret = scopes->items[index];
+	return r;
 }

@@ -19,7 +19,8 @@ struct loader {
 	struct arena *arena; /* the config's */
 	struct arena scratch;
 	struct error *error;
-	bool counts_command; /* every group will get scope process */
+	const struct scope_list *scopes;
+	const struct scope *command_scope; /* if not NULL, the groups will be moved to it */
 
 	struct yaml_reader files;
 	struct yaml_reader presets;
@@ -39,7 +40,7 @@ struct loader {
 /* Unless they say otherwise, these return 0, -ENOMEM or -EINVAL, and fill in loader->error. */
 
 /* loader.c */
-int loader_start(struct loader *loader, struct error *error);
+int loader_start(struct loader *loader, const struct scope_list *scopes, struct error *error);
 int loader_add_group(struct loader *loader, const struct config_group *group);
 int loader_finish(struct loader *loader, struct config **ret);
 void loader_release(struct loader *loader);
@@ -58,13 +59,13 @@ int read_name(struct loader *loader, const struct yaml_field *field, const char 
 int read_path(struct loader *loader, const struct yaml_field *field, const char **ret);
 int read_interval(struct loader *loader, const struct yaml_field *field, uint64_t *ret);
 int read_when(struct loader *loader, const struct yaml_field *field, struct string_list *ret);
+int read_scope(struct loader *loader, const struct yaml_field *field, const struct scope **ret);
 int read_help(struct loader *loader, const struct yaml_field *field, const char **ret);
 
-/* config.c */
+/* load.c */
 int add_default_groups(struct loader *loader);
 
 /* group.c */
-int read_scope(struct loader *loader, const struct yaml_field *field, int *ret);
 int read_groups(struct loader *loader, const struct yaml_field *field);
 
 /* events.c and counters.c add to a growing list, which group.c moves into the config. */
@@ -81,7 +82,7 @@ int count_list_finish(struct loader *loader, const struct count_list *list,
 		      struct config_group *group);
 int read_events(struct loader *loader, const struct yaml_field *field, struct count_list *list);
 int read_spelling(struct loader *loader, const struct yaml_field *field, const char **ret);
-int read_counters(struct loader *loader, const struct yaml_field *field, enum scope scope,
+int read_counters(struct loader *loader, const struct yaml_field *field, const struct scope *scope,
 		  struct count_list *list);
 
 /* metrics.c */
@@ -103,7 +104,3 @@ int read_sample(struct loader *loader, const struct yaml_field *field, struct co
 
 /* include.c: the files that `include` names, in order, each once and never the including one. */
 int find_includes(struct loader *loader, const struct yaml_field *field, struct string_list *ret);
-
-/* digest.c; these cannot fail. */
-uint64_t digest_group(const struct config_group *group);
-uint64_t digest_config(const struct config *config);

@@ -88,7 +88,7 @@ static int explain_no_variant(struct draft *draft, struct draft_count *count)
 	if (draft->planned->ruled_out || (!count->config->from_preset && !otherwise))
 		return draft_rule_out(draft, count);
 	count->planned->ruled_out = !count->config->from_preset;
-	if (count->config->from_preset && !draft->sides[0] && draft->config->scope != SCOPE_UNCORE)
+	if (count->config->from_preset && !draft->sides[0] && !draft->config->scope->uncore)
 		draft_refuse(count, REASON_NO_PMU,
 			     arena_printf(&plan->arena,
 					  "%s needs a hardware PMU, and this machine shows none; "
@@ -118,7 +118,7 @@ int absence_explain(struct draft *draft, struct draft_count *count, const struct
 /* A sum over both kinds of core that lacks one kind would pass for the whole. */
 int absence_explain_side(struct draft *draft, struct draft_count *count)
 {
-	const bool partial = draft->config->scope == SCOPE_CPU || count->pmu_named;
+	const bool partial = draft->config->scope->targets == TARGETS_BY_CPU || count->pmu_named;
 	size_t side = 0;
 
 	while (count->sums[side].n_terms > 0)

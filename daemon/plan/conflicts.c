@@ -63,7 +63,7 @@ static bool same_thing(const struct use *a, const struct use *b)
 static int check_reserved(const struct checker *checker, const struct use *use)
 {
 	const char *name = use->family->name;
-	const char *stem = name + strlen("pmcd__") + strlen(scope_name(use->draft->config->scope));
+	const char *stem = name + strlen("pmcd__") + strlen(use->draft->config->scope->name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(reserved_stems); i++) {
 		const char *rest = text_after(stem, reserved_stems[i]);

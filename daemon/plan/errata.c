@@ -18,7 +18,7 @@ enum context {
 
 static enum context context_of(const struct config_group *group)
 {
-	if (group->scope == SCOPE_CGROUP && group->backend != BACKEND_BPF)
+	if (group->scope->place == PLACE_CGROUP && group->backend != BACKEND_BPF)
 		return CONTEXT_CGROUP;
 	return plan_follows_tasks(group) ? CONTEXT_TASK : CONTEXT_CPU;
 }

@@ -101,7 +101,7 @@ static unsigned formula_sides(const struct draft *draft, const struct draft_metr
 
 	for (size_t i = 0; i < metric->planned->formula->n_terms; i++)
 		for (size_t side = 0; side < draft->n_sides; side++)
-			if (draft->config->scope == SCOPE_CPU &&
+			if (draft->config->scope->targets == TARGETS_BY_CPU &&
 			    metric->terms[i]->sums[side].n_terms == 0)
 				sides &= ~(1U << side);
 	return sides;
@@ -109,7 +109,7 @@ static unsigned formula_sides(const struct draft *draft, const struct draft_metr
 
 static bool spans_uncore_pmus(const struct fitter *fitter)
 {
-	for (size_t i = 1; i < fitter->n_wants && fitter->draft->config->scope == SCOPE_UNCORE; i++)
+	for (size_t i = 1; i < fitter->n_wants && fitter->draft->config->scope->uncore; i++)
 		if (strcmp(fitter->wants[i].term->route->pmu, fitter->wants[0].term->route->pmu) !=
 		    0)
 			return true;

@@ -18,7 +18,7 @@ int draft_family(const struct draft *draft, const char *stem, const char *unit,
 
 	*ret = (struct family_spec){
 		.name = arena_printf(&draft->planner->plan->arena, "pmcd_%s_%s%s%s",
-				     scope_name(draft->config->scope), stem, adds_unit ? "_" : "",
+				     draft->config->scope->name, stem, adds_unit ? "_" : "",
 				     adds_unit ? unit : ""),
 		.help = help,
 		.type = type,

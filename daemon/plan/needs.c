@@ -53,15 +53,16 @@ static int add_part(const struct host *host, const struct plan_part *part,
 int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 			struct plan_needs *ret)
 {
-	const enum scope scope = group->config->scope;
+	const struct scope *scope = group->config->scope;
 	struct cpuset selected;
 	struct cpuset sockets = {0};
 	int r = topology_select(plan->host->kernel, group->config->cpus, &selected);
 
 	*ret = (struct plan_needs){.series = group->n_parts > 0 ? group->series_per_target : 0};
 	if (plan_follows_tasks(group->config)) {
-		ret->each = scope_name(scope);
-		ret->descriptors = group->n_core_kinds * CORE_TIMER_DESCRIPTORS;
+		ret->each = scope->name;
+		ret->descriptors =
+			group->n_core_kinds * CORE_TIMER_DESCRIPTORS + group->has_task_clock;
 		for (size_t i = 0; i < group->n_parts; i++)
 			ret->descriptors += group->parts[i].n_members;
 		return 0;
@@ -70,13 +71,12 @@ int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 		r = add_part(plan->host, &group->parts[i], &selected, &sockets, &ret->descriptors);
 	if (r < 0)
 		return r;
-	if (scope == SCOPE_CPU)
+	if (scope->targets == TARGETS_BY_CPU)
 		ret->series *= cpuset_count(&selected);
-	if (scope == SCOPE_UNCORE)
+	if (scope->targets == TARGETS_BY_SOCKET)
 		ret->series *= cpuset_count(&sockets);
-	if (scope == SCOPE_CGROUP) {
-		ret->each = "cgroup";
-	}
+	if (scope->targets == TARGETS_DISCOVERED)
+		ret->each = scope->name;
 	return 0;
 }
 

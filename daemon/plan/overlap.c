@@ -133,17 +133,17 @@ static const char *processes_differ(const struct draft *a, const struct draft *b
 
 bool draft_may_overlap(const struct draft *draft)
 {
-	return draft->config->scope != SCOPE_CPU && draft->config->scope != SCOPE_THREAD;
+	return draft->config->scope->sums;
 }
 
 const char *drafts_overlap(const struct draft *a, const struct draft *b)
 {
-	const enum scope scope = a->config->scope;
+	const struct scope *scope = a->config->scope;
 
-	if (scope == SCOPE_PROCESS || scope == SCOPE_POOL)
+	if (scope->place == PLACE_TASK && scope->sums)
 		return processes_differ(a, b);
 	if (!draft_may_overlap(a) || same_cpus(a->config, b->config) ||
-	    (scope == SCOPE_CGROUP && !cgroups_may_meet(a, b)))
+	    (scope->place == PLACE_CGROUP && !cgroups_may_meet(a, b)))
 		return NULL;
 	return "CPUs; give both groups the same `cpus`, or the event another name with `as`";
 }

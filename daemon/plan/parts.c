@@ -38,7 +38,7 @@ static int write_part(struct draft *draft, const struct bundle *bundle,
 {
 	struct arena *arena = &draft->planner->plan->arena;
 	const enum event_class class = bundle->first->class;
-	const bool has_clock = class == EVENT_CORE && draft->config->scope == SCOPE_CGROUP;
+	const bool has_clock = class == EVENT_CORE && draft->config->scope->place == PLACE_CGROUP;
 	const size_t n = lane->n_members + has_clock;
 	struct event_code *codes = ARENA_NEW(arena, struct event_code, n);
 	struct counter_needs *needs = ARENA_NEW(arena, struct counter_needs, n);
@@ -174,10 +174,12 @@ static int note_core_kinds(struct draft *draft)
 {
 	struct plan_group *group = draft->planned;
 
+	for (size_t i = 0; i < group->n_parts; i++)
+		group->has_task_clock |= group->parts[i].codes[0].pinned;
 	for (const struct plan_part *part = group->parts; part < group->parts + group->n_parts;
 	     part++) {
 		if (part->class != EVENT_CORE || part->n_twins < draft->n_sides ||
-		    (part->n_twins == 1 && !part->codes[0].pinned))
+		    part->n_twins == 1)
 			continue;
 
 		struct event_code *codes =

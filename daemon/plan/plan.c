@@ -7,14 +7,13 @@
 
 bool plan_follows_tasks(const struct config_group *group)
 {
-	return group->scope == SCOPE_THREAD || group->scope == SCOPE_POOL ||
-	       group->scope == SCOPE_PROCESS;
+	return group->scope->place == PLACE_TASK;
 }
 
 bool plan_is_switched(const struct config_group *group)
 {
 	return plan_follows_tasks(group) ||
-	       (group->scope == SCOPE_CGROUP && group->backend == BACKEND_KERNEL);
+	       (group->scope->place == PLACE_CGROUP && group->backend == BACKEND_KERNEL);
 }
 
 bool plan_part_reads_metrics(const struct plan_part *part)
@@ -77,7 +76,7 @@ static int find_sides(struct draft *draft)
 
 static size_t count_series(const struct plan_group *group)
 {
-	size_t n = 2 * group->n_parts + (group->config->scope == SCOPE_CGROUP);
+	size_t n = 2 * group->n_parts + (group->config->scope->info != NULL);
 
 	if (group->sample)
 		return n + group->sample->n_series;

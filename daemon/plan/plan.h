@@ -105,12 +105,11 @@ struct plan_group {
 	const struct plan_part *parts;
 	size_t n_parts;
 	size_t n_slots;
-	/*
-	 * Where a task's time on each kind of core must be measured, an event of each kind, in the
-	 * order of the twins: on a hybrid CPU, and for pinned parts.
-	 */
+	/* On a hybrid CPU, an event of each core type, to measure a task's time on that type. */
 	const struct event_code *core_kinds;
 	size_t n_core_kinds;
+	/* A task's time is measured apart, as that of a pinned part stops when it finds no room. */
+	bool has_task_clock;
 	const struct plan_sample *sample; /* NULL for a group that only counts */
 	struct family_spec enabled;
 	struct family_spec running;

@@ -25,8 +25,8 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 	const struct event_request request = {
 		.spelling = term->spelling,
 		.modifiers = term->modifiers,
-		.confined =
-			plan_follows_tasks(draft->config) || draft->config->scope == SCOPE_CGROUP,
+		.confined = plan_follows_tasks(draft->config) ||
+			    draft->config->scope->place == PLACE_CGROUP,
 	};
 	const int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena,
 				      &ret->resolution, &cause);
@@ -38,7 +38,7 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 static const char *scope_mismatch(const struct draft *draft, enum event_class class,
 				  const struct route *route)
 {
-	if (draft->config->scope == SCOPE_UNCORE)
+	if (draft->config->scope->uncore)
 		return class == EVENT_CORE || class == EVENT_SOFTWARE
 			       ? "is no uncore event; count it in a group of another scope"
 			       : NULL;

@@ -160,7 +160,7 @@ static int check_alone(const struct draft *draft)
 		if (other->sample.kind != ours->sample.kind || other->scope != ours->scope ||
 		    plan->groups[other - plan->config->groups].ruled_out)
 			continue;
-		if (ours->scope == SCOPE_CPU && ours->cpus && other->cpus &&
+		if (ours->scope->targets == TARGETS_BY_CPU && ours->cpus && other->cpus &&
 		    !cpuset_overlaps(ours->cpus, other->cpus))
 			continue;
 		return config_fail(

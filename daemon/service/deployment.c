@@ -1,4 +1,7 @@
 #include "daemon/service/deployment.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/collect/stage.h"
+#include "daemon/config/load.h"
 
 /* Takes over the config. */
 static int stage_config(struct candidate *candidate, const struct deployment *deployment,
@@ -23,7 +26,7 @@ int candidate_load(struct candidate *candidate, const struct deployment *deploym
 	const struct service_settings *settings = deployment->settings;
 	CLEANUP(config_freep) struct config *config = NULL;
 
-	int r = config_load(settings->config_file, &config, error);
+	int r = config_load(&all_scopes, settings->config_file, &config, error);
 	if (r >= 0 && settings->web_config_file)
 		r = web_config_load(settings->web_config_file, &candidate->web, error);
 	return r < 0 ? r : stage_config(candidate, deployment, STEAL(config), error);

@@ -28,7 +28,7 @@ struct candidate {
 
 /*
  * Reads the files and opens the new counters. It blocks, so once the loop runs it belongs in a job
- * of LANE_OPEN. Returns 0, -EINVAL for a wrong file, or another -errno.
+ * of WORKER_LOAD. Returns 0, -EINVAL for a wrong file, or another -errno.
  */
 int candidate_load(struct candidate *candidate, const struct deployment *deployment,
 		   struct error *error);

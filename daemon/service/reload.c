@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "daemon/collect/stage.h"
+#include "daemon/config/load.h"
 #include "daemon/log/log.h"
 #include "daemon/service/notify.h"
 
@@ -98,7 +100,7 @@ static void start_next(struct reloader *reloader)
 		reloader->wants_replan = false;
 	}
 	reloader->running = true;
-	reloader->executor->submit(reloader->executor, LANE_OPEN, &reloader->job);
+	reloader->executor->submit(reloader->executor, WORKER_LOAD, &reloader->job);
 }
 
 static void finish_replan(struct job *job)

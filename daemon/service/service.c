@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/signalfd.h>
 
+#include "daemon/collect/report.h"
+#include "daemon/collect/schedule.h"
 #include "daemon/log/log.h"
 #include "daemon/service/capabilities.h"
 #include "daemon/service/notify.h"
@@ -192,7 +194,7 @@ static uint64_t time_to_next_work(const struct service *service)
 	if (service->collecting || service->scrape_waits)
 		return 0;
 
-	const uint64_t due = collector_next_sample(service->deployment.collector);
+	const uint64_t due = collector_next_tick(service->deployment.collector);
 	if (due == UINT64_MAX)
 		return UINT64_MAX;
 
@@ -222,7 +224,7 @@ static int serve(struct service *service, struct error *error)
 	while (r >= 0 && !service->stopping) {
 		if (time_to_next_work(service) == 0)
 			collect(service);
-		if (collector_take_wish_for_plan(service->deployment.collector))
+		if (collector_needs_new_plan(service->deployment.collector))
 			reloader_replan(&service->reloader);
 		r = sd_event_run(service->loop, time_to_next_work(service));
 		/* The loop's own queues grow on demand, and it is left fit for another try. */

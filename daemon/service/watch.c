@@ -50,7 +50,7 @@ static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *
 	struct watch *watch = data;
 	struct executor *executor = watch->reloader->executor;
 
-	executor->submit(executor, LANE_OPEN, &watch->job);
+	executor->submit(executor, WORKER_LOAD, &watch->job);
 	return 0;
 }
 

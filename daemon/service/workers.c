@@ -2,16 +2,14 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/eventfd.h>
 
 #include "lib/base/macros.h"
+#include "lib/base/thread.h"
 
 enum {
-	N_LANES = LANE_CLOSE + 1,
-	/* Only touched pages count, as long as the stack is too small for a huge page. */
-	STACK_SIZE = 1024 * 1024,
+	N_WORKERS = WORKER_CLOSE + 1,
 };
 
 struct queue {
@@ -37,7 +35,7 @@ struct workers {
 	pthread_cond_t has_finished;
 	struct queue finished;
 	bool stopping;
-	struct worker lanes[N_LANES];
+	struct worker by_role[N_WORKERS];
 };
 
 static void queue_push(struct queue *queue, struct job *job)
@@ -95,32 +93,15 @@ static void *worker_main(void *data)
 	return NULL;
 }
 
-static bool worker_start(struct worker *worker)
-{
-	pthread_attr_t attributes;
-	sigset_t all;
-	sigset_t before;
-
-	if (pthread_attr_init(&attributes) != 0)
-		return false;
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-
-	/* Signals are the loop's business. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	worker->started = pthread_create(&worker->thread, &attributes, worker_main, worker) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pthread_attr_destroy(&attributes);
-	return worker->started;
-}
-
-static void workers_submit(struct executor *executor, enum lane lane, struct job *job)
+static void workers_submit(struct executor *executor, enum worker_role role, struct job *job)
 {
 	struct workers *workers = CONTAINER_OF(executor, struct workers, executor);
-	struct worker *worker = &workers->lanes[lane];
+	struct worker *worker = &workers->by_role[role];
 
 	workers->n_jobs++;
-	if (!worker->started && !worker_start(worker)) {
+	if (!worker->started)
+		worker->started = thread_start(&worker->thread, worker_main, worker);
+	if (!worker->started) {
 		/* With no thread to be had, a slow loop is better than a lost job. */
 		run_job(workers, job);
 		return;
@@ -179,8 +160,8 @@ int workers_new(sd_event *loop, struct executor **ret)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_finished = PTHREAD_COND_INITIALIZER,
 	};
-	for (size_t i = 0; i < N_LANES; i++)
-		workers->lanes[i] =
+	for (size_t i = 0; i < N_WORKERS; i++)
+		workers->by_role[i] =
 			(struct worker){.workers = workers, .wake = PTHREAD_COND_INITIALIZER};
 
 	const int r = workers->doorbell < 0
@@ -205,10 +186,10 @@ void workers_free(struct executor *executor)
 	pthread_mutex_lock(&workers->lock);
 	workers->stopping = true;
 	pthread_mutex_unlock(&workers->lock);
-	for (size_t i = 0; i < N_LANES; i++) {
-		pthread_cond_signal(&workers->lanes[i].wake);
-		if (workers->lanes[i].started)
-			pthread_join(workers->lanes[i].thread, NULL);
+	for (size_t i = 0; i < N_WORKERS; i++) {
+		pthread_cond_signal(&workers->by_role[i].wake);
+		if (workers->by_role[i].started)
+			pthread_join(workers->by_role[i].thread, NULL);
 	}
 	sd_event_source_unref(workers->source);
 	closep(&workers->doorbell);

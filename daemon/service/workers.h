@@ -4,7 +4,7 @@
 
 #include "daemon/collect/executor.h"
 
-/* The daemon's executor: a thread for each lane, started by the lane's first job. */
+/* The daemon's executor: a thread for each role, started by the role's first job. */
 int workers_new(sd_event *loop, struct executor **ret);
 
 /* Finishes every job first. Takes NULL. */

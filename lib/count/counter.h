@@ -9,13 +9,15 @@ enum inherit {
 	INHERIT_ALL,     /* threads and child processes made later */
 };
 
+enum place_kind {
+	PLACE_CPU,    /* all that runs on `cpu` */
+	PLACE_TASK,   /* thread `tid`, on any CPU */
+	PLACE_CGROUP, /* the cgroup of directory `cgroup_fd`, on `cpu` */
+};
+
 /* Whose work a kernel group counts. */
 struct counter_place {
-	enum {
-		PLACE_CPU,    /* all that runs on `cpu` */
-		PLACE_TASK,   /* thread `tid`, on any CPU */
-		PLACE_CGROUP, /* the cgroup of directory `cgroup_fd`, on `cpu` */
-	} kind;
+	enum place_kind kind;
 	int cpu;
 	pid_t tid;
 	int cgroup_fd;

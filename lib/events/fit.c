@@ -25,7 +25,7 @@ static bool has_place(const struct places *places, unsigned place)
 }
 
 /* Seats a claim, moving others along an augmenting path no longer than N_PLACES. */
-static bool seat(struct matching *matching, size_t claim, bool visited[N_PLACES])
+static bool on_cpu(struct matching *matching, size_t claim, bool visited[N_PLACES])
 {
 	for (unsigned place = 0; place < N_PLACES; place++) {
 		if (visited[place] || !has_place(&matching->allowed[claim], place))
@@ -33,7 +33,7 @@ static bool seat(struct matching *matching, size_t claim, bool visited[N_PLACES]
 		visited[place] = true;
 
 		const size_t holder = matching->holder[place];
-		if (holder == 0 || seat(matching, holder - 1, visited)) {
+		if (holder == 0 || on_cpu(matching, holder - 1, visited)) {
 			matching->holder[place] = (uint8_t)(claim + 1);
 			return true;
 		}
@@ -46,7 +46,7 @@ static bool claim_one_of(struct matching *matching, struct places allowed)
 	bool visited[N_PLACES] = {false};
 
 	matching->allowed[matching->n_claims] = allowed;
-	return seat(matching, matching->n_claims++, visited);
+	return on_cpu(matching, matching->n_claims++, visited);
 }
 
 /* The watchdog is one more event, after the last. */

@@ -24,6 +24,11 @@ struct kernel {
 	unsigned descriptor_limit;
 	unsigned inherited_descriptor_limit; /* what it was before pmcd raised it */
 
+	/* How long to wait for a file of procfs that may block, in nanoseconds; 0 for no limit. */
+	uint64_t read_timeout;
+
+	const struct bpf_calls *bpf; /* NULL in a build without BPF */
+
 	int (*event_open)(struct kernel *kernel, const struct perf_event_attr *attr, pid_t pid,
 			  int cpu, int leader_fd, unsigned long flags);
 	ssize_t (*event_read)(struct kernel *kernel, int fd, void *into, size_t size);

@@ -17,6 +17,9 @@
 #endif
 
 #include "lib/base/macros.h"
+#include "lib/kernel/bpf.h"
+
+#define READ_TIMEOUT (500 * NSEC_PER_MSEC)
 
 enum {
 	SMALLEST_DESCRIPTOR_TABLE = 1024,
@@ -148,6 +151,10 @@ void kernel_init_linux(struct kernel *kernel, const char *sysfs, const char *pro
 	*kernel = (struct kernel){
 		.sysfs = sysfs ? sysfs : "/sys",
 		.procfs = procfs ? procfs : "/proc",
+		.read_timeout = READ_TIMEOUT,
+#ifdef HAVE_BPF
+		.bpf = &bpf_calls_of_linux,
+#endif
 		.event_open = linux_event_open,
 		.event_read = linux_event_read,
 		.event_ioctl = linux_event_ioctl,

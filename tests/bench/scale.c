@@ -8,6 +8,10 @@
 #include <string.h>
 
 #include "daemon/collect/collector.h"
+#include "daemon/collect/schedule.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/collect/stage.h"
+#include "daemon/config/load.h"
 #include "tests/bench/stopwatch.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/scraper.h"
@@ -151,7 +155,7 @@ static void load(const char *name)
 	struct error error;
 
 	buffer_printf(&yaml, "groups: [{name: %s, required: true, %s}]", name, buffer_text(&group));
-	if (config_parse("bench.yaml", yaml.data, yaml.length, &config, &error) < 0 ||
+	if (config_parse(&all_scopes, "bench.yaml", yaml.data, yaml.length, &config, &error) < 0 ||
 	    host_new(&sim->kernel, NULL, NULL, &host, &error) < 0 ||
 	    plan_build(config, host, &(struct plan_options){0}, &plan, &error) < 0 ||
 	    collector_stage(collector, plan, &stage, &error) < 0 ||

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "daemon/config/yaml-tree.h"
 #include "daemon/http/web-config.h"
 #include "daemon/plan/plan.h"
@@ -93,7 +95,7 @@ void fuzz_config(char *text, size_t size)
 	if (access("conf.d", F_OK) < 0)
 		fuzz_write("conf.d/more.yaml", included, strlen(included));
 
-	int r = config_parse(NAME, text, size, &config, &error);
+	int r = config_parse(&all_scopes, NAME, text, size, &config, &error);
 	if (r == 0)
 		r = plan_build(config, fuzz_host(text_after(fuzz_line(&text), "# ") ?: ""),
 			       &(struct plan_options){0}, &plan, &error);

@@ -5,7 +5,7 @@
 #include "lib/host/cgroup-glob.h"
 #include "lib/host/cgroup-identity.h"
 #include "lib/host/cgroup-mount.h"
-#include "lib/host/task.h"
+#include "lib/tasks/procfs.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_stat(const char *text)

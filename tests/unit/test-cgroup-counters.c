@@ -1,6 +1,6 @@
-/* The BPF back end's counters on a simulated kernel. This file takes the place of the loader. */
-#include "daemon/collect/scopes/cgroup-counters.h"
-#include "lib/count/bpf-loader.h"
+/* The BPF back end's counters on a simulated kernel. */
+#include "daemon/collect/providers/bpf-counters.h"
+#include "lib/kernel/bpf.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 
@@ -12,42 +12,54 @@ enum {
 static uint32_t installed[N_CPUS * METER_MAX_EVENTS];
 static bool started[N_CPUS];
 
-int program_load(UNUSED const struct meter_settings *settings, const struct program_sizes *sizes,
-		 UNUSED struct buffer *log, struct loaded_program *ret, UNUSED struct error *error)
+static int prepare(UNUSED struct error *error)
 {
-	*ret = (struct loaded_program){.n_cpus = sizes->n_cpus};
 	return 0;
 }
 
-void program_unload(UNUSED struct loaded_program *program)
+static int load(UNUSED const struct bpf_image *image, UNUSED struct buffer *log,
+		UNUSED struct bpf_object **ret)
 {
+	return 0;
 }
 
-int program_flush(UNUSED const struct loaded_program *program, int cpu, enum meter_order order)
+static int find(UNUSED const struct bpf_object *object, UNUSED const char *name)
+{
+	return 0;
+}
+
+static int attach(UNUSED int program, UNUSED const char *tracepoint)
+{
+	return dup(STDERR_FILENO);
+}
+
+static int run(UNUSED int program, int cpu, uint64_t order)
 {
 	started[cpu] = order == METER_START;
 	return 0;
 }
 
-int program_new_block(UNUSED const struct loaded_program *program)
+static int new_array(UNUSED const char *name, UNUSED unsigned value_size, UNUSED unsigned n_values)
 {
-	return -ENOSYS;
+	return dup(STDERR_FILENO);
 }
 
-int program_map_set(UNUSED int map, uint32_t key, uint32_t value)
+static int map_set(UNUSED int map, uint32_t key, uint32_t value)
 {
 	installed[key] = value;
 	return 0;
 }
 
-int program_map_delete(UNUSED int map, uint32_t key)
+static int map_delete(int map, uint32_t key)
 {
-	installed[key] = 0;
-	return 0;
+	return map_set(map, key, 0);
 }
 
+static const struct bpf_calls simulated_bpf = {prepare, load, NULL,      find,    find,
+					       attach,  run,  new_array, map_set, map_delete};
+
 static struct rig *rig;
-static struct scope_context context;
+static struct group_context context;
 static struct meter *meter;
 static struct shared_counters counters;
 static enum reason reason;
@@ -63,11 +75,12 @@ static void set_up(struct sim *sim)
 			   "instructions]}]");
 
 	const struct plan *plan = collector_plan(rig->collector);
-	context = (struct scope_context){&sim->kernel, plan->host, plan->groups, NULL};
+	context = (struct group_context){&sim->kernel, plan->host, plan->groups, NULL};
 	for (const struct plan_part *part = plan->groups->parts;
 	     spec.n_parts < plan->groups->n_parts; part++)
 		parts[spec.n_parts++] = (struct meter_part){part->codes, part->n_members, false};
-	ck_assert_int_eq(meter_new(&spec, NULL, &meter, NULL), 0);
+	sim->kernel.bpf = &simulated_bpf;
+	ck_assert_int_eq(meter_new(&sim->kernel, &spec, NULL, &meter, NULL), 0);
 	ck_assert_int_eq(shared_counters_init(&counters, &context, meter, N_CPUS), 0);
 }
 
@@ -159,7 +172,7 @@ START_TEST(more_events_than_the_program_takes_are_refused)
 	const struct meter_part parts[] = {{codes, METER_MAX_EVENTS, false}, {codes, 1, false}};
 	const struct meter_spec spec = {.parts = parts, .n_parts = 2, .n_cpus = 1, .n_rows = 1};
 
-	ck_assert_int_eq(meter_new(&spec, NULL, &meter, &error), -E2BIG);
+	ck_assert_int_eq(meter_new(&(struct kernel){0}, &spec, NULL, &meter, &error), -E2BIG);
 	ck_assert_contains(error.text, "split the group");
 }
 END_TEST

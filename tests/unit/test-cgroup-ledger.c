@@ -1,5 +1,5 @@
 /* From the rows that the BPF program fills to scaled counts. */
-#include "lib/count/bpf-ledger.h"
+#include "lib/bpf/ledger.h"
 #include "tests/unit/support/suite.h"
 
 #define MS NSEC_PER_MSEC
@@ -49,14 +49,14 @@ static void read_all(void)
 {
 	for (int i = 0; i < N_ACCOUNTS; i++)
 		for (size_t p = 0; p < ARRAY_SIZE(parts); p++)
-			takings_clear(&accounts[i].takings[p], parts[p].n_members);
+			part_counts_clear(&accounts[i].counts[p], parts[p].n_members);
 	for (int cpu = 0; cpu < N_CPUS; cpu++)
 		ledger_collect(&ledger, accounts, cpu, (size_t)cpu * N_WORDS);
 }
 
-static struct takings *takings(int account)
+static struct part_counts *counts(int account)
 {
-	return &accounts[account].takings[1];
+	return &accounts[account].counts[1];
 }
 
 START_TEST(ancestors_get_each_count_once)
@@ -65,15 +65,15 @@ START_TEST(ancestors_get_each_count_once)
 	run(SIBLING, 1, MS, MS, 20);
 	run(PARENT, 0, MS, MS, 3);
 	read_all();
-	ck_assert_double_eq(takings(CHILD)->values[0], 100);
-	ck_assert_double_eq(takings(PARENT)->values[0], 123);
-	ck_assert_double_eq(takings(ROOT)->values[1], 246);
-	ck_assert_double_eq(accounts[ROOT].takings[0].values[0], 21);
-	ck_assert_uint_eq(takings(ROOT)->enabled, 3 * MS);
+	ck_assert_double_eq(counts(CHILD)->values[0], 100);
+	ck_assert_double_eq(counts(PARENT)->values[0], 123);
+	ck_assert_double_eq(counts(ROOT)->values[1], 246);
+	ck_assert_double_eq(accounts[ROOT].counts[0].values[0], 21);
+	ck_assert_uint_eq(counts(ROOT)->enabled, 3 * MS);
 
 	read_all();
-	ck_assert_double_eq(takings(ROOT)->values[0], 0);
-	ck_assert(!takings(ROOT)->waiting && !takings_are_starved(takings(ROOT)));
+	ck_assert_double_eq(counts(ROOT)->values[0], 0);
+	ck_assert(!counts(ROOT)->waiting && !part_counts_are_starved(counts(ROOT)));
 }
 END_TEST
 
@@ -82,9 +82,9 @@ START_TEST(each_cpu_is_scaled_by_its_own_times)
 	run(CHILD, 0, 100 * MS, 25 * MS, 100);
 	run(CHILD, 1, 100 * MS, 100 * MS, 10);
 	read_all();
-	ck_assert_double_eq(takings(CHILD)->values[0], 410);
-	ck_assert_uint_eq(takings(CHILD)->running, 125 * MS);
-	ck_assert_double_eq(accounts[CHILD].takings[0].values[0], 14);
+	ck_assert_double_eq(counts(CHILD)->values[0], 410);
+	ck_assert_uint_eq(counts(CHILD)->running, 125 * MS);
+	ck_assert_double_eq(accounts[CHILD].counts[0].values[0], 14);
 }
 END_TEST
 
@@ -92,13 +92,13 @@ START_TEST(an_unmeasured_stretch_waits_for_the_next_reading)
 {
 	run(CHILD, 0, 1000 * MS, 0, 0);
 	read_all();
-	ck_assert(takings(CHILD)->waiting);
-	ck_assert_uint_eq(takings(CHILD)->enabled, 0);
+	ck_assert(counts(CHILD)->waiting);
+	ck_assert_uint_eq(counts(CHILD)->enabled, 0);
 
 	run(CHILD, 0, 1000 * MS, 1000 * MS, 500);
 	read_all();
-	ck_assert_double_eq(takings(CHILD)->values[0], 1000);
-	ck_assert_double_eq(takings(ROOT)->values[0], 1000);
+	ck_assert_double_eq(counts(CHILD)->values[0], 1000);
+	ck_assert_double_eq(counts(ROOT)->values[0], 1000);
 }
 END_TEST
 
@@ -107,13 +107,13 @@ START_TEST(a_parent_is_measured_though_each_child_ran_too_briefly)
 	run(CHILD, 0, 2 * MS, MS / 2, 10);
 	run(SIBLING, 0, 2 * MS, MS / 2, 10);
 	read_all();
-	ck_assert(takings(CHILD)->waiting && takings(SIBLING)->waiting);
-	ck_assert_double_eq(takings(PARENT)->values[0], 80);
+	ck_assert(counts(CHILD)->waiting && counts(SIBLING)->waiting);
+	ck_assert_double_eq(counts(PARENT)->values[0], 80);
 
 	accounts[CHILD].closing = true;
 	read_all();
-	ck_assert_double_eq(takings(CHILD)->values[0], 40);
-	ck_assert_double_eq(takings(PARENT)->values[0], 0);
+	ck_assert_double_eq(counts(CHILD)->values[0], 40);
+	ck_assert_double_eq(counts(PARENT)->values[0], 0);
 }
 END_TEST
 
@@ -121,22 +121,22 @@ START_TEST(a_cgroup_is_starved_while_it_runs_unmeasured_on_one_cpu)
 {
 	run(CHILD, 0, 1001 * MS, 0, 0);
 	read_all();
-	ck_assert(takings_are_starved(takings(CHILD)));
-	ck_assert(!takings_are_starved(takings(SIBLING)));
-	ck_assert(!takings_are_starved(&accounts[CHILD].takings[0]));
+	ck_assert(part_counts_are_starved(counts(CHILD)));
+	ck_assert(!part_counts_are_starved(counts(SIBLING)));
+	ck_assert(!part_counts_are_starved(&accounts[CHILD].counts[0]));
 
 	read_all();
-	ck_assert(takings_are_starved(takings(CHILD)));
+	ck_assert(part_counts_are_starved(counts(CHILD)));
 
 	run(CHILD, 0, 100 * MS, 0, 0);
 	run(CHILD, 1, 100 * MS, 100 * MS, 5);
 	read_all();
-	ck_assert(takings_are_starved(takings(CHILD)));
+	ck_assert(part_counts_are_starved(counts(CHILD)));
 
 	run(CHILD, 0, 100 * MS, 100 * MS, 5);
 	read_all();
-	ck_assert(!takings_are_starved(takings(CHILD)));
-	ck_assert_double_eq(takings(CHILD)->values[0], 10);
+	ck_assert(!part_counts_are_starved(counts(CHILD)));
+	ck_assert_double_eq(counts(CHILD)->values[0], 10);
 }
 END_TEST
 

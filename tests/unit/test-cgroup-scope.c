@@ -1,6 +1,7 @@
 /* The cgroup scope on a simulated kernel, where it is always on the kernel back end. */
 #include <math.h>
 
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/sim-cgroups.h"
 #include "tests/unit/support/suite.h"

@@ -1,6 +1,8 @@
 /* Configs in files: includes, relative paths, and the shipped one. */
 
+#include "daemon/collect/scopes/all.h"
 #include "daemon/config/config.h"
+#include "daemon/config/load.h"
 #include "tests/unit/support/loading.h"
 #include "tests/unit/support/sim.h"
 #include "tests/unit/support/suite.h"
@@ -37,7 +39,7 @@ static const char *path_of(const char *name)
 static int load(void)
 {
 	config_free(STEAL(config));
-	return config_load(path_of("main.yaml"), &config, &error);
+	return config_load(&all_scopes, path_of("main.yaml"), &config, &error);
 }
 
 static const char *refusal(void)
@@ -102,7 +104,7 @@ START_TEST(the_size_limit_covers_all_files_together)
 	ck_assert_int_eq(load(), 0);
 	put("d/b", padding);
 	ck_assert_contains(refusal(), "d/b:1:1: the config is larger than 1 MiB");
-	ck_assert_int_eq(config_load("/dev/zero", &config, &error), -EINVAL);
+	ck_assert_int_eq(config_load(&all_scopes, "/dev/zero", &config, &error), -EINVAL);
 	ck_assert_contains(error.text, "larger than 1 MiB");
 }
 END_TEST
@@ -142,8 +144,9 @@ START_TEST(the_shipped_config_says_the_same_as_the_built_in_default)
 
 	if (!source)
 		test_skip("PMCD_SRCDIR is not set: run it through make check");
-	ck_assert_int_eq(
-		config_load(arena_printf(&arena, "%s/conf/pmcd.yaml", source), &config, &error), 0);
+	ck_assert_int_eq(config_load(&all_scopes, arena_printf(&arena, "%s/conf/pmcd.yaml", source),
+				     &config, &error),
+			 0);
 	ck_assert_uint_eq(config->digest, loaded("{}")->digest);
 }
 END_TEST

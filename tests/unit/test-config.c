@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <linux/perf_event.h>
 
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "tests/unit/support/loading.h"
 #include "tests/unit/support/suite.h"
 
@@ -270,7 +272,7 @@ START_TEST(a_groups_keys_override_its_presets)
 			->groups;
 
 	ck_assert_str_eq(group->name, "branch");
-	ck_assert_int_eq(group->scope, SCOPE_SYSTEM);
+	ck_assert_str_eq(group->scope->name, "system");
 	ck_assert_uint_eq(group->n_metrics, 1);
 	ck_assert_uint_eq(group->metrics->origin.line, 4);
 	ck_assert(group->counts->from_preset);
@@ -335,20 +337,22 @@ START_TEST(flags_give_groups_and_a_command_confines_all_but_uncore)
 	CLEANUP(config_freep) struct config *cpus = NULL;
 	CLEANUP(config_freep) struct config *command = NULL;
 
-	ck_assert_int_eq(config_from_flags(&flags, &cpus, NULL), 0);
+	ck_assert_int_eq(config_from_flags(&all_scopes, &flags, &cpus, NULL), 0);
 	ck_assert_uint_eq(cpus->n_groups, 3);
 	ck_assert_uint_eq(cpus->groups[0].n_counts, 3);
 	ck_assert_str_eq(cpus->groups[0].counts[1].variants->terms->spelling,
 			 "cpu/event=1,umask=2/");
-	ck_assert_int_eq(cpus->groups[1].scope, SCOPE_CPU);
+	ck_assert_str_eq(cpus->groups[1].scope->name, "cpu");
 
 	flags.command = 42;
 	flags.command_name = "make";
-	ck_assert_int_eq(config_from_flags(&flags, &command, NULL), 0);
-	ck_assert(command->groups[1].scope == SCOPE_PROCESS && command->groups[1].command);
+	ck_assert_int_eq(config_from_flags(&all_scopes, &flags, &command, NULL), 0);
+	ck_assert(strcmp(command->groups[1].scope->name, "process") == 0 &&
+		  command->groups[1].command);
 	ck_assert_int_eq(command->groups[0].matches->pid, 42);
 	ck_assert_str_eq(command->groups[0].matches->name, "make");
-	ck_assert(command->groups[2].scope == SCOPE_UNCORE && !command->groups[2].command);
+	ck_assert(strcmp(command->groups[2].scope->name, "uncore") == 0 &&
+		  !command->groups[2].command);
 }
 END_TEST
 
@@ -359,10 +363,10 @@ START_TEST(no_flags_give_the_default_and_a_bad_one_is_named)
 	struct config *refused = NULL;
 	struct error error;
 
-	ck_assert_int_eq(config_from_flags(&flags, &config, NULL), 0);
+	ck_assert_int_eq(config_from_flags(&all_scopes, &flags, &config, NULL), 0);
 	ck_assert_uint_eq(config->digest, loaded("{}")->digest);
 	flags.presets = (struct string_list){(const char *[]){"tbl"}, 1};
-	ck_assert_int_eq(config_from_flags(&flags, &refused, &error), -EINVAL);
+	ck_assert_int_eq(config_from_flags(&all_scopes, &flags, &refused, &error), -EINVAL);
 	ck_assert_str_eq(error.text, "--preset: unknown preset \"tbl\": did you mean \"tlb\"?");
 }
 END_TEST

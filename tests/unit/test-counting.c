@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "daemon/collect/schedule.h"
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/sim-cgroups.h"
 #include "tests/unit/support/suite.h"

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/sim-cgroups.h"
 #include "tests/unit/support/sim-tasks.h"

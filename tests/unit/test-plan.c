@@ -1,6 +1,9 @@
 /* Fitting, names and conflicts. */
 #include <errno.h>
 
+#include "daemon/collect/scopes/all.h"
+#include "daemon/collect/status.h"
+#include "daemon/config/load.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 
@@ -17,7 +20,8 @@ START_TEST(the_default_config_takes_only_fixed_counters)
 	struct plan *plan;
 	struct error error;
 
-	ck_assert_int_eq(config_from_flags(&(struct config_flags){0}, &config, &error), 0);
+	ck_assert_int_eq(config_from_flags(&all_scopes, &(struct config_flags){0}, &config, &error),
+			 0);
 	ck_assert_int_eq(host_new(&sim->kernel, NULL, NULL, &host, &error), 0);
 	ck_assert_int_eq(plan_build(config, host, &(struct plan_options){0}, &plan, &error), 0);
 

@@ -1,6 +1,7 @@
 /* What the daemon does and says when the kernel will not count something. */
 #include <errno.h>
 
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 

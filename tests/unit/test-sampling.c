@@ -1,6 +1,7 @@
 /* Load latency and branch records, from the ring to the series, on the simulated kernel. */
 #include <errno.h>
 
+#include "daemon/collect/status.h"
 #include "lib/count/sample.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"

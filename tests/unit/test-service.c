@@ -34,7 +34,7 @@ static void work(struct job *job)
 	task->worker = pthread_self();
 }
 
-static void submit(struct task *task, enum lane lane);
+static void submit(struct task *task, enum worker_role role);
 
 static void done(struct job *job)
 {
@@ -44,13 +44,13 @@ static void done(struct job *job)
 	ck_assert(!pthread_equal(task->worker, loop_thread));
 	task->rank = ++n_done;
 	if (task->follower)
-		submit(task->follower, LANE_CLOSE);
+		submit(task->follower, WORKER_CLOSE);
 }
 
-static void submit(struct task *task, enum lane lane)
+static void submit(struct task *task, enum worker_role role)
 {
 	task->job = (struct job){.work = work, .done = done};
-	executor->submit(executor, lane, &task->job);
+	executor->submit(executor, role, &task->job);
 }
 
 static void run_until_done(const struct task *task)
@@ -90,7 +90,7 @@ START_TEST(a_lanes_jobs_are_done_in_order_on_the_loop)
 	static struct task tasks[N_JOBS];
 
 	for (size_t i = 0; i < N_JOBS; i++)
-		submit(&tasks[i], LANE_OPEN);
+		submit(&tasks[i], WORKER_LOAD);
 	ck_assert_uint_eq(n_done, 0);
 	run_until_done(&tasks[N_JOBS - 1]);
 	for (size_t i = 0; i < N_JOBS; i++)
@@ -105,8 +105,8 @@ START_TEST(a_slow_close_does_not_hold_up_an_open)
 	struct task opening = {0};
 
 	sem_init(&gate, 0, 0);
-	submit(&closing, LANE_CLOSE);
-	submit(&opening, LANE_OPEN);
+	submit(&closing, WORKER_CLOSE);
+	submit(&opening, WORKER_LOAD);
 	run_until_done(&opening);
 	ck_assert_uint_eq(closing.rank, 0);
 	sem_post(&gate);
@@ -119,7 +119,7 @@ START_TEST(draining_includes_the_jobs_that_done_submits)
 	struct task second = {0};
 	struct task first = {.follower = &second};
 
-	submit(&first, LANE_OPEN);
+	submit(&first, WORKER_LOAD);
 	executor->drain(executor);
 	ck_assert_uint_eq(second.rank, 2);
 }
@@ -130,7 +130,7 @@ START_TEST(a_lane_has_no_thread_until_its_first_job)
 	const long before = count_entries("/proc/self/task");
 	struct task task = {0};
 
-	submit(&task, LANE_OPEN);
+	submit(&task, WORKER_LOAD);
 	run_until_done(&task);
 	ck_assert_int_eq(count_entries("/proc/self/task"), before + 1);
 }

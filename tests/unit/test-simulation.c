@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "daemon/collect/schedule.h"
+#include "daemon/collect/stage.h"
 #include "daemon/log/log.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/scrape.h"

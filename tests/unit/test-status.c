@@ -1,3 +1,4 @@
+#include "daemon/collect/report.h"
 #include "daemon/http/page.h"
 #include "daemon/http/status-json.h"
 #include "tests/unit/support/rig.h"

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
-#include "daemon/collect/scopes/task-match.h"
+#include "daemon/collect/scopes/task-cgroups.h"
+#include "lib/tasks/parse.h"
 #include "tests/unit/support/suite.h"
 
 #define AFTER_NAME(state, flags, size, stack)                                                   \

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "daemon/collect/status.h"
 #include "tests/unit/support/task-rig.h"
 
 enum {

@@ -1,3 +1,4 @@
+#include "daemon/collect/status.h"
 #include "tests/unit/support/task-rig.h"
 
 #define DB "match: [{comm: db}]"

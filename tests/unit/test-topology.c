@@ -1,4 +1,5 @@
 /* Sparse, isolated, hot-plugged and hybrid CPUs, on the simulated kernel. */
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 

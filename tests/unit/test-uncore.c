@@ -1,6 +1,7 @@
 /* The uncore scope, on sysfs trees of the simulated kernel. */
 #include <errno.h>
 
+#include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 

@@ -1,7 +1,8 @@
 /* The back end in which the kernel switches counters with the cgroup: a source for each CPU. */
 #include <string.h>
 
-#include "daemon/collect/scopes/cgroup.h"
+#include "daemon/collect/scopes/cgroup-backend.h"
+#include "lib/count/hotplug-check.h"
 
 /*
  * A cgroup's times stand still while it is idle, just as they do after its CPU was offline. So each
@@ -10,7 +11,7 @@
 struct sentinel {
 	bool open;
 	int fd;
-	struct pulse pulse;
+	struct hotplug_check check;
 	unsigned life; /* rises each time that the CPU's counters die */
 };
 
@@ -20,15 +21,15 @@ struct kernel_backend {
 	size_t n_cpus;
 };
 
-struct seat {
-	struct source *source;
+struct cpu_source {
+	struct found_source *source;
 	unsigned life; /* of its CPU, when it was opened */
 };
 
 /* A node's data. */
-struct seats {
+struct cgroup_sources {
 	size_t n_cpus;
-	struct seat by_cpu[];
+	struct cpu_source by_cpu[];
 };
 
 static int kernel_create(struct cgroup_view *view, void **state, enum reason *reason,
@@ -67,12 +68,12 @@ static void tend_sentinel(struct kernel *kernel, struct sentinel *sentinel, int 
 	const struct counter_place place = {.kind = PLACE_CPU, .cpu = cpu};
 	size_t refused;
 
-	if (sentinel->open && !pulse_has_stopped(&sentinel->pulse, kernel, sentinel->fd, 1))
+	if (sentinel->open && !hotplug_check_failed(&sentinel->check, kernel, sentinel->fd, 1))
 		return;
 	close_sentinel(kernel, sentinel);
 	/* What refuses this refuses the CPU's sources too, and they say why. */
 	sentinel->open = counter_open(kernel, &code, 1, &place, &sentinel->fd, &refused) == 0;
-	pulse_start(&sentinel->pulse, kernel);
+	hotplug_check_start(&sentinel->check, kernel);
 }
 
 static int make_room_for_cpus(struct kernel_backend *backend)
@@ -111,66 +112,64 @@ static int kernel_follow_cpus(void *state)
 
 static void kernel_drop(UNUSED void *state, struct scan *scan, struct cgroup_node *node)
 {
-	struct seats *seats = STEAL(node->data);
+	struct cgroup_sources *sources = STEAL(node->data);
 
-	for (size_t cpu = 0; scan && cpu < seats->n_cpus; cpu++)
-		if (seats->by_cpu[cpu].source)
-			scan_close(scan, seats->by_cpu[cpu].source);
-	free(seats);
+	for (size_t cpu = 0; scan && cpu < sources->n_cpus; cpu++)
+		if (sources->by_cpu[cpu].source)
+			scan_close(scan, sources->by_cpu[cpu].source);
+	free(sources);
 }
 
-static int make_seats(struct cgroup_node *node, size_t n_cpus)
+static int make_sources(struct cgroup_node *node, size_t n_cpus)
 {
-	struct seats *seats = node->data;
-	const size_t had = seats ? seats->n_cpus : 0;
+	struct cgroup_sources *sources = node->data;
+	const size_t had = sources ? sources->n_cpus : 0;
 
-	if (seats && had == n_cpus)
+	if (sources && had == n_cpus)
 		return 0;
-	seats = realloc(seats, sizeof(*seats) + n_cpus * sizeof(struct seat));
-	if (!seats)
+	sources = realloc(sources, sizeof(*sources) + n_cpus * sizeof(struct cpu_source));
+	if (!sources)
 		return -ENOMEM;
-	memset(seats->by_cpu + had, 0, (n_cpus - had) * sizeof(struct seat));
-	seats->n_cpus = n_cpus;
-	node->data = seats;
+	memset(sources->by_cpu + had, 0, (n_cpus - had) * sizeof(struct cpu_source));
+	sources->n_cpus = n_cpus;
+	node->data = sources;
 	return 0;
 }
 
 static bool needs_open(const struct kernel_backend *backend, const struct scan *scan,
-		       const struct seats *seats, int cpu)
+		       const struct cgroup_sources *sources, int cpu)
 {
-	const struct seat *seat = &seats->by_cpu[cpu];
+	const struct cpu_source *on_cpu = &sources->by_cpu[cpu];
 
 	return cpuset_has(&backend->view->cpus, cpu) &&
-	       (!seat->source || seat->life != backend->sentinels[cpu].life ||
-		source_needs_reopen(scan, seat->source));
+	       (!on_cpu->source || on_cpu->life != backend->sentinels[cpu].life ||
+		scan_should_reopen(scan, on_cpu->source));
 }
 
-static int open_seats(struct kernel_backend *backend, struct scan *scan, struct cgroup_node *node,
-		      int first_cpu)
+static int open_sources(struct kernel_backend *backend, struct scan *scan, struct cgroup_node *node,
+			int first_cpu)
 {
 	CLEANUP(closep) const int fd = cgroup_tree_open(&backend->view->tree, node);
 	CLEANUP(cgroup_labels_release) struct cgroup_labels labels = {0};
 	struct source_spec spec = {.place = {.kind = PLACE_CGROUP, .cgroup_fd = fd}};
-	struct seats *seats = node->data;
+	struct cgroup_sources *sources = node->data;
 
 	if (fd < 0)
 		return fd;
 	if (cgroup_labels_build(&labels, node->path, &spec) < 0)
 		return -ENOMEM;
-	for (int cpu = first_cpu; (size_t)cpu < seats->n_cpus; cpu++) {
-		struct seat *seat = &seats->by_cpu[cpu];
-		struct source *source;
+	for (int cpu = first_cpu; (size_t)cpu < sources->n_cpus; cpu++) {
+		struct cpu_source *on_cpu = &sources->by_cpu[cpu];
 
-		if (!needs_open(backend, scan, seats, cpu))
+		if (!needs_open(backend, scan, sources, cpu))
 			continue;
-		if (seat->source && seat->life != backend->sentinels[cpu].life)
-			scan_close(scan, STEAL(seat->source));
+		if (on_cpu->source && on_cpu->life != backend->sentinels[cpu].life)
+			scan_close(scan, STEAL(on_cpu->source));
 		spec.place.cpu = cpu;
-		spec.replaces = seat->source;
 
-		const int r = scan_open(scan, &spec, &source);
+		const int r = scan_open(scan, &spec, &on_cpu->source);
 		if (r == 0)
-			*seat = (struct seat){source, backend->sentinels[cpu].life};
+			on_cpu->life = backend->sentinels[cpu].life;
 		else if (r != -ESRCH) /* the next scan sees that the CPU or the cgroup is gone */
 			return r;
 	}
@@ -183,18 +182,18 @@ static int kernel_count(void *state, struct scan *scan, struct cgroup_node *node
 	const bool is_new = !node->data;
 	int first_cpu = -1;
 
-	if (make_seats(node, backend->n_cpus) < 0)
+	if (make_sources(node, backend->n_cpus) < 0)
 		return -ENOMEM;
 
-	struct seats *seats = node->data;
-	for (int cpu = (int)seats->n_cpus - 1; cpu >= 0; cpu--) {
-		if (needs_open(backend, scan, seats, cpu))
+	struct cgroup_sources *sources = node->data;
+	for (int cpu = (int)sources->n_cpus - 1; cpu >= 0; cpu--) {
+		if (needs_open(backend, scan, sources, cpu))
 			first_cpu = cpu;
-		else if (seats->by_cpu[cpu].source && !cpuset_has(&backend->view->cpus, cpu))
-			scan_close(scan, STEAL(seats->by_cpu[cpu].source));
+		else if (sources->by_cpu[cpu].source && !cpuset_has(&backend->view->cpus, cpu))
+			scan_close(scan, STEAL(sources->by_cpu[cpu].source));
 	}
 
-	const int r = first_cpu < 0 ? 0 : open_seats(backend, scan, node, first_cpu);
+	const int r = first_cpu < 0 ? 0 : open_sources(backend, scan, node, first_cpu);
 	/* On some of its CPUs only, a cgroup would show too little. */
 	if (r == -ESRCH || (r < 0 && is_new))
 		kernel_drop(backend, scan, node);

@@ -1,10 +1,13 @@
 /* The cgroup scope: picks a back end, and tells it which cgroups to count. */
-#include "daemon/collect/scopes/cgroup.h"
+#include "daemon/collect/scopes/cgroup-backend.h"
 
 #include <string.h>
 
 #include "lib/base/text.h"
 #include "lib/host/topology.h"
+
+extern const struct cgroup_backend_ops cgroup_backend_kernel;
+extern const struct cgroup_backend_ops cgroup_backend_bpf;
 
 struct cgroup_scope {
 	struct cgroup_view view;
@@ -63,7 +66,7 @@ static void write_note(struct cgroup_scope *scope)
 		     trouble[0] ? "; " : "", trouble);
 }
 
-static int cgroup_create(const struct scope_context *context, void **state, enum reason *reason,
+static int cgroup_create(const struct group_context *context, void **state, enum reason *reason,
 			 struct error *error)
 {
 	const struct config_group *config = context->group->config;
@@ -168,12 +171,11 @@ static void cgroup_settle(void *state)
 	write_note(scope);
 }
 
-static void cgroup_read(void *state)
+static struct provider *cgroup_provider(void *state)
 {
 	struct cgroup_scope *scope = state;
 
-	if (scope->backend->read)
-		scope->backend->read(scope->backend_state);
+	return scope->backend->provider ? scope->backend->provider(scope->backend_state) : NULL;
 }
 
 static void cgroup_destroy(void *state)
@@ -193,12 +195,22 @@ static const char *cgroup_note(const void *state)
 	return scope->note.text;
 }
 
-const struct scope_ops scope_cgroup = {
+static const struct scope_ops ops = {
 	.create = cgroup_create,
+	.provider = cgroup_provider,
 	.scan = cgroup_scan,
 	.settle = cgroup_settle,
-	.read = cgroup_read,
 	.destroy = cgroup_destroy,
 	.note = cgroup_note,
+};
+
+const struct scope scope_cgroup = {
+	.name = "cgroup",
+	.keys = SCOPE_KEY_CPUS | SCOPE_KEY_MAX_TARGETS | SCOPE_KEY_EXCLUDE | SCOPE_KEY_BACKEND |
+		SCOPE_KEY_CGROUPS,
+	.place = PLACE_CGROUP,
+	.targets = TARGETS_DISCOVERED,
+	.sums = true,
 	.info = &info_family,
+	.ops = &ops,
 };

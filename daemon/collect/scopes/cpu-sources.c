@@ -10,11 +10,11 @@ struct place_key {
 
 struct entry {
 	struct place_key key;
-	struct source *source;
-	bool wanted;
+	struct found_source *source;
+	bool kept;
 };
 
-int cpu_sources_create(const struct scope_context *context, void **state,
+int cpu_sources_create(const struct group_context *context, void **state,
 		       UNUSED enum reason *reason, UNUSED struct error *error)
 {
 	struct cpu_sources *sources = calloc(1, sizeof(*sources));
@@ -57,7 +57,7 @@ int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan)
 
 int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret)
 {
-	const struct scope_context *context = sources->context;
+	const struct group_context *context = sources->context;
 
 	*ret = sources->online;
 
@@ -84,23 +84,20 @@ static struct entry *entry_get(struct cpu_sources *sources, const struct place_k
 	return NULL;
 }
 
-int cpu_sources_want(struct cpu_sources *sources, struct scan *scan, const struct source_spec *spec)
+int cpu_sources_keep(struct cpu_sources *sources, struct scan *scan, const struct source_spec *spec)
 {
 	struct entry *entry =
 		entry_get(sources, &(struct place_key){spec->part, spec->unit, spec->place.cpu});
 
 	if (!entry)
 		return -ENOMEM;
-	if (entry->source && !source_needs_reopen(scan, entry->source)) {
-		entry->wanted = true;
+	if (entry->source && !scan_should_reopen(scan, entry->source)) {
+		entry->kept = true;
 		return 0;
 	}
 
-	struct source_spec renewed = *spec;
-	renewed.replaces = entry->source;
-
-	const int r = scan_open(scan, &renewed, &entry->source);
-	entry->wanted = r == 0;
+	const int r = scan_open(scan, spec, &entry->source);
+	entry->kept = r == 0;
 	if (r == -ESRCH)
 		cpuset_remove(&sources->online, spec->place.cpu);
 	return r == -ESRCH || r == -EDQUOT ? 0 : r;
@@ -111,8 +108,8 @@ int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int resul
 	size_t cursor = 0;
 
 	for (struct entry *entry; (entry = map_next(&sources->by_place, &cursor));) {
-		if (result < 0 ? is_shortage(result) : entry->wanted) {
-			entry->wanted = false;
+		if (result < 0 ? is_shortage(result) : entry->kept) {
+			entry->kept = false;
 			continue;
 		}
 		if (entry->source)
@@ -121,4 +118,23 @@ int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int resul
 		free(entry);
 	}
 	return result;
+}
+
+int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label)
+{
+	CLEANUP(buffer_release) struct buffer labels = {0};
+	struct cpuset cpus;
+	int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
+
+	for (int cpu = -1; r == 0 && (cpu = cpuset_next(&cpus, cpu)) >= 0;) {
+		buffer_clear(&labels);
+		r = label ? label(sources->context, cpu, &labels) : 0;
+		if (r == 0)
+			r = cpu_sources_keep(sources, scan,
+					     &(struct source_spec){
+						     .labels = buffer_text(&labels),
+						     .place = {.kind = PLACE_CPU, .cpu = cpu},
+					     });
+	}
+	return cpu_sources_finish(sources, scan, r);
 }

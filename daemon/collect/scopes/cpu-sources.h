@@ -3,18 +3,18 @@
 #include "daemon/collect/scopes/scope.h"
 
 /*
- * The state of a scope whose places are CPUs. In each scan the scope names the sources that it
- * wants, and this opens, reopens and closes them to match.
+ * The state of a scope whose places are CPUs. In each scan the scope names the sources to
+ * keep, and this opens, reopens and closes them to match.
  */
 struct cpu_sources {
-	const struct scope_context *context;
+	const struct group_context *context;
 	struct map by_place;
 	/* As the last scan found them, which may have been between two samples. */
 	struct cpuset online;
 };
 
 /* For struct scope_ops. Hotplug and broken counters are all that call for a scan. */
-int cpu_sources_create(const struct scope_context *context, void **state, enum reason *reason,
+int cpu_sources_create(const struct group_context *context, void **state, enum reason *reason,
 		       struct error *error);
 bool cpu_sources_need_scan(void *state);
 void cpu_sources_destroy(void *state);
@@ -26,12 +26,18 @@ int cpu_sources_begin(struct cpu_sources *sources, struct scan *scan);
 int cpu_sources_select(const struct cpu_sources *sources, struct scan *scan, struct cpuset *ret);
 
 /* The spec's part, unit and CPU tell sources apart. Returns 0 or -ENOMEM. */
-int cpu_sources_want(struct cpu_sources *sources, struct scan *scan,
+int cpu_sources_keep(struct cpu_sources *sources, struct scan *scan,
 		     const struct source_spec *spec);
 
 /*
- * Ends a scan, whose result it returns, and closes what was not wanted. After a passing shortage
+ * Ends a scan, whose result it returns, and closes what was not kept. After a passing shortage
  * all stay; after any other failure none does, as a sum that lacks a source would pass for the
  * whole.
  */
 int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int result);
+
+/* Appends the labels of a CPU's target. Returns 0 or -errno. */
+typedef int cpu_labeller(const struct group_context *context, int cpu, struct buffer *labels);
+
+/* A whole scan, with a source on each CPU that the group selects. NULL gives them no labels. */
+int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label);

@@ -1,29 +1,28 @@
-/* The cpu and system scopes: a source on each CPU, with its own target or one for all. */
+/* The cpu scope: each CPU is a target. */
 #include "daemon/collect/scopes/cpu-sources.h"
+
+static int label_cpu(UNUSED const struct group_context *context, int cpu, struct buffer *labels)
+{
+	labels_add_number(labels, "cpu", cpu);
+	return 0;
+}
 
 static int scan_cpus(void *state, struct scan *scan)
 {
-	struct cpu_sources *sources = state;
-	CLEANUP(buffer_release) struct buffer labels = {0};
-	struct cpuset cpus;
-	int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
-
-	for (int cpu = -1; r == 0 && (cpu = cpuset_next(&cpus, cpu)) >= 0;) {
-		buffer_clear(&labels);
-		if (sources->context->group->config->scope == SCOPE_CPU)
-			labels_add_number(&labels, "cpu", cpu);
-		r = cpu_sources_want(sources, scan,
-				     &(struct source_spec){
-					     .labels = buffer_text(&labels),
-					     .place = {.kind = PLACE_CPU, .cpu = cpu},
-				     });
-	}
-	return cpu_sources_finish(sources, scan, r);
+	return cpu_sources_scan(state, scan, label_cpu);
 }
 
-const struct scope_ops scope_cpu = {
+static const struct scope_ops ops = {
 	.create = cpu_sources_create,
 	.needs_scan = cpu_sources_need_scan,
 	.scan = scan_cpus,
 	.destroy = cpu_sources_destroy,
+};
+
+const struct scope scope_cpu = {
+	.name = "cpu",
+	.keys = SCOPE_KEY_SAMPLE | SCOPE_KEY_CPUS | SCOPE_KEY_MAX_TARGETS,
+	.place = PLACE_CPU,
+	.targets = TARGETS_BY_CPU,
+	.ops = &ops,
 };

@@ -2,7 +2,7 @@
  * The process scope. Each thread that a process has when it is found gets a source, which the
  * threads that it makes later inherit. A source outlives its own thread, as its heirs add to it.
  */
-#include "daemon/collect/scopes/task-scope.h"
+#include "daemon/collect/scopes/task-threads.h"
 
 enum {
 	ATTACH_ATTEMPTS = 3,
@@ -86,7 +86,7 @@ static bool has_broken_source(const struct member *member, const struct scan *sc
 	size_t cursor = 0;
 
 	for (const struct thread *thread; (thread = map_next(&member->threads, &cursor));)
-		if (source_needs_reopen(scan, thread->source))
+		if (scan_should_reopen(scan, thread->source))
 			return true;
 	return false;
 }
@@ -94,7 +94,7 @@ static bool has_broken_source(const struct member *member, const struct scan *sc
 /* Finds out without reading procfs. Returns 0, or -EDQUOT if there is still no room. */
 static int ask_for_room(struct task_scope *scope, const struct member *member, struct scan *scan)
 {
-	struct source *source;
+	struct found_source *source = NULL;
 
 	member_labels(scope, member);
 
@@ -144,7 +144,7 @@ static int has_thread_inheritance(struct kernel *kernel)
 	return r == -ENOMEM ? r : r != -EINVAL;
 }
 
-static int process_create(const struct scope_context *context, void **state, enum reason *reason,
+static int process_create(const struct group_context *context, void **state, enum reason *reason,
 			  struct error *error)
 {
 	if (context->group->config->command) {
@@ -199,10 +199,20 @@ static int process_scan(void *state, struct scan *scan)
 	return scope->group->command ? scan_command(scope, scan) : task_scope_scan(scope, scan);
 }
 
-const struct scope_ops scope_process = {
+static const struct scope_ops ops = {
 	.create = process_create,
 	.scan = process_scan,
 	.settle = task_scope_settle,
 	.destroy = task_scope_destroy,
 	.note = task_scope_note,
+};
+
+const struct scope scope_process = {
+	.name = "process",
+	.keys = SCOPE_KEY_MAX_TARGETS | SCOPE_KEY_MATCH,
+	.place = PLACE_TASK,
+	.targets = TARGETS_DISCOVERED,
+	.sums = true,
+	.counts_commands = true,
+	.ops = &ops,
 };

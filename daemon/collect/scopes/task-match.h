@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/collect/scopes/task-table.h"
 #include "daemon/config/config.h"
+#include "lib/tasks/table.h"
 
 /* The `match` entries of one group. */
 struct matcher {
@@ -27,14 +27,5 @@ int matcher_refresh(struct matcher *matcher, bool *renamed);
 int matcher_select(const struct matcher *matcher, struct process *process,
 		   const struct config_match **ret);
 
-/* Whether a cgroup belongs to a unit of the system's service manager that the glob names. */
-bool unit_matches(const char *glob, const char *path);
-
 /* Returns 1, 0 or -ENOMEM. */
 int regex_matches(const regex_t *regex, const char *text);
-
-/* Whether a `cgroup` glob matches the path or one above it. */
-bool cgroup_is_within(const char *glob, const char *path);
-
-/* Whether the entry's `unit` and `cgroup` hold for these paths, as from process_cgroups(). */
-bool cgroups_match(const struct config_match *match, const char *paths);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "daemon/collect/scopes/task-cgroups.h"
 #include "lib/base/directory.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -11,7 +12,7 @@
 
 enum {
 	PID_LIST_LIMIT = 32 * 1024 * 1024,
-	/* What lies deeper is left to the table's rotation. A level takes 40 KiB of the stack. */
+	/* What lies deeper is left to the table's rotation. Each level holds a directory open. */
 	DEEPEST_SEARCH = 16,
 };
 
@@ -112,10 +113,10 @@ static const char *home_of_unit(const char *glob)
 										: "/system.slice";
 }
 
-int examine_newcomers(const struct matcher *matcher, const struct config_match *match)
+int examine_newcomers(struct process_table *table, const struct config_match *match)
 {
 	static const char mounts[][16] = {"/unified", "/systemd", ""};
-	struct search search = {.table = matcher->table, .match = match};
+	struct search search = {.table = table, .match = match};
 
 	/* No process can come from outside the root. */
 	if (match->cgroup ? cgroup_glob_match(match->cgroup, "/") && !match->unit : !match->unit)
@@ -124,7 +125,7 @@ int examine_newcomers(const struct matcher *matcher, const struct config_match *
 	const char *start = match->cgroup ?: home_of_unit(match->unit);
 	const size_t length = literal_part(start);
 	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
-		if (path_format(search.directory, "%s/fs/cgroup%s%.*s", matcher->kernel->sysfs,
+		if (path_format(search.directory, "%s/fs/cgroup%s%.*s", table->kernel->sysfs,
 				mounts[i], (int)length, start) < 0 ||
 		    access(search.directory, F_OK) < 0)
 			continue;

@@ -170,9 +170,8 @@ static int follow_member(struct task_scope *scope, struct member *member, struct
 	return 0;
 }
 
-int task_scope_scan(void *state, struct scan *scan)
+static int scan_processes(struct task_scope *scope, struct scan *scan)
 {
-	struct task_scope *scope = state;
 	int r = matcher_refresh(&scope->matcher, &scope->rejudge);
 
 	if (r == 0)
@@ -183,6 +182,23 @@ int task_scope_scan(void *state, struct scan *scan)
 	for (struct member *member = TAILQ_FIRST(&scope->members); member && r == 0;
 	     member = TAILQ_NEXT(member, link))
 		r = follow_member(scope, member, scan);
+	return r;
+}
+
+/* A reload waits for a first scan, so that one waits neither for the table nor for any file. */
+int task_scope_scan(void *state, struct scan *scan)
+{
+	struct task_scope *scope = state;
+
+	if (!scan_is_first(scan))
+		process_table_lock(scope->matcher.table);
+	else if (process_table_lock_or_replace(&scope->matcher.table) < 0)
+		return -ENOMEM;
+	task_time_every_read(scan_is_first(scan));
+
+	const int r = scan_processes(scope, scan);
+	task_time_every_read(false);
+	process_table_unlock(scope->matcher.table);
 	return r;
 }
 
@@ -217,7 +233,7 @@ void task_scope_destroy(void *state)
 }
 
 /* In a cgroup namespace, procfs gives paths from the namespace's root and not the hierarchy's. */
-static int check_cgroup_paths(const struct scope_context *context, struct error *error)
+static int check_cgroup_paths(const struct group_context *context, struct error *error)
 {
 	CLEANUP(buffer_release) struct buffer scratch = {0};
 	CLEANUP(buffer_release) struct buffer paths = {0};
@@ -241,7 +257,7 @@ static int check_cgroup_paths(const struct scope_context *context, struct error 
 		"matches: run it in the host's (--cgroupns=host), or match by another key");
 }
 
-struct task_scope *task_scope_new(const struct scope_context *context)
+struct task_scope *task_scope_new(const struct group_context *context)
 {
 	struct task_scope *scope = calloc(1, sizeof(*scope));
 
@@ -253,7 +269,7 @@ struct task_scope *task_scope_new(const struct scope_context *context)
 	return scope;
 }
 
-int task_scope_create(const struct scope_context *context, task_follower *follow,
+int task_scope_create(const struct group_context *context, task_follower *follow,
 		      struct task_scope **ret, enum reason *reason, struct error *error)
 {
 	struct task_stat init;

@@ -8,7 +8,7 @@
 struct thread {
 	pid_t tid;
 	uint64_t start;
-	struct source *source;
+	struct found_source *source;
 	char name[TASK_NAME_SIZE]; /* the one in its labels */
 };
 
@@ -37,11 +37,16 @@ struct task_scope;
 /* Brings a member's sources up to date. Returns 0 or -errno. */
 typedef int task_follower(struct task_scope *scope, struct member *member, struct scan *scan);
 
+/* Adds a thread's labels to those of its process in scope->labels. Returns 0 or -ENOMEM. */
+typedef int thread_labeller(struct task_scope *scope, const struct member *member, pid_t tid,
+			    const char *name);
+
 struct task_scope {
 	struct kernel *kernel;
 	const struct config_group *group;
 	task_follower *follow;
-	const char *caveat; /* what this host keeps the scope from seeing; may be NULL */
+	thread_labeller *label_thread; /* NULL if all of a process adds to one target */
+	const char *caveat;            /* what this host keeps the scope from seeing; may be NULL */
 
 	struct matcher matcher;
 	uint64_t version; /* of the process table, up to which the members reflect it */
@@ -50,7 +55,7 @@ struct task_scope {
 	TAILQ_HEAD(, member) members; /* oldest first */
 	bool full;                    /* a target was dropped in this scan */
 
-	struct source *command; /* in place of members, for `pmcd once -- CMD` */
+	struct found_source *command; /* in place of members, for `pmcd once -- CMD` */
 
 	struct buffer labels;
 	struct task_list listing;
@@ -58,10 +63,10 @@ struct task_scope {
 };
 
 /* One that selects nothing, and must not be scanned. NULL when out of memory. */
-struct task_scope *task_scope_new(const struct scope_context *context);
+struct task_scope *task_scope_new(const struct group_context *context);
 
 /* As scope_ops.create. */
-int task_scope_create(const struct scope_context *context, task_follower *follow,
+int task_scope_create(const struct group_context *context, task_follower *follow,
 		      struct task_scope **ret, enum reason *reason, struct error *error);
 int task_scope_scan(void *state, struct scan *scan);
 void task_scope_settle(void *state);
@@ -79,6 +84,3 @@ int member_attach(struct task_scope *scope, struct member *member, struct scan *
 		  const struct task_stat *stat, enum inherit inherit);
 void member_detach(struct member *member, struct scan *scan, struct thread *thread);
 void member_detach_all(struct member *member, struct scan *scan);
-
-/* Gives each thread a source of its own, under the labels of the group's scope. */
-task_follower follow_each_thread;

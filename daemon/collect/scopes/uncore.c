@@ -28,7 +28,7 @@ static int packages_add(struct packages *packages, const struct cpu_position *po
 	return 1;
 }
 
-static int want_cpu(struct cpu_sources *sources, struct scan *scan, struct source_spec *spec,
+static int keep_cpu(struct cpu_sources *sources, struct scan *scan, struct source_spec *spec,
 		    struct packages *packages)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
@@ -42,10 +42,10 @@ static int want_cpu(struct cpu_sources *sources, struct scan *scan, struct sourc
 	labels_add(&labels, "pmu", spec->part->pmu);
 	labels_add_number(&labels, "socket", MAX(position.socket, 0));
 	spec->labels = buffer_text(&labels);
-	return cpu_sources_want(sources, scan, spec);
+	return cpu_sources_keep(sources, scan, spec);
 }
 
-static int want_unit(struct cpu_sources *sources, struct scan *scan, const struct plan_part *part,
+static int keep_unit(struct cpu_sources *sources, struct scan *scan, const struct plan_part *part,
 		     const struct pmu *unit)
 {
 	CLEANUP(packages_release)
@@ -58,7 +58,7 @@ static int want_unit(struct cpu_sources *sources, struct scan *scan, const struc
 				  : cpu_sources_select(sources, scan, &cpus);
 
 	while (r == 0 && (spec.place.cpu = cpuset_next(&cpus, spec.place.cpu)) >= 0)
-		r = want_cpu(sources, scan, &spec, &packages);
+		r = keep_cpu(sources, scan, &spec, &packages);
 	return r;
 }
 
@@ -70,7 +70,7 @@ static int scan_units(void *state, struct scan *scan)
 
 	for (size_t i = 0; i < group->n_parts && r == 0; i++)
 		for (size_t j = 0; j < group->parts[i].n_units && r == 0; j++)
-			r = want_unit(sources, scan, &group->parts[i], group->parts[i].units[j]);
+			r = keep_unit(sources, scan, &group->parts[i], group->parts[i].units[j]);
 	if (r < 0 && !is_shortage(r))
 		scan_report(scan, REASON_UNSUPPORTED,
 			    "the cpumask of one of its PMUs cannot be read; if the driver was "
@@ -78,9 +78,19 @@ static int scan_units(void *state, struct scan *scan)
 	return cpu_sources_finish(sources, scan, r);
 }
 
-const struct scope_ops scope_uncore = {
+static const struct scope_ops ops = {
 	.create = cpu_sources_create,
 	.needs_scan = cpu_sources_need_scan,
 	.scan = scan_units,
 	.destroy = cpu_sources_destroy,
+};
+
+const struct scope scope_uncore = {
+	.name = "uncore",
+	.keys = SCOPE_KEY_MAX_TARGETS,
+	.place = PLACE_CPU,
+	.targets = TARGETS_BY_SOCKET,
+	.sums = true,
+	.uncore = true,
+	.ops = &ops,
 };

@@ -1,5 +1,7 @@
 #include "tests/unit/support/loading.h"
 
+#include "daemon/collect/scopes/all.h"
+#include "daemon/config/load.h"
 #include "tests/unit/support/suite.h"
 
 static struct config *configs[64];
@@ -16,7 +18,8 @@ const struct config *loaded_bytes(const char *bytes, size_t length)
 	struct error error;
 
 	ck_assert_uint_lt(n_configs, ARRAY_SIZE(configs));
-	ck_assert_msg(config_parse("test.yaml", bytes, length, &configs[n_configs], &error) == 0,
+	ck_assert_msg(config_parse(&all_scopes, "test.yaml", bytes, length, &configs[n_configs],
+				   &error) == 0,
 		      "%s", error.text);
 	return configs[n_configs++];
 }
@@ -36,7 +39,8 @@ const char *refusal_of_bytes(const char *bytes, size_t length)
 	static struct error error;
 	struct config *config = NULL;
 
-	ck_assert_msg(config_parse("test.yaml", bytes, length, &config, &error) == -EINVAL,
+	ck_assert_msg(config_parse(&all_scopes, "test.yaml", bytes, length, &config, &error) ==
+			      -EINVAL,
 		      "not refused: %.*s", (int)MIN(length, 200), bytes);
 	ck_assert_ptr_null(config);
 	return error.text;

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "daemon/collect/schedule.h"
+#include "daemon/collect/scopes/all.h"
+#include "daemon/collect/stage.h"
+#include "daemon/config/load.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "tests/unit/support/spelled-labels.h"
@@ -74,7 +78,7 @@ int rig_stage(struct rig *rig, const char *yaml, struct stage **ret)
 {
 	struct config *config = NULL;
 
-	return config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error)
+	return config_parse(&all_scopes, "test.yaml", yaml, strlen(yaml), &config, &rig->error)
 		       ?: stage_config(rig, config, ret);
 }
 
@@ -95,7 +99,7 @@ int rig_load(struct rig *rig, const char *yaml)
 {
 	struct config *config = NULL;
 
-	return config_parse("test.yaml", yaml, strlen(yaml), &config, &rig->error)
+	return config_parse(&all_scopes, "test.yaml", yaml, strlen(yaml), &config, &rig->error)
 		       ?: load(rig, config);
 }
 
@@ -104,7 +108,7 @@ static void work(struct rig *rig)
 	while (collector_work(rig->collector))
 		;
 	drain(rig);
-	if (rig->replans && collector_take_wish_for_plan(rig->collector))
+	if (rig->replans && collector_needs_new_plan(rig->collector))
 		load(rig, config_hold(collector_plan(rig->collector)->config));
 }
 
@@ -113,7 +117,7 @@ void rig_run(struct rig *rig, double seconds)
 	const uint64_t end = rig->sim->now + (uint64_t)llround(seconds * 1e9);
 
 	while (rig->sim->now < end) {
-		const uint64_t next = MIN(collector_next_sample(rig->collector), end);
+		const uint64_t next = MIN(collector_next_tick(rig->collector), end);
 
 		sim_advance(rig->sim, next > rig->sim->now ? next - rig->sim->now : 0);
 		work(rig);

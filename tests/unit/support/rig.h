@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collect/collector.h"
+#include "daemon/collect/stage.h"
 #include "tests/unit/support/sim.h"
 
 /* The daemon without its loop and HTTP, on a simulated kernel. */

@@ -1,0 +1,10 @@
+#pragma once
+
+/* Puts the changes of a group's last scan in force, in two steps of which only the first can fail.
+ */
+
+#include "daemon/collect/group.h"
+
+/* Holds the series of the new targets. Returns 0 or -ENOMEM. */
+int apply_prepare(struct group *group);
+void apply_commit(struct group *group, uint64_t now);

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stdatomic.h>
+
+#include "daemon/collect/executor.h"
+#include "daemon/metrics/series.h"
+#include "daemon/plan/plan.h"
+
+/* What the running groups share. It is the loop's, but a reload may read `groups`. */
+struct collector {
+	struct kernel *kernel;
+	struct executor *executor;
+	struct store *store;
+	struct plan *plan;
+	struct group **groups;
+	size_t n_groups;
+	atomic_size_t n_series; /* that scans have set aside for targets */
+	uint64_t change;        /* counts the scans and reloads that were applied */
+	bool whole_run;
+	uint64_t doubts_cgroup_times_until;
+	bool needs_new_plan;
+	uint64_t next_split; /* not before then does a part that starves bring a new plan */
+
+	uint64_t epoch; /* ticks are due at whole intervals from it, so groups wake together */
+	uint64_t last_tick;
+	uint64_t reading_began;
+	bool reading_valid;
+	size_t turn;
+
+	struct health *health;
+	struct inventory *inventory;
+};

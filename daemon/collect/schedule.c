@@ -1,0 +1,233 @@
+#include "daemon/collect/schedule.h"
+
+#include "daemon/collect/health.h"
+#include "daemon/collect/inventory.h"
+#include "daemon/collect/rescan.h"
+#include "daemon/collect/tally.h"
+
+#define SLICE NSEC_PER_MSEC
+#define SHORTEST_DRAIN_PERIOD (10 * NSEC_PER_MSEC)
+#define SHARED_READING (10 * NSEC_PER_MSEC)
+
+static uint64_t clock_now(const struct collector *collector)
+{
+	return collector->kernel->now(collector->kernel);
+}
+
+/* The next tick that is at least half an interval away; ticks that were missed are not made up. */
+void schedule_group(struct group *group, uint64_t now)
+{
+	const uint64_t interval = group->state.planned->config->interval;
+	const uint64_t earliest = now + interval / 2 - group->state.collector->epoch;
+
+	group->pass.next_tick =
+		group->state.collector->epoch + (earliest / interval + 1) * interval;
+}
+
+/* Aims at rings a quarter full. A ring that overflowed would keep only each interval's start. */
+static void schedule_drain(struct group *group, uint64_t now)
+{
+	const uint64_t interval = group->state.planned->config->interval;
+
+	if (group->state.fullest_ring > 0.5)
+		group->pass.drain_period /= 4;
+	else if (group->state.fullest_ring < 0.125 && now >= group->pass.next_drain)
+		group->pass.drain_period *= 2;
+	group->pass.drain_period = MIN(MAX(group->pass.drain_period, SHORTEST_DRAIN_PERIOD),
+				       MIN(interval, NSEC_PER_SEC));
+	group->pass.next_drain = now + group->pass.drain_period;
+	group->state.fullest_ring = 0;
+}
+
+static uint64_t next_pass(const struct group *group)
+{
+	if (group->state.planned->sample && !TAILQ_EMPTY(&group->sources))
+		return MIN(group->pass.next_tick, group->pass.next_drain);
+	return group->pass.next_tick;
+}
+
+uint64_t collector_next_tick(const struct collector *collector)
+{
+	uint64_t next = UINT64_MAX;
+
+	for (size_t i = 0; i < collector->n_groups; i++)
+		next = MIN(next, next_pass(collector->groups[i]));
+	return next;
+}
+
+bool collector_is_fresh(const struct collector *collector)
+{
+	for (size_t i = 0; i < collector->n_groups; i++)
+		if (collector->groups[i]->pass.scrape_waits ||
+		    collector->groups[i]->pass.serves_scrape)
+			return false;
+	return true;
+}
+
+void collector_request_reading(struct collector *collector)
+{
+	const uint64_t now = clock_now(collector);
+
+	if (!collector_is_fresh(collector) ||
+	    (collector->reading_valid && now - collector->reading_began < SHARED_READING))
+		return;
+	collector->reading_began = now;
+	collector->reading_valid = true;
+	for (size_t i = 0; i < collector->n_groups; i++)
+		collector->groups[i]->pass.scrape_waits = true;
+}
+
+/* Groups that are due together share one tick. */
+static void tick(struct collector *collector, uint64_t due)
+{
+	if (due == collector->last_tick)
+		return;
+	collector->last_tick = due;
+	health_count_tick(collector->health);
+	/* A plan has parts only for the kinds of core that were online. */
+	if (inventory_follow_hotplug(collector->inventory, collector->plan->host))
+		collector->needs_new_plan |= collector->plan->host->hybrid;
+}
+
+static bool begin_pass(struct group *group, uint64_t now)
+{
+	const bool due = now >= group->pass.next_tick;
+
+	if (now < next_pass(group) && !group->pass.scrape_waits)
+		return false;
+	if (due) {
+		tick(group->state.collector, group->pass.next_tick);
+		schedule_group(group, now);
+	}
+	group->pass.under_way = true;
+	group->pass.began = now;
+	group->pass.is_tick = due;
+	group->pass.serves_scrape = group->pass.scrape_waits;
+	group->pass.scrape_waits = false;
+	group->pass.cursor = TAILQ_FIRST(&group->sources);
+	group_read_provider(group);
+	return true;
+}
+
+static void tick_targets(struct group *group, uint64_t now)
+{
+	struct target *target;
+
+	if (group->state.planned->n_metrics > 0)
+		TAILQ_FOREACH (target, &group->live, in_group)
+			tally_tick(target, now);
+}
+
+/*
+ * If the process stood still in the middle of a pass, no one time fits all its readings, and a
+ * formula would dip and then spike. Its window stays open until the next tick instead. Passes
+ * that stay slow soon become the usual.
+ */
+static bool pass_was_even(struct group *group, uint64_t now)
+{
+	const uint64_t taken = now - group->pass.began;
+	const uint64_t allowed =
+		group->pass.usual_length + group->state.planned->config->interval / 10;
+
+	group->pass.usual_length = MIN(taken, group->pass.usual_length + allowed);
+	return taken <= allowed;
+}
+
+static void end_pass(struct group *group, uint64_t now)
+{
+	group->pass.under_way = group->pass.serves_scrape = false;
+	if (group->state.planned->sample)
+		schedule_drain(group, now);
+	group_expire(group, now);
+	if (group->pass.is_tick && pass_was_even(group, now))
+		tick_targets(group, now);
+	health_update(group->state.collector->health, group, now);
+	if (group->pass.is_tick || (group->state.needs_scan && group->outcome.failure == 0))
+		rescan_consider(group, now);
+}
+
+/* Goes on with the group's pass until `deadline`. Returns the time. */
+static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
+{
+	if (!group->pass.under_way && !begin_pass(group, now))
+		return now;
+	if (group->state.provider && !group->state.provider->ops->read) {
+		group->pass.cursor = NULL;
+		now = clock_now(group->state.collector);
+	}
+	while (group->pass.cursor && now < deadline) {
+		struct source *source = group->pass.cursor;
+
+		group->pass.cursor = TAILQ_NEXT(source, in_group);
+		source_read(source, now, false);
+		now = clock_now(group->state.collector);
+	}
+	if (!group->pass.cursor)
+		end_pass(group, now);
+	return now;
+}
+
+bool collector_work(struct collector *collector)
+{
+	uint64_t now = clock_now(collector);
+	const uint64_t deadline = now + SLICE;
+
+	/* Groups take turns, so that a slow one with a short interval starves no other. */
+	for (size_t i = 0; i < collector->n_groups && now < deadline; i++) {
+		collector->turn = (collector->turn + 1) % collector->n_groups;
+		now = advance(collector->groups[collector->turn], now, deadline);
+	}
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		const struct group *group = collector->groups[i];
+
+		if (group->pass.under_way || group->pass.scrape_waits || now >= next_pass(group))
+			return true;
+	}
+	return false;
+}
+
+void collector_measure_whole_run(struct collector *collector)
+{
+	collector->whole_run = true;
+}
+
+bool collector_needs_new_plan(struct collector *collector)
+{
+	const bool wanted = collector->needs_new_plan;
+
+	collector->needs_new_plan = false;
+	return wanted;
+}
+
+/* There is no time left to wait for a part's first turn. */
+static void starve_unmeasured(struct group *group, struct target_list *targets)
+{
+	struct target *target;
+
+	TAILQ_FOREACH (target, targets, in_group) {
+		for (size_t i = 0; i < group->state.planned->n_parts; i++) {
+			if (!target->times[i].unmeasured)
+				continue;
+			group->parts[i].n_starved++;
+			group->state.status_changed = true;
+			tally_block(target, &group->state.planned->parts[i], true);
+		}
+	}
+}
+
+void collector_finish(struct collector *collector)
+{
+	health_count_tick(collector->health);
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct group *group = collector->groups[i];
+		struct source *source;
+
+		group_read_provider(group);
+		TAILQ_FOREACH (source, &group->sources, in_group)
+			source_read(source, clock_now(collector), true);
+		starve_unmeasured(group, &group->live);
+		starve_unmeasured(group, &group->lingering);
+		tick_targets(group, clock_now(collector));
+		health_update(collector->health, group, clock_now(collector));
+	}
+}

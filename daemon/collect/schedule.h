@@ -1,0 +1,37 @@
+#pragma once
+
+/* When counters are read: at each tick of a group's interval, and for scrapes. */
+
+#include "daemon/collect/collector.h"
+
+struct group;
+
+/* When the next tick is due, on the kernel's clock; UINT64_MAX for never. */
+uint64_t collector_next_tick(const struct collector *collector);
+
+/* Asks for a reading of every counter, unless one began within the last 10 ms or is under way. */
+void collector_request_reading(struct collector *collector);
+
+/*
+ * Takes the ticks that are due and the reading that was asked for, but returns after about a
+ * millisecond so that the loop goes on. True means that it must be called again.
+ */
+bool collector_work(struct collector *collector);
+
+/*
+ * True, once, if the same config might be planned better now: a kind of core may have come or gone,
+ * or a part that gets no time on the PMU might run in pieces.
+ */
+bool collector_needs_new_plan(struct collector *collector);
+
+/* From now on a formula's value is that over the whole run, and it stays when its target ends. */
+void collector_measure_whole_run(struct collector *collector);
+
+/* Takes a last reading of everything, in which no delta waits. */
+void collector_finish(struct collector *collector);
+
+/* Whether the reading that was asked for is complete. */
+bool collector_is_fresh(const struct collector *collector);
+
+/* Sets the first tick of a new group. */
+void schedule_group(struct group *group, uint64_t now);

@@ -1,0 +1,59 @@
+/* The pool scope: the threads of a process that have like names add to one target. */
+#include <ctype.h>
+#include <string.h>
+
+#include "daemon/collect/scopes/task-threads.h"
+
+/* "worker-12" is in "worker". A name that would be left empty stays whole. */
+static size_t pool_name_length(const char *name)
+{
+	size_t length = strlen(name);
+
+	while (length > 0 && isdigit((unsigned char)name[length - 1]))
+		length--;
+	while (length > 0 && strchr("-_#:/. ", name[length - 1]))
+		length--;
+	return length ?: strlen(name);
+}
+
+static int label_pool(struct task_scope *scope, UNUSED const struct member *member,
+		      UNUSED pid_t tid, const char *name)
+{
+	char pool[TASK_NAME_SIZE] = "";
+
+	for (size_t i = 0; i < scope->group->n_thread_names; i++) {
+		const struct config_thread_name *rule = &scope->group->thread_names[i];
+		const int r = regex_matches(rule->regex, name);
+
+		if (r > 0)
+			labels_add(&scope->labels, "pool", rule->as);
+		if (r != 0)
+			return MIN(r, 0);
+	}
+	memcpy(pool, name, pool_name_length(name));
+	labels_add(&scope->labels, "pool", pool);
+	return 0;
+}
+
+static int create(const struct group_context *context, void **state, enum reason *reason,
+		  struct error *error)
+{
+	return task_threads_create(context, label_pool, state, reason, error);
+}
+
+static const struct scope_ops ops = {
+	.create = create,
+	.scan = task_scope_scan,
+	.settle = task_scope_settle,
+	.destroy = task_scope_destroy,
+	.note = task_scope_note,
+};
+
+const struct scope scope_pool = {
+	.name = "pool",
+	.keys = SCOPE_KEY_MAX_TARGETS | SCOPE_KEY_THREAD_NAMES | SCOPE_KEY_MATCH,
+	.place = PLACE_TASK,
+	.targets = TARGETS_DISCOVERED,
+	.sums = true,
+	.ops = &ops,
+};
