@@ -70,55 +70,85 @@ libpmc_a_SOURCES = \
 	lib/count/sample.h \
 	lib/count/scale.c \
 	lib/count/scale.h \
-	lib/events/builtin.c \
-	lib/events/builtin.h \
-	lib/events/capacity.c \
-	lib/events/capacity.h \
+	lib/cpu/architectural.c \
+	lib/cpu/architectural.h \
+	lib/cpu/capacity.c \
+	lib/cpu/capacity.h \
+	lib/cpu/constraints.c \
+	lib/cpu/constraints.h \
+	lib/cpu/cpuid.c \
+	lib/cpu/cpuid.h \
+	lib/cpu/designs.c \
+	lib/cpu/designs.h \
+	lib/cpu/encode.c \
+	lib/cpu/encode.h \
+	lib/cpu/encoder.c \
+	lib/cpu/encoder.h \
+	lib/cpu/encoding.c \
+	lib/cpu/encoding.h \
+	lib/cpu/evtsel.c \
+	lib/cpu/features.c \
+	lib/cpu/features.h \
+	lib/cpu/fit.c \
+	lib/cpu/fit.h \
+	lib/cpu/identity.h \
+	lib/cpu/models.c \
+	lib/cpu/models.h \
+	lib/cpu/modifiers.c \
+	lib/cpu/modifiers.h \
+	lib/cpu/netburst.c \
+	lib/cpu/rotation.c \
+	lib/cpu/rotation.h \
+	lib/cpu/table.c \
+	lib/cpu/table.h \
 	lib/events/catalog.c \
 	lib/events/catalog.h \
-	lib/events/core.c \
-	lib/events/encoder.c \
-	lib/events/encoder.h \
-	lib/events/event-file.c \
-	lib/events/event-file.h \
-	lib/events/event.c \
+	lib/events/entry.h \
 	lib/events/event.h \
-	lib/events/evtsel.c \
-	lib/events/files.c \
-	lib/events/files.h \
 	lib/events/finding.c \
+	lib/events/finding.h \
 	lib/events/finish.c \
-	lib/events/fit.c \
-	lib/events/fit.h \
-	lib/events/generic.c \
-	lib/events/generic.h \
-	lib/events/ladder.c \
-	lib/events/ladder.h \
-	lib/events/libpfm-models.c \
-	lib/events/libpfm-models.h \
-	lib/events/libpfm.h \
-	lib/events/listing.c \
-	lib/events/mapfile.c \
-	lib/events/mapfile.h \
-	lib/events/modifiers.c \
-	lib/events/modifiers.h \
-	lib/events/needs.c \
-	lib/events/netburst.c \
+	lib/events/finish.h \
 	lib/events/resolve.c \
-	lib/events/rotation.c \
-	lib/events/rotation.h \
 	lib/events/search.c \
 	lib/events/search.h \
-	lib/events/source.h \
-	lib/events/spelling.c \
-	lib/events/spelling.h \
-	lib/events/sysfs.c \
-	lib/events/sysfs.h \
-	lib/events/table.c \
-	lib/events/table.h \
 	lib/events/terms.c \
-	lib/events/tracepoint.c \
+	lib/events/terms.h \
 	lib/events/typo.c \
+	lib/events/sources/builtin.c \
+	lib/events/sources/builtin.h \
+	lib/events/sources/core-names.c \
+	lib/events/sources/core.c \
+	lib/events/sources/core.h \
+	lib/events/sources/event-file.c \
+	lib/events/sources/event-file.h \
+	lib/events/sources/files.c \
+	lib/events/sources/files.h \
+	lib/events/sources/ladder.c \
+	lib/events/sources/ladder.h \
+	lib/events/sources/libpfm-environment.c \
+	lib/events/sources/libpfm-environment.h \
+	lib/events/sources/libpfm-models.c \
+	lib/events/sources/libpfm-models.h \
+	lib/events/sources/libpfm.h \
+	lib/events/sources/mapfile.c \
+	lib/events/sources/mapfile.h \
+	lib/events/sources/source.c \
+	lib/events/sources/source.h \
+	lib/events/sources/sysfs.c \
+	lib/events/sources/sysfs.h \
+	lib/events/sources/table-match.c \
+	lib/events/sources/table-match.h \
+	lib/events/sources/tracepoint.c \
+	lib/events/sources/tracepoint.h \
+	lib/events/syntax/generic-names.c \
+	lib/events/syntax/generic-names.h \
+	lib/events/syntax/modifier-words.c \
+	lib/events/syntax/modifier-words.h \
+	lib/events/syntax/spelling.c \
+	lib/events/syntax/spelling.h \
+	lib/host/capacity.c \
+	lib/host/capacity.h \
 	lib/host/cgroup-glob.c \
 	lib/host/cgroup-glob.h \
 	lib/host/cgroup-identity.c \
@@ -127,15 +157,14 @@ libpmc_a_SOURCES = \
 	lib/host/cgroup-mount.h \
 	lib/host/cgroup-tree.c \
 	lib/host/cgroup-tree.h \
-	lib/host/cpu.c \
-	lib/host/cpu.h \
+	lib/host/detect.c \
+	lib/host/detect.h \
 	lib/host/host.c \
 	lib/host/host.h \
-	lib/host/model.c \
-	lib/host/model.h \
 	lib/host/pmu-arm.c \
 	lib/host/pmu-arm.h \
 	lib/host/pmu-assumed.c \
+	lib/host/pmu-assumed.h \
 	lib/host/pmu.c \
 	lib/host/pmu.h \
 	lib/host/privilege.c \
@@ -161,9 +190,9 @@ libpmc_a_SOURCES = \
 
 libdaemon_a_SOURCES = \
 	daemon/cli/check-json.c \
+	daemon/cli/check-print.h \
 	daemon/cli/check-text.c \
 	daemon/cli/check.c \
-	daemon/cli/check.h \
 	daemon/cli/cli.c \
 	daemon/cli/cli.h \
 	daemon/cli/describe-host.c \
@@ -171,11 +200,12 @@ libdaemon_a_SOURCES = \
 	daemon/cli/describe.c \
 	daemon/cli/describe.h \
 	daemon/cli/encode.c \
+	daemon/cli/invocation.h \
 	daemon/cli/list-presets.c \
 	daemon/cli/list-presets.h \
 	daemon/cli/list-print.c \
+	daemon/cli/list-print.h \
 	daemon/cli/list.c \
-	daemon/cli/list.h \
 	daemon/cli/once-child.c \
 	daemon/cli/once-child.h \
 	daemon/cli/once.c \
@@ -183,10 +213,11 @@ libdaemon_a_SOURCES = \
 	daemon/cli/options-table.h \
 	daemon/cli/options.c \
 	daemon/cli/options.h \
+	daemon/cli/probe-findings.c \
+	daemon/cli/probe-findings.h \
 	daemon/cli/probe-host.c \
 	daemon/cli/probe-self-test.c \
 	daemon/cli/probe.c \
-	daemon/cli/probe.h \
 	daemon/cli/reload.c \
 	daemon/cli/serve.c \
 	daemon/collect/apply.c \
@@ -299,8 +330,9 @@ libdaemon_a_SOURCES = \
 	daemon/config/yaml-tree.h \
 	daemon/config/yaml-value.c \
 	daemon/config/yaml-value.h \
-	daemon/format/format.c \
 	daemon/format/format.h \
+	daemon/format/formats.c \
+	daemon/format/formats.h \
 	daemon/format/json.c \
 	daemon/format/json.h \
 	daemon/format/lines.c \
@@ -316,6 +348,7 @@ libdaemon_a_SOURCES = \
 	daemon/http/accept.c \
 	daemon/http/accept.h \
 	daemon/http/auth.c \
+	daemon/http/backend.h \
 	daemon/http/bcrypt.c \
 	daemon/http/bcrypt.h \
 	daemon/http/body.c \
@@ -329,6 +362,7 @@ libdaemon_a_SOURCES = \
 	daemon/http/page.h \
 	daemon/http/reply.c \
 	daemon/http/routes.c \
+	daemon/http/server.c \
 	daemon/http/server.h \
 	daemon/http/status-json.c \
 	daemon/http/status-json.h \
@@ -336,6 +370,9 @@ libdaemon_a_SOURCES = \
 	daemon/http/tls.h \
 	daemon/http/web-config.c \
 	daemon/http/web-config.h \
+	daemon/http/web-load.c \
+	daemon/http/web-load.h \
+	daemon/http/web-reader.c \
 	daemon/http/web-reader.h \
 	daemon/http/web-tls.c \
 	daemon/log/log.c \
@@ -352,13 +389,15 @@ libdaemon_a_SOURCES = \
 	daemon/metrics/status.h \
 	daemon/plan/absence.c \
 	daemon/plan/absence.h \
-	daemon/plan/bundle.c \
-	daemon/plan/bundle.h \
+	daemon/plan/build.c \
+	daemon/plan/build.h \
 	daemon/plan/conflicts.c \
 	daemon/plan/coverage.c \
 	daemon/plan/draft.c \
 	daemon/plan/draft.h \
 	daemon/plan/errata.c \
+	daemon/plan/event-set.c \
+	daemon/plan/event-set.h \
 	daemon/plan/fit.c \
 	daemon/plan/metrics.c \
 	daemon/plan/names.c \
@@ -389,6 +428,7 @@ libdaemon_a_SOURCES = \
 	daemon/service/reload.h \
 	daemon/service/service.c \
 	daemon/service/service.h \
+	daemon/service/settings.h \
 	daemon/service/watch.c \
 	daemon/service/watch.h \
 	daemon/service/workers.c \
@@ -442,6 +482,7 @@ unit_tests = \
 	tests/unit/test-fit \
 	tests/unit/test-formula \
 	tests/unit/test-http \
+	tests/unit/test-models \
 	tests/unit/test-plan \
 	tests/unit/test-presets \
 	tests/unit/test-probe \
@@ -475,12 +516,14 @@ script_tests = \
 	tests/system/test_harness.py \
 	tests/system/test_http.py \
 	tests/system/test_kubernetes.py \
+	tests/system/test_layout.py \
 	tests/system/test_limits.py \
 	tests/system/test_list.py \
 	tests/system/test_once.py \
 	tests/system/test_page.py \
 	tests/system/test_perf_stat.py \
 	tests/system/test_presets.py \
+	tests/system/test_races.py \
 	tests/system/test_reload.py \
 	tests/system/test_rules.py \
 	tests/system/test_smoke.py \
@@ -529,7 +572,7 @@ EXTRA_DIST = \
 	docs/images/page.png \
 	docs/images/performance.svg \
 	lib/bpf/program.bpf.c \
-	lib/events/tables/tables.awk \
+	lib/cpu/tables/tables.awk \
 	systemd/pmcd-exporter.service.in \
 	systemd/pmcd-exporter.socket \
 	tests/compat/0c9e742 \
@@ -646,33 +689,33 @@ update-preset-table: pmcd$(EXEEXT)
 
 # Event names from libpfm4
 if WITH_LIBPFM
-libpmc_a_SOURCES += lib/events/libpfm.c
+libpmc_a_SOURCES += lib/events/sources/libpfm.c
 else
-libpmc_a_SOURCES += lib/events/libpfm-absent.c
+libpmc_a_SOURCES += lib/events/sources/libpfm-absent.c
 endif
 
 # The built-in event tables
 event_tables = \
-	$(srcdir)/lib/events/tables/architectural.tsv \
-	$(srcdir)/lib/events/tables/atom.tsv \
-	$(srcdir)/lib/events/tables/core2.tsv \
-	$(srcdir)/lib/events/tables/nehalem.tsv \
-	$(srcdir)/lib/events/tables/nehalem_uncore.tsv \
-	$(srcdir)/lib/events/tables/netburst.tsv \
-	$(srcdir)/lib/events/tables/p6.tsv \
-	$(srcdir)/lib/events/tables/zen2.tsv \
-	$(srcdir)/lib/events/tables/zen3.tsv \
-	$(srcdir)/lib/events/tables/zen4.tsv \
-	$(srcdir)/lib/events/tables/zen5.tsv
+	$(srcdir)/lib/cpu/tables/architectural.tsv \
+	$(srcdir)/lib/cpu/tables/atom.tsv \
+	$(srcdir)/lib/cpu/tables/core2.tsv \
+	$(srcdir)/lib/cpu/tables/nehalem.tsv \
+	$(srcdir)/lib/cpu/tables/nehalem_uncore.tsv \
+	$(srcdir)/lib/cpu/tables/netburst.tsv \
+	$(srcdir)/lib/cpu/tables/p6.tsv \
+	$(srcdir)/lib/cpu/tables/zen2.tsv \
+	$(srcdir)/lib/cpu/tables/zen3.tsv \
+	$(srcdir)/lib/cpu/tables/zen4.tsv \
+	$(srcdir)/lib/cpu/tables/zen5.tsv
 
-lib/events/tables/tables.inc: $(srcdir)/lib/events/tables/tables.awk $(event_tables)
+lib/cpu/tables/tables.inc: $(srcdir)/lib/cpu/tables/tables.awk $(event_tables)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	LC_ALL=C $(AWK) -f $(srcdir)/lib/events/tables/tables.awk $(event_tables) >$@.tmp && \
+	LC_ALL=C $(AWK) -f $(srcdir)/lib/cpu/tables/tables.awk $(event_tables) >$@.tmp && \
 	mv $@.tmp $@
 
-lib/events/table.$(OBJEXT): lib/events/tables/tables.inc
-BUILT_SOURCES += lib/events/tables/tables.inc
-CLEANFILES += lib/events/tables/tables.inc
+lib/cpu/table.$(OBJEXT): lib/cpu/tables/tables.inc
+BUILT_SOURCES += lib/cpu/tables/tables.inc
+CLEANFILES += lib/cpu/tables/tables.inc
 
 # Compression and the page
 if HAVE_ISAL

@@ -29,10 +29,12 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors]))
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
-AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
-AS_IF([test "$enable_sanitizers" = yes],
-	[AC_SUBST([SANITIZER_CFLAGS],
-		['-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'])])
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+	[build with ASan and UBSan, or with ThreadSanitizer]))
+AS_CASE([$enable_sanitizers],
+	[yes], [SANITIZER_CFLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'],
+	[thread], [SANITIZER_CFLAGS=-fsanitize=thread])
+AC_SUBST([SANITIZER_CFLAGS])
 
 # libpfm4 is loaded at run time, so only its header is needed here.
 AC_ARG_WITH([libpfm], AS_HELP_STRING([--without-libpfm], [leave out event names from libpfm4]),

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "daemon/cli/check.h"
+#include "daemon/cli/check-print.h"
 #include "daemon/cli/describe.h"
 #include "daemon/plan/needs.h"
 

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "daemon/cli/check.h"
+#include "daemon/cli/check-print.h"
 #include "daemon/plan/needs.h"
 #include "lib/base/text.h"
 #include "lib/count/counter.h"

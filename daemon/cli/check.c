@@ -2,13 +2,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/cli/check.h"
+#include "daemon/cli/check-print.h"
 #include "daemon/cli/cli.h"
 #include "daemon/cli/describe-host.h"
 #include "daemon/collect/scopes/all.h"
 #include "daemon/config/load.h"
 #include "daemon/http/http.h"
+#include "daemon/http/web-load.h"
+#include "daemon/plan/build.h"
 #include "lib/base/text.h"
+#include "lib/host/detect.h"
 
 static int build_plan(const struct options *options, struct kernel *kernel, struct plan **ret,
 		      struct error *error)

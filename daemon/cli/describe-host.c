@@ -1,5 +1,7 @@
 #include "daemon/cli/describe-host.h"
 
+#include "lib/events/sources/files.h"
+#include "lib/host/detect.h"
 #include <string.h>
 #include <sys/stat.h>
 

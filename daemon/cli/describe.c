@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "lib/base/text.h"
-#include "lib/events/capacity.h"
+#include "lib/cpu/capacity.h"
 
 json_t *describe_hex(uint64_t value)
 {

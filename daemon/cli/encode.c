@@ -5,8 +5,8 @@
 
 #include "daemon/cli/describe-host.h"
 #include "daemon/cli/describe.h"
-#include "lib/events/builtin.h"
 #include "lib/events/catalog.h"
+#include "lib/events/sources/builtin.h"
 #include "lib/host/pmu.h"
 
 /* An event on one PMU. */

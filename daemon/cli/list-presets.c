@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "daemon/cli/describe.h"
-#include "daemon/cli/list.h"
+#include "daemon/cli/list-print.h"
 #include "daemon/collect/scopes/all.h"
 #include "daemon/config/load.h"
 #include "daemon/config/preset.h"
+#include "daemon/plan/build.h"
 #include "daemon/plan/plan.h"
+#include "lib/host/detect.h"
 
 #define SOURCE "preset"
 

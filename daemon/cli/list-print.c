@@ -1,8 +1,9 @@
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "daemon/cli/list.h"
+#include "daemon/cli/list-print.h"
 #include "lib/base/text.h"
 
 enum {
@@ -158,4 +159,12 @@ void list_print_terminal(const json_t *entries)
 			      style.width, "", "");
 		print_wrapped(notes_of(entry, text), style.width, style.dim, style.reset);
 	}
+}
+
+bool list_matches(const char *pattern, const char *name)
+{
+	if (!pattern)
+		return true;
+	return strpbrk(pattern, "*?[") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
+				       : !!strcasestr(name, pattern);
 }

@@ -1,7 +1,6 @@
 /* pmcd list: the events and presets of this CPU. */
-#include "daemon/cli/list.h"
+#include "daemon/cli/list-print.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,14 +21,6 @@ static void gathering_release(struct gathering *gathering)
 	json_decref(gathering->entries);
 	map_release(&gathering->seen);
 	arena_release(&gathering->arena);
-}
-
-bool list_matches(const char *pattern, const char *name)
-{
-	if (!pattern)
-		return true;
-	return strpbrk(pattern, "*?[") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
-				       : !!strcasestr(name, pattern);
 }
 
 static bool is_wanted(const char *pattern, const struct catalog_entry *entry)

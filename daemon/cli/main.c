@@ -1,8 +1,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "daemon/cli/options-table.h"
 #include "daemon/cli/options.h"
 #include "daemon/log/log.h"
+#include "lib/events/sources/libpfm-environment.h"
 
 static enum exit_status (*const commands[N_COMMANDS])(const struct options *, struct kernel *) = {
 	[COMMAND_SERVE] = command_serve,   [COMMAND_CHECK] = command_check,
@@ -43,6 +45,10 @@ static enum exit_status run(int argc, char **argv)
 	if (invocation.version) {
 		puts(PACKAGE_STRING);
 		return EXIT_FINE;
+	}
+	if (libpfm_set_environment() < 0) {
+		log_error("out of memory");
+		return EXIT_FAILURE;
 	}
 	kernel_init_linux(&kernel, invocation.options.sysfs, invocation.options.procfs);
 	return commands[invocation.command](&invocation.options, &kernel);

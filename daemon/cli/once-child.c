@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "daemon/log/log.h"
+#include "lib/events/sources/libpfm-environment.h"
 
 enum {
 	EXIT_NOT_RUN = 127,
@@ -32,6 +33,7 @@ __attribute__((noreturn)) static void wait_and_exec(int channel, const char *con
 	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
 		_exit(EXIT_NOT_RUN);
 	restore(inheritance);
+	libpfm_restore_environment();
 	/* Standard output is for the exposition alone. */
 	if (dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
 		execvp(arguments[0], (char *const *)arguments);

@@ -10,8 +10,10 @@
 #include "daemon/collect/stage.h"
 #include "daemon/collect/status.h"
 #include "daemon/config/load.h"
-#include "daemon/format/format.h"
+#include "daemon/format/formats.h"
 #include "daemon/log/log.h"
+#include "daemon/plan/build.h"
+#include "lib/host/detect.h"
 
 #define DEFAULT_DURATION NSEC_PER_SEC
 /* How long a command may take to end once it is asked to. */

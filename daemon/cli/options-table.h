@@ -1,6 +1,8 @@
 #pragma once
 
-#include "daemon/cli/options.h"
+#include <stdio.h>
+
+#include "daemon/cli/invocation.h"
 
 /* The commands and flags, as data for both the parser and --help. */
 
@@ -40,3 +42,5 @@ static inline bool flag_applies(const struct flag_spec *flag, enum command comma
 {
 	return flag->commands & 1U << command;
 }
+
+void options_print_help(enum command command, FILE *out);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "daemon/cli/probe.h"
+#include "daemon/cli/probe-findings.h"
 #include "daemon/log/log.h"
 #include "lib/base/file.h"
 #include "lib/bpf/meter.h"

@@ -3,11 +3,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "daemon/cli/probe.h"
+#include "daemon/cli/probe-findings.h"
 #include "daemon/collect/scopes/all.h"
 #include "daemon/config/load.h"
+#include "daemon/plan/build.h"
 #include "daemon/plan/plan.h"
 #include "lib/count/diagnose.h"
+#include "lib/host/detect.h"
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 enum {

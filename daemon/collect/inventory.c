@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 static const struct family_spec host_info = {

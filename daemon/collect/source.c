@@ -145,7 +145,7 @@ void source_refuse(struct source *source, struct source_part *part, const struct
 
 static struct part_times *history_of(const struct source *source, const struct source_part *part)
 {
-	return &source->target->times[source_planned(source, part)->first_twin];
+	return &source->target->times[source_planned(source, part)->first_of_set];
 }
 
 uint64_t source_part_ran_at(const struct source *source, const struct source_part *part)

@@ -97,7 +97,7 @@ struct availability collector_metric_status(const struct collector *collector, s
 
 	for (size_t i = 0; i < planned->n_parts && status.reason == REASON_NONE; i++)
 		if (running->parts[i].n_refused + running->parts[i].n_starved > 0 &&
-		    plan_part_feeds(&planned->parts[i], &planned->metrics[metric]))
+		    plan_part_adds_to(&planned->parts[i], &planned->metrics[metric]))
 			status = part_status(running, i);
 	return status;
 }

@@ -8,21 +8,21 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 {
 	const size_t n_counts = target->group->planned->n_counts;
 
-	for (size_t i = 0; i < part->n_feeds; i++) {
-		const struct plan_feed *feed = &part->feeds[i];
-		struct slot *slot = &target->slots[feed->slot];
+	for (size_t i = 0; i < part->n_addends; i++) {
+		const struct plan_addend *addend = &part->addends[i];
+		struct slot *slot = &target->slots[addend->slot];
 
-		if (slot->settled && deltas[feed->member] == 0)
+		if (slot->settled && deltas[addend->member] == 0)
 			continue;
 		slot->measured = true;
-		if (feed->level)
+		if (addend->level)
 			continue;
-		slot->sum += feed->weight * deltas[feed->member];
-		if (feed->slot >= n_counts)
+		slot->sum += addend->weight * deltas[addend->member];
+		if (addend->slot >= n_counts)
 			continue;
 
 		/* A total never falls, so a fall of the sum is taken off its later rises. */
-		const struct claim *claim = &target->claims[feed->slot];
+		const struct claim *claim = &target->claims[addend->slot];
 		const double gain = MAX(slot->sum, 0);
 		slot->sum -= gain;
 		slot->settled = true;
@@ -34,38 +34,39 @@ void tally_add(struct target *target, const struct plan_part *part, const double
 
 void tally_withhold(struct target *target, const struct plan_part *part)
 {
-	for (const struct plan_feed *feed = part->feeds; feed < part->feeds + part->n_feeds;
-	     feed++) {
-		struct slot *slot = &target->slots[feed->slot];
+	for (const struct plan_addend *addend = part->addends;
+	     addend < part->addends + part->n_addends; addend++) {
+		struct slot *slot = &target->slots[addend->slot];
 
 		slot->measured = slot->settled = false;
 		/* A total that was taken over from another group stands, as it was measured. */
-		if (feed->slot < target->group->planned->n_counts &&
-		    claim_owns(&target->claims[feed->slot]) &&
-		    target->claims[feed->slot].series->value == 0)
-			series_hide(target->claims[feed->slot].series);
+		if (addend->slot < target->group->planned->n_counts &&
+		    claim_owns(&target->claims[addend->slot]) &&
+		    target->claims[addend->slot].series->value == 0)
+			series_hide(target->claims[addend->slot].series);
 	}
 }
 
 void tally_clear_levels(struct target *target, const struct plan_part *part)
 {
-	for (size_t i = 0; i < part->n_feeds; i++)
-		if (part->feeds[i].level)
-			target->slots[part->feeds[i].slot].sum = 0;
+	for (size_t i = 0; i < part->n_addends; i++)
+		if (part->addends[i].level)
+			target->slots[part->addends[i].slot].sum = 0;
 }
 
 void tally_add_levels(struct target *target, const struct plan_part *part, const uint64_t *levels)
 {
-	for (const struct plan_feed *feed = part->feeds; feed < part->feeds + part->n_feeds;
-	     feed++) {
-		struct slot *slot = &target->slots[feed->slot];
+	for (const struct plan_addend *addend = part->addends;
+	     addend < part->addends + part->n_addends; addend++) {
+		struct slot *slot = &target->slots[addend->slot];
 
-		if (!feed->level)
+		if (!addend->level)
 			continue;
-		slot->sum += feed->weight * (double)levels[feed->member];
-		if (feed->slot < target->group->planned->n_counts &&
-		    claim_owns(&target->claims[feed->slot]) && slot->measured && slot->blocked == 0)
-			series_set(target->claims[feed->slot].series, slot->sum);
+		slot->sum += addend->weight * (double)levels[addend->member];
+		if (addend->slot < target->group->planned->n_counts &&
+		    claim_owns(&target->claims[addend->slot]) && slot->measured &&
+		    slot->blocked == 0)
+			series_set(target->claims[addend->slot].series, slot->sum);
 	}
 }
 
@@ -144,8 +145,8 @@ void tally_block(struct target *target, const struct plan_part *part, bool block
 {
 	const struct plan_group *group = target->group->planned;
 
-	for (size_t i = 0; i < part->n_feeds; i++) {
-		const size_t index = part->feeds[i].slot;
+	for (size_t i = 0; i < part->n_addends; i++) {
+		const size_t index = part->addends[i].slot;
 		struct slot *slot = &target->slots[index];
 
 		slot->blocked += blocked ? 1 : UINT32_MAX;
@@ -155,7 +156,7 @@ void tally_block(struct target *target, const struct plan_part *part, bool block
 			series_hide(target->claims[index].series);
 	}
 	for (size_t i = 0; blocked && i < group->n_metrics; i++)
-		if (plan_part_feeds(part, &group->metrics[i]))
+		if (plan_part_adds_to(part, &group->metrics[i]))
 			hide_metric(target, i);
 }
 

@@ -15,6 +15,7 @@ static int add_events(struct loader *loader, const struct string_list *events)
 {
 	CLEANUP(count_list_release) struct count_list counts = {0};
 	struct config_group group = {
+		.scope = loader->scopes->items[0],
 		.name = "events",
 		.interval = loader->interval,
 		.max_targets = CONFIG_DEFAULT_MAX_TARGETS,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/format/format.h"
+#include "daemon/format/formats.h"
 
 /* The index in `formats` of the best that an Accept header allows, or else 0. Takes NULL. */
 size_t accept_format(const char *header);

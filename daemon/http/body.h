@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/format/format.h"
+#include "daemon/format/formats.h"
 #include "daemon/http/gzip.h"
 
 /* The bytes of a reply, shared by the connections that send it. */

@@ -1,13 +1,10 @@
 #include <gnutls/abstract.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "daemon/http/http.h"
 #include "daemon/http/server.h"
 #include "daemon/log/log.h"
 
-#define LOG_PAUSE (60 * USEC_PER_SEC)
 #define PROBE_DELAY (250 * USEC_PER_MSEC)
 
 enum {
@@ -28,33 +25,6 @@ struct http_change {
 	struct web_config *web;
 };
 
-void http_tick(struct http *http)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	http->now = (uint64_t)now.tv_sec * USEC_PER_SEC + (uint64_t)now.tv_nsec / NSEC_PER_USEC;
-}
-
-void http_warn(struct http *http, struct log_gate *gate, const char *format, ...)
-{
-	char text[512];
-	va_list arguments;
-
-	if (http->now < gate->next) {
-		gate->held_back++;
-		return;
-	}
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	if (gate->held_back > 0)
-		log_warning("%s (and %lu more like it)", text, gate->held_back);
-	else
-		log_warning("%s", text);
-	*gate = (struct log_gate){.next = http->now + LOG_PAUSE};
-}
-
 /* Returns whether it has more to do at once. It has no timeouts: the deadlines are ours. */
 static bool engine_run(const struct engine *engine)
 {
@@ -64,23 +34,6 @@ static bool engine_run(const struct engine *engine)
 		return false;
 	MHD_run(engine->daemon);
 	return MHD_get_timeout(engine->daemon, &timeout) == MHD_YES;
-}
-
-/* The timer is never put off, as an early wake-up costs less than a system call a scrape. */
-static void wake_by(struct http *http, uint64_t due)
-{
-	if (due >= http->timer_due)
-		return;
-	http->timer_due = due;
-	sd_event_source_set_time(http->timer, due);
-	sd_event_source_set_enabled(http->timer, SD_EVENT_ONESHOT);
-}
-
-/* By the timer, as a defer source that is enabled over and over starves the rest of the loop. */
-void http_pass_soon(struct http *http)
-{
-	http->fruitless_passes = 0;
-	wake_by(http, 0);
 }
 
 /*
@@ -98,11 +51,12 @@ static void continue_tls(struct http *http)
 	if (records != http->tls_records)
 		http->fruitless_passes = 0;
 	http->tls_records = records;
-	wake_by(http,
-		++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
+	http_wake_by(http,
+		     ++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
 }
 
-void http_pass(struct http *http)
+/* Runs libmicrohttpd and then looks after the deadlines. Never from within its callbacks. */
+static void http_pass(struct http *http)
 {
 	http_tick(http);
 	if (engine_run(&http->plain))
@@ -111,8 +65,8 @@ void http_pass(struct http *http)
 		continue_tls(http);
 	for (size_t i = 0; i < N_SHARED; i++)
 		body_release(STEAL(http->shared[i]));
-	wake_by(http, clients_tend(http));
-	wake_by(http, listeners_tend(http));
+	http_wake_by(http, clients_tend(http));
+	http_wake_by(http, listeners_tend(http));
 	auth_tend(http->auth);
 }
 
@@ -127,7 +81,7 @@ static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint
 	/* It may have been the first bytes of a request, which libmicrohttpd does not report. */
 	if (!http->request_seen && http->n_clients > 0 && http->probe_due == NEVER) {
 		http->probe_due = http->now + PROBE_DELAY;
-		wake_by(http, http->probe_due);
+		http_wake_by(http, http->probe_due);
 	}
 	return 0;
 }
@@ -186,11 +140,6 @@ static int engine_start(struct http *http, bool tls)
 	if (r < 0)
 		engine_stop(engine);
 	return r;
-}
-
-struct MHD_Daemon *http_current_daemon(const struct http *http)
-{
-	return web_config_uses_tls(http->web) ? http->secure.daemon : http->plain.daemon;
 }
 
 int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret)
@@ -259,6 +208,18 @@ void http_reading_done(struct http *http)
 	}
 }
 
+/* One at a time, so that a flood takes turns with sampling and with the clients already here. */
+static int on_connection(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
+			 void *data)
+{
+	struct listener *listener = data;
+
+	http_tick(listener->http);
+	listener_accept(listener, 1);
+	http_pass(listener->http);
+	return 0;
+}
+
 static int change_open(struct http_change *change, struct http *http, const int *sockets,
 		       size_t n_sockets)
 {
@@ -272,7 +233,7 @@ static int change_open(struct http_change *change, struct http *http, const int 
 	while (r >= 0 && change->n_listeners < n_sockets) {
 		const size_t i = change->n_listeners++;
 
-		r = listener_open(&change->listeners[i], http, sockets[i]);
+		r = listener_open(&change->listeners[i], http, sockets[i], on_connection);
 	}
 	return r;
 }

@@ -64,19 +64,8 @@ void listener_accept(struct listener *listener, size_t at_most)
 	}
 }
 
-/* One at a time, so that a flood takes turns with sampling and with the clients already here. */
-static int on_connection(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
-			 void *data)
-{
-	struct listener *listener = data;
-
-	http_tick(listener->http);
-	listener_accept(listener, 1);
-	http_pass(listener->http);
-	return 0;
-}
-
-int listener_open(struct listener *listener, struct http *http, int socket)
+int listener_open(struct listener *listener, struct http *http, int socket,
+		  sd_event_io_handler_t on_connection)
 {
 	struct stat status;
 

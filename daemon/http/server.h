@@ -4,7 +4,9 @@
 
 #include <microhttpd.h>
 #include <sys/queue.h>
+#include <systemd/sd-event.h>
 
+#include "daemon/http/backend.h"
 #include "daemon/http/body.h"
 #include "daemon/http/web-config.h"
 
@@ -148,10 +150,10 @@ struct http {
 	struct log_gate failure_log;
 };
 
-/* http.c */
+/* server.c */
 
-/* Runs libmicrohttpd and then looks after the deadlines. Never from within its callbacks. */
-void http_pass(struct http *http);
+/* Has libmicrohttpd run, and the deadlines looked after, by that time or in the next turn. */
+void http_wake_by(struct http *http, uint64_t due);
 void http_pass_soon(struct http *http);
 void http_tick(struct http *http);
 struct MHD_Daemon *http_current_daemon(const struct http *http);
@@ -160,7 +162,8 @@ void http_warn(struct http *http, struct log_gate *gate, const char *format, ...
 /* listener.c */
 
 /* It accepts nothing until listeners_enable(). Returns 0 or -errno. */
-int listener_open(struct listener *listener, struct http *http, int socket);
+int listener_open(struct listener *listener, struct http *http, int socket,
+		  sd_event_io_handler_t on_connection);
 void listeners_free(struct listener *listeners, size_t count);
 void listeners_enable(struct http *http, bool enabled);
 void listener_accept(struct listener *listener, size_t at_most);

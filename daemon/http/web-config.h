@@ -1,6 +1,5 @@
 #pragma once
 
-#include "daemon/http/http.h"
 #include "daemon/http/tls.h"
 #include "lib/base/arena.h"
 
@@ -14,6 +13,7 @@ struct header {
 	const char *value;
 };
 
+/* TLS and passwords, from a --web.config.file. Immutable. */
 struct web_config {
 	struct tls *tls; /* NULL for plain HTTP */
 	const struct web_user *users;
@@ -29,3 +29,7 @@ bool web_config_has_users(const struct web_config *web);
 
 /* Each hold is ended by a web_config_free(). */
 struct web_config *web_config_hold(struct web_config *web);
+
+/* These take NULL. */
+void web_config_free(struct web_config *web);
+bool web_config_uses_tls(const struct web_config *web);

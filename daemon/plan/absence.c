@@ -88,7 +88,7 @@ static int explain_no_variant(struct draft *draft, struct draft_count *count)
 	if (draft->planned->ruled_out || (!count->config->from_preset && !otherwise))
 		return draft_rule_out(draft, count);
 	count->planned->ruled_out = !count->config->from_preset;
-	if (count->config->from_preset && !draft->sides[0] && !draft->config->scope->uncore)
+	if (count->config->from_preset && !draft->core_types[0] && !draft->config->scope->uncore)
 		draft_refuse(count, REASON_NO_PMU,
 			     arena_printf(&plan->arena,
 					  "%s needs a hardware PMU, and this machine shows none; "
@@ -116,17 +116,17 @@ int absence_explain(struct draft *draft, struct draft_count *count, const struct
 }
 
 /* A sum over both kinds of core that lacks one kind would pass for the whole. */
-int absence_explain_side(struct draft *draft, struct draft_count *count)
+int absence_explain_core_type(struct draft *draft, struct draft_count *count)
 {
 	const bool partial = draft->config->scope->targets == TARGETS_BY_CPU || count->pmu_named;
-	size_t side = 0;
+	size_t core_type = 0;
 
-	while (count->sums[side].n_terms > 0)
-		side++;
+	while (count->sums[core_type].n_terms > 0)
+		core_type++;
 
 	const char *detail = arena_printf(
 		&draft->planner->plan->arena, "%s is not counted on the %s cores%s",
-		count->planned->label, draft->sides[side],
+		count->planned->label, draft->core_types[core_type],
 		partial ? ""
 			: ", so a sum over all cores would be too low; name one kind, as in "
 			  "PMU/EVENT/, or limit `cpus` to it");

@@ -16,8 +16,8 @@ void absence_note(struct failure *failure, enum reason reason, const char *detai
 int absence_note_unknown(struct draft *draft, struct failure *failure,
 			 const struct config_term *term, bool alone);
 
-/* For a count that no side has. Returns as plan_build(); a typo may be a config error. */
+/* For a count that no core type has. Returns as plan_build(); a typo may be a config error. */
 int absence_explain(struct draft *draft, struct draft_count *count, const struct failure *failure);
 
-/* For a count that some side lacks. Returns 0 or -ENOMEM. */
-int absence_explain_side(struct draft *draft, struct draft_count *count);
+/* For a count that some core type lacks. Returns 0 or -ENOMEM. */
+int absence_explain_core_type(struct draft *draft, struct draft_count *count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/plan/draft.h"
+#include "lib/host/capacity.h"
 
 enum {
 	MOST_RIVALS_NAMED = 4,

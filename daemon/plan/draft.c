@@ -17,12 +17,13 @@ int planner_warn(struct planner *planner, const struct origin *origin, const cha
 	return 0;
 }
 
-const struct route *draft_route_on_side(const struct resolution *resolution, const char *side)
+const struct route *draft_route_on_core_type(const struct resolution *resolution,
+					     const char *core_type)
 {
 	if (resolution->class != EVENT_CORE)
 		return resolution->n_routes > 0 ? &resolution->routes[0] : NULL;
-	for (size_t i = 0; side && i < resolution->n_routes; i++)
-		if (strcmp(resolution->routes[i].pmu, side) == 0)
+	for (size_t i = 0; core_type && i < resolution->n_routes; i++)
+		if (strcmp(resolution->routes[i].pmu, core_type) == 0)
 			return &resolution->routes[i];
 	return NULL;
 }

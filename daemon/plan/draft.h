@@ -4,8 +4,8 @@
 
 #include "daemon/plan/plan.h"
 #include "lib/count/counter.h"
+#include "lib/cpu/rotation.h"
 #include "lib/events/catalog.h"
-#include "lib/events/rotation.h"
 
 struct planner {
 	struct plan *plan;
@@ -30,7 +30,7 @@ struct draft_term {
 	double weight; /* from the raw count to the unit of its count */
 };
 
-/* How a count is had on one side. With no terms it is not. */
+/* How a count is had on one core type. With no terms it is not. */
 struct draft_sum {
 	struct draft_term *terms;
 	size_t n_terms;
@@ -39,7 +39,7 @@ struct draft_sum {
 struct draft_count {
 	const struct config_count *config;
 	struct plan_count *planned;
-	struct draft_sum sums[MAX_SIDES];
+	struct draft_sum sums[MAX_CORE_TYPES];
 	struct plan_use *uses;
 	const char *unit;
 	const char *description;
@@ -59,8 +59,8 @@ struct draft {
 	struct planner *planner;
 	const struct config_group *config;
 	struct plan_group *planned;
-	const char *sides[MAX_SIDES]; /* core PMUs; one NULL on a host that has none */
-	size_t n_sides;
+	const char *core_types[MAX_CORE_TYPES]; /* core PMUs; one NULL on a host that has none */
+	size_t n_core_types;
 	struct draft_count *counts;
 	struct draft_metric *metrics;
 	struct map by_stem;
@@ -101,7 +101,8 @@ const char *drafts_overlap(const struct draft *a, const struct draft *b);
 bool draft_may_overlap(const struct draft *draft);
 
 /* NULL if the event has no route on that kind of core. */
-const struct route *draft_route_on_side(const struct resolution *resolution, const char *side);
+const struct route *draft_route_on_core_type(const struct resolution *resolution,
+					     const char *core_type);
 
 /* Refuses a count that `when` excludes. Returns 0 or -ENOMEM. */
 int draft_rule_out(const struct draft *draft, struct draft_count *count);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "daemon/plan/draft.h"
-#include "lib/events/encoder.h"
-#include "lib/host/model.h"
+#include "lib/cpu/encoder.h"
+#include "lib/cpu/features.h"
 #include "lib/host/topology.h"
 
 /* Half of the range of AMD's memory controller counters, which stop at its end and do not wrap. */
@@ -55,8 +55,7 @@ void draft_avoid_errata(struct draft *draft)
 		"the Pentium 4's driver mixes up the events of CPUs, tasks and cgroups; count "
 		"hardware events for one of these only, or for cgroups with `backend: bpf`";
 
-	if (cpu_design(&draft->planner->plan->host->cpu) != DESIGN_NETBURST ||
-	    !yields_to_other_context(draft))
+	if (!cpu_has(&draft->planner->plan->host->cpu, CPU_ESCR) || !yields_to_other_context(draft))
 		return;
 	for (size_t i = 0; i < draft->planned->n_metrics; i++) {
 		struct plan_metric *metric = draft->metrics[i].planned;
@@ -95,8 +94,8 @@ void planner_prepare_driver(const struct planner *planner)
 	const struct host *host = planner->plan->host;
 	struct cpuset online;
 
-	if (cpu_design(&host->cpu) != DESIGN_NETBURST || host->described ||
-	    planner->options->untried || topology_online(host->kernel, &online) < 0)
+	if (!cpu_has(&host->cpu, CPU_ESCR) || host->described || planner->options->untried ||
+	    topology_online(host->kernel, &online) < 0)
 		return;
 	CPUSET_FOREACH (cpu, &online)
 		prime_netburst(host->kernel, cpu);
@@ -117,7 +116,7 @@ void part_avoid_errata(const struct host *host, struct plan_part *part, struct e
 {
 	const struct cpu_counters *counters = &host->cpu.counters;
 
-	if (part->class == EVENT_CORE && cpu_design(&host->cpu) == DESIGN_NETBURST) {
+	if (part->class == EVENT_CORE && cpu_has(&host->cpu, CPU_ESCR)) {
 		/* For the same fault, its groups must never take turns. */
 		codes[0].pinned = true;
 		for (size_t i = 0; i < part->n_members - part->has_clock; i++)

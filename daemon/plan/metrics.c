@@ -54,8 +54,8 @@ static bool counts_ipc_term(const struct draft *draft, const struct draft_count 
 
 		return rest && strcmp(rest, count->mode) == 0;
 	}
-	for (size_t side = 0; side < draft->n_sides; side++) {
-		const struct draft_sum *sum = &count->sums[side];
+	for (size_t core_type = 0; core_type < draft->n_core_types; core_type++) {
+		const struct draft_sum *sum = &count->sums[core_type];
 
 		if (sum->n_terms > 1 ||
 		    (sum->n_terms == 1 &&
@@ -65,12 +65,12 @@ static bool counts_ipc_term(const struct draft *draft, const struct draft_count 
 	return true;
 }
 
-static bool on_same_sides(const struct draft_count *a, const struct draft_count *b)
+static bool on_same_core_types(const struct draft_count *a, const struct draft_count *b)
 {
 	if (a->planned->reason != REASON_NONE || b->planned->reason != REASON_NONE)
 		return true;
-	for (size_t side = 0; side < MAX_SIDES; side++)
-		if (a->sums[side].n_terms != b->sums[side].n_terms)
+	for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++)
+		if (a->sums[core_type].n_terms != b->sums[core_type].n_terms)
 			return false;
 	return true;
 }
@@ -86,7 +86,7 @@ static bool find_ipc_terms(struct draft *draft, const char *mode, const struct r
 
 			if (strcmp(count->mode, mode) == 0 &&
 			    (!ret[term] || ret[term]->planned->reason != REASON_NONE) &&
-			    (term == 0 || on_same_sides(ret[0], count)) &&
+			    (term == 0 || on_same_core_types(ret[0], count)) &&
 			    counts_ipc_term(draft, count, term, &ways[term]))
 				ret[term] = count;
 		}
@@ -175,9 +175,9 @@ static int add_ipc(struct draft *draft, const char *mode, const struct resolutio
 static bool has_core_event(const struct draft *draft)
 {
 	for (size_t i = 0; i < draft->config->n_counts; i++)
-		for (size_t side = 0; side < draft->n_sides; side++)
-			if (draft->counts[i].sums[side].n_terms > 0 &&
-			    draft->counts[i].sums[side].terms[0].class == EVENT_CORE)
+		for (size_t core_type = 0; core_type < draft->n_core_types; core_type++)
+			if (draft->counts[i].sums[core_type].n_terms > 0 &&
+			    draft->counts[i].sums[core_type].terms[0].class == EVENT_CORE)
 				return true;
 	return false;
 }

@@ -46,8 +46,8 @@ bool draft_same_count(const struct draft_count *a, const struct draft_count *b)
 		return true;
 	if (a->planned->reason != REASON_NONE || b->planned->reason != REASON_NONE)
 		return a->config->from_preset || b->config->from_preset;
-	for (size_t side = 0; side < MAX_SIDES; side++)
-		if (!same_sum(&a->sums[side], &b->sums[side]))
+	for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++)
+		if (!same_sum(&a->sums[core_type], &b->sums[core_type]))
 			return false;
 	return true;
 }

@@ -1,6 +1,7 @@
 #include "daemon/plan/needs.h"
 
 #include "lib/count/core-timer.h"
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 /* Where a PMU is opened. That of a described machine is taken to be this one's CPUs. */
@@ -62,7 +63,7 @@ int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 	if (plan_follows_tasks(group->config)) {
 		ret->each = scope->name;
 		ret->descriptors =
-			group->n_core_kinds * CORE_TIMER_DESCRIPTORS + group->has_task_clock;
+			group->n_core_type_events * CORE_TIMER_DESCRIPTORS + group->has_task_clock;
 		for (size_t i = 0; i < group->n_parts; i++)
 			ret->descriptors += group->parts[i].n_members;
 		return 0;

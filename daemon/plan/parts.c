@@ -1,11 +1,11 @@
-/* Turns the fitted bundles into the parts of the plan. */
-#include "daemon/plan/bundle.h"
+/* Turns the fitted event sets into the parts of the plan. */
+#include "daemon/plan/event-set.h"
 
 /* Within a slot, what subtracts comes first: a total never takes back what it has shown. */
 static int compare_feeds(const void *left, const void *right)
 {
-	const struct plan_feed *a = left;
-	const struct plan_feed *b = right;
+	const struct plan_addend *a = left;
+	const struct plan_addend *b = right;
 
 	if (a->slot != b->slot)
 		return a->slot < b->slot ? -1 : 1;
@@ -14,18 +14,18 @@ static int compare_feeds(const void *left, const void *right)
 	return (a->member > b->member) - (a->member < b->member);
 }
 
-static struct plan_feed make_feed(const struct draft *draft, const struct bundle_lane *lane,
-				  const struct want *want)
+static struct plan_addend make_addend(const struct draft *draft, const struct draft_part *drafted,
+				      const struct input *input)
 {
-	const bool nanoseconds = want->slot < draft->planned->n_counts &&
-				 draft->planned->counts[want->slot].family.nanoseconds;
+	const bool nanoseconds = input->slot < draft->planned->n_counts &&
+				 draft->planned->counts[input->slot].family.nanoseconds;
 	const double seconds_per_nanosecond = 1e-9;
 
-	return (struct plan_feed){
-		.member = (uint32_t)bundle_find_member(lane, want->term->encoding),
-		.slot = want->slot,
-		.weight = want->term->weight / (nanoseconds ? seconds_per_nanosecond : 1),
-		.level = want->term->encoding->snapshot,
+	return (struct plan_addend){
+		.member = (uint32_t)event_set_find_member(drafted, input->term->encoding),
+		.slot = input->slot,
+		.weight = input->term->weight / (nanoseconds ? seconds_per_nanosecond : 1),
+		.level = input->term->encoding->snapshot,
 	};
 }
 
@@ -33,39 +33,39 @@ static struct plan_feed make_feed(const struct draft *draft, const struct bundle
  * A cgroup's part gets a clock, as Linux cannot be asked how long it was on the PMU. Some kernels
  * keep that from BPF programs, and others credit a cgroup's running time to the wrong group.
  */
-static int write_part(struct draft *draft, const struct bundle *bundle,
-		      const struct bundle_lane *lane, struct plan_part *part)
+static int write_part(struct draft *draft, const struct event_set *event_set,
+		      const struct draft_part *drafted, struct plan_part *part)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	const enum event_class class = bundle->first->class;
+	const enum event_class class = event_set->first->class;
 	const bool has_clock = class == EVENT_CORE && draft->config->scope->place == PLACE_CGROUP;
-	const size_t n = lane->n_members + has_clock;
+	const size_t n = drafted->n_members + has_clock;
 	struct event_code *codes = ARENA_NEW(arena, struct event_code, n);
 	struct counter_needs *needs = ARENA_NEW(arena, struct counter_needs, n);
 	const char **names = ARENA_NEW(arena, const char *, n);
-	struct plan_feed *feeds = ARENA_NEW(arena, struct plan_feed, lane->n_wants);
+	struct plan_addend *addends = ARENA_NEW(arena, struct plan_addend, drafted->n_inputs);
 
 	*part = (struct plan_part){
 		.class = class,
-		.pmu = class == EVENT_SOFTWARE ? "software" : lane->route->pmu,
-		.units = lane->route->units,
-		.n_units = lane->route->n_units,
-		.per_package = bundle->first->encoding->per_package,
+		.pmu = class == EVENT_SOFTWARE ? "software" : drafted->route->pmu,
+		.units = drafted->route->units,
+		.n_units = drafted->route->n_units,
+		.per_package = event_set->first->encoding->per_package,
 		.codes = codes,
 		.names = names,
 		.needs = needs,
 		.n_members = n,
 		.has_clock = has_clock,
-		.feeds = feeds,
-		.n_feeds = lane->n_wants,
-		.coverage = !bundle->never_runs,
+		.addends = addends,
+		.n_addends = drafted->n_inputs,
+		.coverage = !event_set->never_runs,
 	};
-	if (!codes || !needs || !names || !feeds)
+	if (!codes || !needs || !names || !addends)
 		return -ENOMEM;
-	for (size_t i = 0; i < lane->n_members; i++) {
-		codes[i] = lane->members[i]->code;
-		needs[i] = lane->members[i]->needs;
-		names[i] = lane->names[i];
+	for (size_t i = 0; i < drafted->n_members; i++) {
+		codes[i] = drafted->members[i]->code;
+		needs[i] = drafted->members[i]->needs;
+		names[i] = drafted->names[i];
 	}
 	if (has_clock) {
 		codes[n - 1] = (struct event_code){.type = PERF_TYPE_SOFTWARE,
@@ -74,24 +74,24 @@ static int write_part(struct draft *draft, const struct bundle *bundle,
 	}
 	codes[0].pinned = draft->config->pinned && (class == EVENT_CORE || class == EVENT_UNCORE);
 	part_avoid_errata(draft->planner->plan->host, part, codes);
-	for (size_t i = 0; i < lane->n_wants; i++)
-		feeds[i] = make_feed(draft, lane, &lane->wants[i]);
-	qsort(feeds, lane->n_wants, sizeof(*feeds), compare_feeds);
+	for (size_t i = 0; i < drafted->n_inputs; i++)
+		addends[i] = make_addend(draft, drafted, &drafted->inputs[i]);
+	qsort(addends, drafted->n_inputs, sizeof(*addends), compare_feeds);
 	return 0;
 }
 
-static int write_uses(struct draft *draft, const struct bundle_lane *lane, size_t part)
+static int write_uses(struct draft *draft, const struct draft_part *drafted, size_t part)
 {
-	for (size_t i = 0; i < lane->n_wants; i++) {
-		const struct draft_term *term = lane->wants[i].term;
+	for (size_t i = 0; i < drafted->n_inputs; i++) {
+		const struct draft_term *term = drafted->inputs[i].term;
 
-		if (lane->wants[i].slot >= draft->planned->n_counts)
+		if (drafted->inputs[i].slot >= draft->planned->n_counts)
 			continue;
 
-		struct draft_count *count = &draft->counts[lane->wants[i].slot];
+		struct draft_count *count = &draft->counts[drafted->inputs[i].slot];
 		size_t room = 0;
-		for (size_t side = 0; side < draft->n_sides; side++)
-			room += count->sums[side].n_terms;
+		for (size_t core_type = 0; core_type < draft->n_core_types; core_type++)
+			room += count->sums[core_type].n_terms;
 		if (!count->uses)
 			count->uses =
 				ARENA_NEW(&draft->planner->plan->arena, struct plan_use, room);
@@ -111,66 +111,69 @@ static int write_uses(struct draft *draft, const struct bundle_lane *lane, size_
 
 /*
  * A task's enabled time also grows on the other kind of core. Only a counter there can tell that
- * time from time lost to multiplexing, so a side with nothing to count gets cycles.
+ * time from time lost to multiplexing, so a core type with nothing to count gets cycles.
  */
-static int add_witness(struct draft *draft, struct bundle *bundle, size_t side)
+static int add_witness(struct draft *draft, struct event_set *event_set, size_t core_type)
 {
 	struct planner *planner = draft->planner;
-	struct bundle_lane *lane = &bundle->lanes[side];
+	struct draft_part *drafted = &event_set->parts[core_type];
 	const struct event_request request = {
-		.spelling = bundle->first->encoding->code.exclude_kernel ? "cycles:u" : "cycles",
+		.spelling = event_set->first->encoding->code.exclude_kernel ? "cycles:u" : "cycles",
 	};
 	struct resolution cycles;
 	int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena, &cycles,
 				planner->error);
 
-	lane->route = r == 0 ? draft_route_on_side(&cycles, draft->sides[side]) : NULL;
-	if (!lane->route)
+	drafted->route =
+		r == 0 ? draft_route_on_core_type(&cycles, draft->core_types[core_type]) : NULL;
+	if (!drafted->route)
 		return r;
 
 	struct route refusal;
-	lane->names[0] = request.spelling;
-	r = trial_route(draft, request.spelling, lane->route, &lane->members[0], &refusal);
-	lane->n_members = lane->members[0] != NULL;
+	drafted->names[0] = request.spelling;
+	r = trial_route(draft, request.spelling, drafted->route, &drafted->members[0], &refusal);
+	drafted->n_members = drafted->members[0] != NULL;
 	return r;
 }
 
-static bool feeds_anything(const struct bundle *bundle)
+static bool is_used(const struct event_set *event_set)
 {
-	for (size_t side = 0; side < bundle->n_lanes; side++)
-		if (bundle->lanes[side].n_wants > 0)
+	for (size_t core_type = 0; core_type < event_set->n_parts; core_type++)
+		if (event_set->parts[core_type].n_inputs > 0)
 			return true;
 	return false;
 }
 
-static int write_bundle(struct draft *draft, struct bundle *bundle, struct plan_part *parts)
+static int write_event_set(struct draft *draft, struct event_set *event_set,
+			   struct plan_part *parts)
 {
 	size_t *n_parts = &draft->planned->n_parts;
 	const size_t first = *n_parts;
 
-	for (size_t side = 0; side < bundle->n_lanes; side++) {
-		const struct bundle_lane *lane = &bundle->lanes[side];
+	for (size_t core_type = 0; core_type < event_set->n_parts; core_type++) {
+		const struct draft_part *drafted = &event_set->parts[core_type];
 		int r = 0;
 
-		if (lane->n_members == 0 && plan_follows_tasks(draft->config))
-			r = add_witness(draft, bundle, side);
-		if (r == 0 && lane->n_members > 0) {
-			r = write_part(draft, bundle, lane, &parts[*n_parts])
-				    ?: write_uses(draft, lane, *n_parts);
+		if (drafted->n_members == 0 && plan_follows_tasks(draft->config))
+			r = add_witness(draft, event_set, core_type);
+		if (r == 0 && drafted->n_members > 0) {
+			r = write_part(draft, event_set, drafted, &parts[*n_parts])
+				    ?: write_uses(draft, drafted, *n_parts);
 			++*n_parts;
 		}
 		if (r < 0)
 			return r;
 	}
 	for (size_t i = first; i < *n_parts; i++) {
-		parts[i].first_twin = first;
-		parts[i].n_twins = *n_parts - first;
+		parts[i].first_of_set = first;
+		parts[i].n_core_types = *n_parts - first;
 	}
 	return 0;
 }
 
-/* Any part and its twins will do, as their leaders only say which kind of core each is for. */
-static int note_core_kinds(struct draft *draft)
+/* Any part and its parts for the other core types will do, as their leaders only say which kind of
+ * core each is for. */
+static int note_task_timers(struct draft *draft)
 {
 	struct plan_group *group = draft->planned;
 
@@ -178,31 +181,31 @@ static int note_core_kinds(struct draft *draft)
 		group->has_task_clock |= group->parts[i].codes[0].pinned;
 	for (const struct plan_part *part = group->parts; part < group->parts + group->n_parts;
 	     part++) {
-		if (part->class != EVENT_CORE || part->n_twins < draft->n_sides ||
-		    part->n_twins == 1)
+		if (part->class != EVENT_CORE || part->n_core_types < draft->n_core_types ||
+		    part->n_core_types == 1)
 			continue;
 
-		struct event_code *codes =
-			ARENA_NEW(&draft->planner->plan->arena, struct event_code, part->n_twins);
-		for (size_t i = 0; codes && i < part->n_twins; i++)
+		struct event_code *codes = ARENA_NEW(&draft->planner->plan->arena,
+						     struct event_code, part->n_core_types);
+		for (size_t i = 0; codes && i < part->n_core_types; i++)
 			codes[i] = part[i].codes[0];
-		group->core_kinds = codes;
-		group->n_core_kinds = part->n_twins;
+		group->core_type_events = codes;
+		group->n_core_type_events = part->n_core_types;
 		return codes ? 0 : -ENOMEM;
 	}
 	return 0;
 }
 
-int bundles_to_parts(struct draft *draft, struct bundles *bundles)
+int event_sets_to_parts(struct draft *draft, struct event_sets *event_sets)
 {
 	struct plan_part *parts = ARENA_NEW(&draft->planner->plan->arena, struct plan_part,
-					    bundles->count * draft->n_sides);
+					    event_sets->count * draft->n_core_types);
 	int r = parts ? 0 : -ENOMEM;
 
 	draft->planned->parts = parts;
-	for (size_t i = 0; i < bundles->count && r == 0; i++)
-		if (feeds_anything(bundles->items[i]))
-			r = write_bundle(draft, bundles->items[i], parts);
+	for (size_t i = 0; i < event_sets->count && r == 0; i++)
+		if (is_used(event_sets->items[i]))
+			r = write_event_set(draft, event_sets->items[i], parts);
 	draft->parts = parts;
-	return r == 0 && plan_follows_tasks(draft->config) ? note_core_kinds(draft) : r;
+	return r == 0 && plan_follows_tasks(draft->config) ? note_task_timers(draft) : r;
 }

@@ -7,15 +7,15 @@
 #include "lib/events/event.h"
 
 enum {
-	/* Kinds of core in one machine; each is a *side* of a group. */
-	MAX_SIDES = 8,
+	/* Kinds of core in one machine. */
+	MAX_CORE_TYPES = 8,
 };
 
 /*
  * A target keeps one slot for each count of its group, and then one for each term of each
- * formula. A feed says what a member of a kernel group adds to a slot.
+ * formula. An addend says what a member of a kernel group adds to a slot.
  */
-struct plan_feed {
+struct plan_addend {
 	uint32_t member;
 	uint32_t slot;
 	double weight;
@@ -34,8 +34,8 @@ struct plan_part {
 	 * On a hybrid CPU, consecutive parts count the same things on each kind of core. This is
 	 * the number of the first, and how many there are; otherwise its own number, and 1.
 	 */
-	size_t first_twin;
-	size_t n_twins;
+	size_t first_of_set;
+	size_t n_core_types;
 
 	const struct event_code *codes;
 	const char *const *names;
@@ -43,8 +43,8 @@ struct plan_part {
 	size_t n_members;
 	/* The last member is a cpu-clock, which counts the time that the part is on the PMU. */
 	bool has_clock;
-	const struct plan_feed *feeds;
-	size_t n_feeds;
+	const struct plan_addend *addends;
+	size_t n_addends;
 
 	/* The share of the time that it should get, beside the rest of the config; NAN if unknown.
 	 */
@@ -106,8 +106,8 @@ struct plan_group {
 	size_t n_parts;
 	size_t n_slots;
 	/* On a hybrid CPU, an event of each core type, to measure a task's time on that type. */
-	const struct event_code *core_kinds;
-	size_t n_core_kinds;
+	const struct event_code *core_type_events;
+	size_t n_core_type_events;
 	/* A task's time is measured apart, as that of a pinned part stops when it finds no room. */
 	bool has_task_clock;
 	const struct plan_sample *sample; /* NULL for a group that only counts */
@@ -138,15 +138,6 @@ struct plan_options {
 	bool untried;           /* open nothing, and trust the tables */
 };
 
-/*
- * Resolves the events, asks the kernel which it takes, and fits them into parts. It may block, and
- * may run on any thread. Takes over the config and the host, also when it fails.
- *
- * Returns 0, -ENOMEM, -EINVAL for a wrong config, or -ENODEV if a required group cannot count.
- */
-int plan_build(struct config *config, struct host *host, const struct plan_options *options,
-	       struct plan **ret, struct error *error);
-
 /* Whether the group's counters are bound to tasks, and not to CPUs. */
 bool plan_follows_tasks(const struct config_group *group);
 
@@ -162,7 +153,7 @@ bool plan_part_reads_metrics(const struct plan_part *part);
  */
 void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int leader_fd);
 
-bool plan_part_feeds(const struct plan_part *part, const struct plan_metric *metric);
+bool plan_part_adds_to(const struct plan_part *part, const struct plan_metric *metric);
 
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "daemon/plan/absence.h"
-#include "lib/events/builtin.h"
-#include "lib/events/capacity.h"
+#include "lib/cpu/capacity.h"
+#include "lib/events/sources/builtin.h"
 
 /* A term of a variant, looked up. One of the two is set. */
 struct lookup {
@@ -57,10 +57,11 @@ static const char *scope_mismatch(const struct draft *draft, enum event_class cl
 
 /* Returns 1 with the term filled in, 0 with the failure noted, or -ENOMEM. */
 static int pick_event(struct draft *draft, const char *spelling,
-		      const struct resolution *resolution, size_t side, struct draft_term *ret,
+		      const struct resolution *resolution, size_t core_type, struct draft_term *ret,
 		      struct failure *failure)
 {
-	const struct route *route = draft_route_on_side(resolution, draft->sides[side]);
+	const struct route *route =
+		draft_route_on_core_type(resolution, draft->core_types[core_type]);
 	struct route refusal;
 
 	if (resolution->reason != REASON_NONE) {
@@ -87,10 +88,10 @@ static int pick_event(struct draft *draft, const char *spelling,
 	return r < 0 ? r : ret->encoding != NULL;
 }
 
-static bool add_stem(struct draft_sum *sum, const struct draft_count *count, size_t side,
+static bool add_stem(struct draft_sum *sum, const struct draft_count *count, size_t core_type,
 		     double weight, struct failure *failure)
 {
-	const struct draft_sum *own = &count->sums[side];
+	const struct draft_sum *own = &count->sums[core_type];
 
 	for (size_t i = 0; i < own->n_terms; i++) {
 		sum->terms[sum->n_terms] = own->terms[i];
@@ -102,15 +103,15 @@ static bool add_stem(struct draft_sum *sum, const struct draft_count *count, siz
 	return own->n_terms > 0;
 }
 
-/* Leaves *ret without terms if the variant cannot be counted on that side. */
+/* Leaves *ret without terms if the variant cannot be counted on that core type. */
 static int pick_sum(struct draft *draft, const struct draft_count *count,
-		    const struct config_variant *variant, const struct lookup *lookups, size_t side,
-		    struct draft_sum *ret, struct failure *failure)
+		    const struct config_variant *variant, const struct lookup *lookups,
+		    size_t core_type, struct draft_sum *ret, struct failure *failure)
 {
 	size_t room = 0;
 
 	for (size_t i = 0; i < variant->n_terms; i++)
-		room += lookups[i].count ? lookups[i].count->sums[side].n_terms : 1;
+		room += lookups[i].count ? lookups[i].count->sums[core_type].n_terms : 1;
 	if (room > PART_MAX_MEMBERS)
 		return config_fail(draft->planner->error, &count->config->origin,
 				   "this sum has more than %d events", PART_MAX_MEMBERS);
@@ -123,12 +124,12 @@ static int pick_sum(struct draft *draft, const struct draft_count *count,
 		struct draft_term *picked = &sum.terms[sum.n_terms];
 
 		if (lookups[i].count) {
-			if (!add_stem(&sum, lookups[i].count, side, term->weight, failure))
+			if (!add_stem(&sum, lookups[i].count, core_type, term->weight, failure))
 				return 0;
 			continue;
 		}
 
-		const int r = pick_event(draft, term->spelling, &lookups[i].resolution, side,
+		const int r = pick_event(draft, term->spelling, &lookups[i].resolution, core_type,
 					 picked, failure);
 		if (r <= 0)
 			return r;
@@ -147,12 +148,12 @@ static bool runs_on_every_cpu(const struct draft_sum *sum)
 	return false;
 }
 
-static size_t count_sides(const struct draft_sum *sums, size_t n_sides)
+static size_t count_core_types(const struct draft_sum *sums, size_t n_core_types)
 {
 	size_t n = 0;
 
-	for (size_t side = 0; side < n_sides; side++)
-		n += sums[side].n_terms > 0;
+	for (size_t core_type = 0; core_type < n_core_types; core_type++)
+		n += sums[core_type].n_terms > 0;
 	return n;
 }
 
@@ -197,36 +198,37 @@ static void describe(struct draft_count *count, const struct config_variant *var
 						     : lookups[i].resolution.pmu_named;
 }
 
-/* Fills the sides that have no sum yet. */
+/* Fills the core types that have no sum yet. */
 static int try_variant(struct draft *draft, struct draft_count *count,
 		       const struct config_variant *variant, const struct lookup *lookups,
 		       struct failure *failure)
 {
-	const size_t had = count_sides(count->sums, draft->n_sides);
-	struct draft_sum sums[MAX_SIDES] = {0};
+	const size_t had = count_core_types(count->sums, draft->n_core_types);
+	struct draft_sum sums[MAX_CORE_TYPES] = {0};
 	bool everywhere = false;
 
-	for (size_t side = 0; side < draft->n_sides; side++) {
-		if (count->sums[side].n_terms > 0 ||
+	for (size_t core_type = 0; core_type < draft->n_core_types; core_type++) {
+		if (count->sums[core_type].n_terms > 0 ||
 		    !config_variant_applies(variant, draft->planner->plan->host,
-					    draft->sides[side]))
+					    draft->core_types[core_type]))
 			continue;
 
-		const int r = pick_sum(draft, count, variant, lookups, side, &sums[side], failure);
+		const int r = pick_sum(draft, count, variant, lookups, core_type, &sums[core_type],
+				       failure);
 		if (r < 0)
 			return r;
-		everywhere |= runs_on_every_cpu(&sums[side]);
+		everywhere |= runs_on_every_cpu(&sums[core_type]);
 	}
 
 	/* A software event cannot stand in on one kind of core only. */
-	const size_t gained = count_sides(sums, draft->n_sides);
-	if (gained == 0 || (everywhere && gained < draft->n_sides))
+	const size_t gained = count_core_types(sums, draft->n_core_types);
+	if (gained == 0 || (everywhere && gained < draft->n_core_types))
 		return 0;
 	if (had == 0)
 		describe(count, variant, lookups);
-	for (size_t side = 0; side < draft->n_sides; side++)
-		if (sums[side].n_terms > 0)
-			count->sums[side] = sums[side];
+	for (size_t core_type = 0; core_type < draft->n_core_types; core_type++)
+		if (sums[core_type].n_terms > 0)
+			count->sums[core_type] = sums[core_type];
 	return 0;
 }
 
@@ -299,7 +301,8 @@ static int visit_variant(struct draft *draft, struct draft_count *count,
 	const struct host *host = draft->planner->plan->host;
 	const bool applies =
 		!draft->planned->ruled_out && config_variant_applies(variant, host, NULL);
-	const bool needed = applies && count_sides(count->sums, draft->n_sides) < draft->n_sides;
+	const bool needed =
+		applies && count_core_types(count->sums, draft->n_core_types) < draft->n_core_types;
 
 	/* A user's events are checked on every host. A preset's would load sources for nothing. */
 	if (count->config->from_preset && count->config->as && !needed)
@@ -332,11 +335,11 @@ static int resolve_count(struct draft *draft, struct draft_count *count)
 	if (r < 0)
 		return r;
 
-	const size_t n_sides = count_sides(count->sums, draft->n_sides);
-	if (n_sides == 0)
+	const size_t n_core_types = count_core_types(count->sums, draft->n_core_types);
+	if (n_core_types == 0)
 		r = absence_explain(draft, count, &failure);
-	else if (n_sides < draft->n_sides)
-		r = absence_explain_side(draft, count);
+	else if (n_core_types < draft->n_core_types)
+		r = absence_explain_core_type(draft, count);
 	return r < 0 ? r : draft_name_count(draft, count);
 }
 

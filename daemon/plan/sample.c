@@ -1,7 +1,7 @@
 /* Plans a `sample` group: one sampled event on each kind of core, and the series of its records. */
 #include "lib/count/sample.h"
 #include "daemon/plan/draft.h"
-#include "lib/host/model.h"
+#include "lib/cpu/features.h"
 
 static const double latency_bounds[] = {8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096};
 
@@ -60,7 +60,7 @@ static void ask_for_samples(const struct config_sample *sample, struct encoding 
 }
 
 /* From Sapphire Rapids on, the source of a load is only right with this event as the leader. */
-static int find_leader(struct draft *draft, size_t side, const struct encoding **ret)
+static int find_leader(struct draft *draft, size_t core_type, const struct encoding **ret)
 {
 	const struct host *host = draft->planner->plan->host;
 	struct resolution auxiliary;
@@ -71,7 +71,7 @@ static int find_leader(struct draft *draft, size_t side, const struct encoding *
 
 	const int r = resolve(draft, "mem-loads-aux", &auxiliary);
 	const struct route *route =
-		r == 0 ? draft_route_on_side(&auxiliary, draft->sides[side]) : NULL;
+		r == 0 ? draft_route_on_core_type(&auxiliary, draft->core_types[core_type]) : NULL;
 	if (!route || route->n_rungs == 0)
 		return r;
 
@@ -85,10 +85,12 @@ static int find_leader(struct draft *draft, size_t side, const struct encoding *
 }
 
 /* Tries the event's rungs as sampled events. If the kernel takes none, the count says why. */
-static int pick_side(struct draft *draft, const struct resolution *resolution, size_t side)
+static int pick_core_type(struct draft *draft, const struct resolution *resolution,
+			  size_t core_type)
 {
 	const struct config_sample *sample = &draft->config->sample;
-	const struct route *counting = draft_route_on_side(resolution, draft->sides[side]);
+	const struct route *counting =
+		draft_route_on_core_type(resolution, draft->core_types[core_type]);
 	struct arena *arena = &draft->planner->plan->arena;
 	struct draft_count *count = draft->counts;
 	const struct encoding *leader;
@@ -103,7 +105,7 @@ static int pick_side(struct draft *draft, const struct resolution *resolution, s
 	struct encoding *rungs =
 		arena_copy(arena, counting->rungs, counting->n_rungs, sizeof(*rungs));
 	struct draft_term *term = ARENA_NEW(&draft->planner->scratch, struct draft_term, 1);
-	int r = route && rungs && term ? find_leader(draft, side, &leader) : -ENOMEM;
+	int r = route && rungs && term ? find_leader(draft, core_type, &leader) : -ENOMEM;
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < route->n_rungs; i++) {
@@ -114,7 +116,7 @@ static int pick_side(struct draft *draft, const struct resolution *resolution, s
 	*term = (struct draft_term){count->planned->label, EVENT_CORE, route, NULL, 1};
 	r = trial_route(draft, term->spelling, route, &term->encoding, &refusal);
 	if (term->encoding)
-		count->sums[side] = (struct draft_sum){term, 1};
+		count->sums[core_type] = (struct draft_sum){term, 1};
 	else if (r == 0)
 		draft_refuse(count, refusal.reason, refusal.detail);
 	return r;
@@ -123,9 +125,8 @@ static int pick_side(struct draft *draft, const struct resolution *resolution, s
 /* Intel's oldest drivers open such an event all the same. Any other is asked, if it can be. */
 static bool lacks_branch_records(const struct host *host)
 {
-	return !cpu_has_branch_records(&host->cpu) &&
-	       (host->described || cpu_design(&host->cpu) == DESIGN_P6 ||
-		cpu_design(&host->cpu) == DESIGN_NETBURST);
+	return !cpu_has(&host->cpu, CPU_BRANCH_RECORDS) &&
+	       (host->described || cpu_has(&host->cpu, CPU_BEFORE_ARCHITECTURAL));
 }
 
 static int pick_event(struct draft *draft)
@@ -135,7 +136,8 @@ static int pick_event(struct draft *draft)
 	struct resolution resolution;
 
 	/* Without a PMU every name is unknown, so a name that all CPUs have gives the reason. */
-	int r = resolve(draft, draft->sides[0] ? kinds[sample->kind].event : "cycles", &resolution);
+	int r = resolve(draft, draft->core_types[0] ? kinds[sample->kind].event : "cycles",
+			&resolution);
 	if (r == 0 && resolution.reason == REASON_NO_PMU)
 		draft_refuse(draft->counts, resolution.reason, resolution.detail);
 	else if (sample->kind == SAMPLE_BRANCHES &&
@@ -144,9 +146,10 @@ static int pick_event(struct draft *draft)
 			draft->counts, REASON_UNSUPPORTED,
 			"Linux has no branch records for this CPU: they need Intel's Core 2 or "
 			"AMD's Zen 4, or later; leave the group out with `when`");
-	for (size_t side = 0; side < draft->n_sides && r == 0 && planned->reason == REASON_NONE;
-	     side++)
-		r = pick_side(draft, &resolution, side);
+	for (size_t core_type = 0;
+	     core_type < draft->n_core_types && r == 0 && planned->reason == REASON_NONE;
+	     core_type++)
+		r = pick_core_type(draft, &resolution, core_type);
 	return r;
 }
 

@@ -3,6 +3,7 @@
 
 #include "daemon/plan/draft.h"
 #include "lib/count/diagnose.h"
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 /* The first CPU on which the group would open this PMU, -1 if there is none now, or -ENOMEM. */

@@ -2,6 +2,9 @@
 #include "daemon/collect/scopes/all.h"
 #include "daemon/collect/stage.h"
 #include "daemon/config/load.h"
+#include "daemon/http/web-load.h"
+#include "daemon/plan/build.h"
+#include "lib/host/detect.h"
 
 /* Takes over the config. */
 static int stage_config(struct candidate *candidate, const struct deployment *deployment,
@@ -56,7 +59,7 @@ static int switch_over(struct candidate *candidate, struct deployment *deploymen
 {
 	struct http_change *change = NULL;
 	struct series *info =
-		health_prepare_config(&deployment->store, candidate->plan->config->digest);
+		service_health_prepare_config(&deployment->store, candidate->plan->config->digest);
 
 	if (!info)
 		return error_no_memory(error);
@@ -70,7 +73,7 @@ static int switch_over(struct candidate *candidate, struct deployment *deploymen
 		series_release(info);
 		return r;
 	}
-	health_config_applied(&deployment->health, info);
+	service_health_config_applied(&deployment->health, info);
 	http_commit(deployment->http, change);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include "daemon/http/http.h"
 #include "daemon/service/health.h"
 #include "daemon/service/listeners.h"
-#include "daemon/service/service.h"
+#include "daemon/service/settings.h"
 
 /* All that a config puts in force. The start and each reload change it whole, or not at all. */
 struct deployment {
@@ -13,7 +13,7 @@ struct deployment {
 	struct store store;
 	struct collector *collector;
 	struct http *http;
-	struct health health;
+	struct service_health health;
 	struct listeners listeners;
 	bool activated; /* the listeners are systemd's, and never change */
 	bool tls;

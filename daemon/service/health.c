@@ -25,7 +25,7 @@ static const struct family_spec last_reload_family = {
 	.steady = true,
 };
 
-int health_init(struct health *health, struct store *store)
+int service_health_init(struct service_health *health, struct store *store)
 {
 	health->build =
 		series_hold(store, &build_family, "version" LABEL_END PACKAGE_VERSION LABEL_END);
@@ -36,15 +36,15 @@ int health_init(struct health *health, struct store *store)
 	return 0;
 }
 
-void health_release(struct health *health)
+void service_health_release(struct service_health *health)
 {
 	series_release(health->build);
 	series_release(health->config);
 	series_release(health->last_reload);
-	*health = (struct health){0};
+	*health = (struct service_health){0};
 }
 
-struct series *health_prepare_config(struct store *store, uint64_t digest)
+struct series *service_health_prepare_config(struct store *store, uint64_t digest)
 {
 	char labels[sizeof("hash" LABEL_END "0123456789abcdef" LABEL_END)];
 
@@ -52,7 +52,7 @@ struct series *health_prepare_config(struct store *store, uint64_t digest)
 	return series_hold(store, &config_family, labels);
 }
 
-void health_config_applied(struct health *health, struct series *config)
+void service_health_config_applied(struct service_health *health, struct series *config)
 {
 	series_release(health->config);
 	health->config = config;
@@ -60,7 +60,7 @@ void health_config_applied(struct health *health, struct series *config)
 	series_set(health->last_reload, 1);
 }
 
-void health_config_refused(struct health *health)
+void service_health_config_refused(struct service_health *health)
 {
 	series_set(health->last_reload, 0);
 }

@@ -23,7 +23,7 @@ struct endpoint {
 	bool every_address;
 };
 
-struct listener {
+struct listening_socket {
 	struct endpoint asked;
 	struct endpoint bound; /* with the port that the kernel chose for port 0 */
 };
@@ -73,7 +73,7 @@ static bool has_fd(const struct listeners *set, int fd)
 
 static int reserve(struct listeners *set, size_t count, struct error *error)
 {
-	CLEANUP(freep) struct listener *items = calloc(count, sizeof(*items));
+	CLEANUP(freep) struct listening_socket *items = calloc(count, sizeof(*items));
 	CLEANUP(freep) int *fds = calloc(count, sizeof(*fds));
 
 	*set = (struct listeners){0};
@@ -87,7 +87,7 @@ static int reserve(struct listeners *set, size_t count, struct error *error)
 /* The set owns the socket even on failure. */
 static int add(struct listeners *set, int fd, const struct endpoint *asked)
 {
-	struct listener *listener = &set->items[set->count];
+	struct listening_socket *listener = &set->items[set->count];
 	socklen_t length = sizeof(listener->bound.room);
 
 	set->fds[set->count++] = fd;
@@ -171,7 +171,7 @@ static int serve_endpoint(struct listeners *set, const struct listeners *current
 	bool served = false;
 
 	for (size_t i = 0; i < current->count; i++) {
-		const struct listener *old = &current->items[i];
+		const struct listening_socket *old = &current->items[i];
 		const bool equal = same(asked, &old->asked) || same(asked, &old->bound);
 
 		/* A narrower socket stays too: closing it would reset connections on their way. */

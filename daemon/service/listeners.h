@@ -5,7 +5,7 @@
 
 /* A set of listening sockets. Start from {0}. Two sets may share a socket during a reload. */
 struct listeners {
-	struct listener *items;
+	struct listening_socket *items;
 	int *fds; /* of the items, in their order */
 	size_t count;
 };

@@ -5,6 +5,7 @@
 
 #include "daemon/collect/stage.h"
 #include "daemon/config/load.h"
+#include "daemon/http/web-load.h"
 #include "daemon/log/log.h"
 #include "daemon/service/notify.h"
 
@@ -129,7 +130,7 @@ static void finish_reload(struct job *job)
 	if (reloader->cancelled)
 		return;
 	if (r < 0) {
-		health_config_refused(&reloader->deployment->health);
+		service_health_config_refused(&reloader->deployment->health);
 		log_error("reload failed, the old config stays: %s", reloader->outcome.error.text);
 	} else {
 		log_info("reloaded %s", config_name(reloader));

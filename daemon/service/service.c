@@ -135,7 +135,7 @@ static int make_parts(struct service *service)
 	if (r >= 0)
 		r = workers_new(service->loop, &service->executor);
 	if (r >= 0)
-		r = health_init(&deployment->health, &deployment->store);
+		r = service_health_init(&deployment->health, &deployment->store);
 	if (r < 0)
 		return r;
 
@@ -251,7 +251,7 @@ static void release(struct service *service)
 	collector_freep(&deployment->collector);
 	workers_free(service->executor);
 	process_metrics_free(service->process);
-	health_release(&deployment->health);
+	service_health_release(&deployment->health);
 	snapshot_release(&service->snapshot);
 	store_release(&deployment->store);
 	sd_event_unref(service->loop);

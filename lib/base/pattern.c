@@ -19,15 +19,15 @@ struct shape {
 	bool matches_nothing;
 };
 
-struct scan {
+struct pattern_walk {
 	const char *at;
 	unsigned depth;
 	const char *fault;
 };
 
-static struct shape scan_alternatives(struct scan *scan);
+static struct shape scan_alternatives(struct pattern_walk *scan);
 
-static void skip_bracket(struct scan *scan)
+static void skip_bracket(struct pattern_walk *scan)
 {
 	const char *at = scan->at;
 
@@ -42,7 +42,7 @@ static void skip_bracket(struct scan *scan)
 	scan->at = at + (*at == ']');
 }
 
-static void scan_escape(struct scan *scan)
+static void scan_escape(struct pattern_walk *scan)
 {
 	const char c = *scan->at;
 
@@ -58,7 +58,7 @@ static void scan_escape(struct scan *scan)
 			"of the escapes with a meaning, only \\w, \\W, \\s and \\S are supported";
 }
 
-static struct shape scan_brackets(struct scan *scan)
+static struct shape scan_brackets(struct pattern_walk *scan)
 {
 	if (*scan->at == '?')
 		scan->fault = "POSIX has no (?...): write plain brackets";
@@ -72,7 +72,7 @@ static struct shape scan_brackets(struct scan *scan)
 	return shape;
 }
 
-static struct shape scan_atom(struct scan *scan)
+static struct shape scan_atom(struct pattern_walk *scan)
 {
 	const char c = *scan->at++;
 
@@ -87,7 +87,7 @@ static struct shape scan_atom(struct scan *scan)
 	return (struct shape){.size = 1};
 }
 
-static size_t scan_count(struct scan *scan)
+static size_t scan_count(struct pattern_walk *scan)
 {
 	size_t count = 0;
 
@@ -97,7 +97,7 @@ static size_t scan_count(struct scan *scan)
 }
 
 /* regcomp() copies what is repeated: twice for +, and n times for {n}. */
-static void scan_repeat(struct scan *scan, struct shape *shape)
+static void scan_repeat(struct pattern_walk *scan, struct shape *shape)
 {
 	const char c = *scan->at++;
 	size_t least = c == '+';
@@ -125,7 +125,7 @@ static void scan_repeat(struct scan *scan, struct shape *shape)
 	shape->matches_nothing |= least == 0;
 }
 
-static void check_cost(struct scan *scan, const struct shape *shape)
+static void check_cost(struct pattern_walk *scan, const struct shape *shape)
 {
 	if (scan->fault)
 		return;
@@ -143,7 +143,7 @@ static void end_branch(struct shape *whole, bool matches_nothing)
 	whole->empty_parts += matches_nothing;
 }
 
-static struct shape scan_alternatives(struct scan *scan)
+static struct shape scan_alternatives(struct pattern_walk *scan)
 {
 	struct shape whole = {0};
 	bool branch_matches_nothing = true;
@@ -185,7 +185,7 @@ static size_t cost_of(struct shape shape)
 
 int pattern_cost(const char *text, struct error *error)
 {
-	struct scan scan = {.at = text};
+	struct pattern_walk scan = {.at = text};
 	const struct shape shape = scan_alternatives(&scan);
 
 	return scan.fault ? error_set(error, -EINVAL, "%s", scan.fault) : (int)cost_of(shape);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "lib/base/buffer.h"
+#include "lib/base/error.h"
 #include "lib/bpf/layout.h"
-#include "lib/events/event.h"
+#include "lib/cpu/encoding.h"
+#include "lib/kernel/kernel.h"
 
 /*
  * Shares out each CPU's counters among cgroups, in the kernel. A watched cgroup has a *row* for

@@ -1,4 +1,5 @@
 #include "lib/count/core-timer.h"
+#include "lib/base/macros.h"
 
 int core_timer_open(struct kernel *kernel, const struct event_code *kind,
 		    const struct counter_place *place, struct core_timer *ret)
@@ -29,7 +30,7 @@ int core_timer_read(struct kernel *kernel, struct core_timer *timer)
 		r = counter_read(kernel, timer->fds[0], 1, &reading);
 	if (r == 0) {
 		timer->enabled = reading.enabled;
-		timer->on_kind = reading.running;
+		timer->on_type = reading.running;
 	}
 	return r;
 }

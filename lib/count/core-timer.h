@@ -13,7 +13,7 @@ enum {
 struct core_timer {
 	int fds[CORE_TIMER_DESCRIPTORS];
 	uint64_t enabled; /* on any core, as of the last read */
-	uint64_t on_kind;
+	uint64_t on_type;
 };
 
 /* `kind` is any event of that kind of core. Both return 0 or -errno. */

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "lib/base/error.h"
 #include "lib/count/scale.h"
-#include "lib/events/event.h"
+#include "lib/cpu/encoding.h"
+#include "lib/kernel/kernel.h"
 
 enum inherit {
 	INHERIT_NONE,

@@ -1,8 +1,11 @@
 #include <string.h>
 
-#include "lib/events/files.h"
-#include "lib/events/generic.h"
-#include "lib/events/source.h"
+#include "lib/events/catalog.h"
+#include "lib/events/finding.h"
+#include "lib/events/sources/files.h"
+#include "lib/events/sources/source.h"
+#include "lib/events/syntax/generic-names.h"
+#include "lib/host/pmu-assumed.h"
 
 static int keep_first_core(const struct pmu *pmu, void *data)
 {
@@ -78,4 +81,15 @@ void catalog_free(struct catalog *catalog)
 	event_files_free(catalog->files);
 	arena_release(&catalog->arena);
 	free(catalog);
+}
+
+int catalog_each(struct catalog *catalog, catalog_visitor *visit, void *data, struct error *error)
+{
+	int r = 0;
+
+	error_format(error, "cannot list the events in %s", catalog->host->kernel->sysfs);
+	for (size_t i = 0; i < n_event_sources && r == 0; i++)
+		if (event_sources[i].each)
+			r = event_sources[i].each(catalog, visit, data, error);
+	return r == -ENOMEM ? error_no_memory(error) : r;
 }

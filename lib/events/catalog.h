@@ -1,10 +1,7 @@
 #pragma once
 
 #include "lib/base/text.h"
-#include "lib/events/event.h"
-
-/* Where the commands look for event files after the user's own directories. */
-#define CATALOG_SYSTEM_DIR "/usr/share/pmcd/events"
+#include "lib/events/entry.h"
 
 /* Every source of event names for one host. Each source is loaded when a name first needs it. */
 struct catalog;
@@ -32,22 +29,6 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
  * quicker with a NULL `nearest`.
  */
 int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest);
-
-/* One line of `pmcd list`. The strings last until the visitor returns. */
-struct catalog_entry {
-	const char *name;       /* as it is written in a config */
-	const char *source;     /* "generic", "software", "file", or a built-in table's name */
-	const char *pmu;        /* the PMU's kind; NULL for every core PMU */
-	const char *aliases;    /* comma-separated; NULL or "" for none */
-	const char *qualifiers; /* likewise: words that may follow the name */
-	const char *description;
-	enum event_class class;
-	struct counter_needs needs;
-	uint32_t period; /* a suggested sample period, or 0 */
-	bool precise;
-};
-
-typedef int catalog_visitor(const struct catalog_entry *entry, void *data);
 
 /*
  * Visits this CPU's events in lookup order, also where the host has no PMU to count them on. Stops

@@ -3,9 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
-#include "lib/events/generic.h"
-#include "lib/events/source.h"
+#include "lib/events/finding.h"
+#include "lib/events/syntax/generic-names.h"
 
 struct encoding *finding_add(struct finding *finding, enum via via, uint32_t type, uint64_t config)
 {
@@ -94,4 +95,10 @@ int finding_scale(const struct lookup *lookup, struct finding *finding, double s
 	for (size_t i = 0; i < finding->n_rungs; i++)
 		finding->rungs[i].scale = scale;
 	return 0;
+}
+
+int offer_name(const char *name, void *nearest)
+{
+	nearest_offer(nearest, name);
+	return strcasecmp(name, ((struct nearest *)nearest)->wanted) == 0;
 }

@@ -2,10 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/events/builtin.h"
-#include "lib/events/capacity.h"
-#include "lib/events/source.h"
-#include "lib/host/model.h"
+#include "lib/cpu/capacity.h"
+#include "lib/cpu/constraints.h"
+#include "lib/cpu/features.h"
+#include "lib/events/finding.h"
+#include "lib/events/finish.h"
+#include "lib/events/sources/builtin.h"
+#include "lib/events/terms.h"
+#include "lib/host/capacity.h"
 #include "lib/host/pmu-arm.h"
 
 enum {
@@ -53,7 +57,7 @@ static bool is_miscounted_stall(const struct cpu_identity *cpu, const struct enc
 {
 	const uint32_t code = (uint32_t)rung->code.config;
 
-	if (!cpu_miscounts_frontend_stalls(cpu) || rung->via == VIA_RAW)
+	if (!cpu_has(cpu, CPU_MISCOUNTS_FRONTEND_STALLS) || rung->via == VIA_RAW)
 		return false;
 	if (rung->via == VIA_GENERIC)
 		return rung->code.type == PERF_TYPE_HARDWARE &&
@@ -96,7 +100,8 @@ static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, stru
 		return error_no_memory(why);
 	*slots = (struct encoding){.code = rung->code, .via = VIA_SYSFS, .scale = 1, .leads = true};
 	slots->code.config = SLOTS_CONFIG;
-	builtin_needs(lookup->host, pmu->kind, &slots->code, &slots->needs);
+	builtin_needs(&(struct builtin_query){.cpu = &lookup->host->cpu, .pmu = pmu->kind},
+		      &slots->code, &slots->needs);
 	rung->companion = slots;
 	return 0;
 }
@@ -104,8 +109,8 @@ static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, stru
 static int finish_core_rung(const struct lookup *lookup, const struct pmu *pmu,
 			    const struct finding *finding, struct encoding *rung, struct error *why)
 {
-	const struct builtin_query query = {lookup->host, pmu->kind, finding->modifiers,
-					    lookup->confined};
+	const struct builtin_query query = {&lookup->host->cpu, pmu->kind, finding->modifiers,
+					    lookup->confined, lookup->host->smt};
 	const struct cpu_identity *cpu = &lookup->host->cpu;
 
 	if (is_miscounted_stall(cpu, rung))
@@ -125,7 +130,7 @@ static int finish_core_rung(const struct lookup *lookup, const struct pmu *pmu,
 	}
 	if (cpu->vendor == VENDOR_ARM || text_after(pmu->name, "armv"))
 		return check_arm_event(lookup, pmu, rung->code.config, why);
-	if (cpu->vendor == VENDOR_INTEL && cpu->family != 15)
+	if (cpu->vendor == VENDOR_INTEL && !cpu_has(cpu, CPU_ESCR))
 		return attach_slots(lookup, pmu, rung, why);
 	return 0;
 }

@@ -1,10 +1,14 @@
 /* From the sources' answer to a resolution, with a reason for whatever cannot be counted. */
 #include <string.h>
 
-#include "lib/events/files.h"
-#include "lib/events/generic.h"
+#include "lib/cpu/features.h"
+#include "lib/events/catalog.h"
+#include "lib/events/finish.h"
 #include "lib/events/search.h"
-#include "lib/host/model.h"
+#include "lib/events/sources/files.h"
+#include "lib/events/sources/sysfs.h"
+#include "lib/events/syntax/generic-names.h"
+#include "lib/events/terms.h"
 
 static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
 {
@@ -22,15 +26,6 @@ static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
 			      "virtual machine enable PMU pass-through, else see what `dmesg` says "
 			      "of performance events",
 			      lookup->host->kernel->sysfs);
-}
-
-/* Nobody publishes event files for Intel's CPUs before the Atom and Nehalem. */
-static bool may_have_files(const struct cpu_identity *cpu)
-{
-	const enum cpu_design design = cpu_design(cpu);
-
-	return design != DESIGN_P6 && design != DESIGN_YONAH && design != DESIGN_NETBURST &&
-	       design != DESIGN_CORE2;
 }
 
 /* Linux names these only where the PMU has the counter, and no event file would help. */
@@ -60,7 +55,7 @@ static int explain_unknown(const struct lookup *lookup, const struct answer_part
 	buffer_puts(&text, "; `pmcd list` shows the names");
 
 	int r = 0;
-	if (may_have_files(&lookup->host->cpu) &&
+	if (!cpu_has(&lookup->host->cpu, CPU_NO_EVENT_FILES) &&
 	    (part->pmu->core || text_after(part->kind, "uncore")))
 		r = event_files_advise(lookup->catalog->files, &text, lookup->error);
 	if (r < 0)
@@ -103,7 +98,7 @@ static int check_units_agree(const struct lookup *lookup, struct answer *answer)
 		const struct pmu *unit = answer->units[i];
 		struct finding other = {0};
 		const int r = lookup->spelling->pmu
-				      ? find_terms(lookup, unit, &other)
+				      ? find_terms(lookup, unit, find_anywhere, &other)
 				      : find_in_sysfs(lookup, unit, lookup->spelling->name, &other);
 
 		if (r < 0)

@@ -1,16 +1,13 @@
-/* The order of the sources, and the PMUs that a spelling concerns. */
+/* Asks the sources about each PMU that a spelling concerns. */
 #include "lib/events/search.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "lib/events/builtin.h"
-#include "lib/events/files.h"
-#include "lib/events/libpfm.h"
-
-static event_source *const sources[] = {
-	find_generic, find_raw, find_builtin, find_in_files, find_in_sysfs, find_in_libpfm,
-};
+#include "lib/events/sources/core.h"
+#include "lib/events/sources/source.h"
+#include "lib/events/sources/tracepoint.h"
+#include "lib/events/terms.h"
 
 static bool is_settled(const struct finding *finding)
 {
@@ -30,7 +27,7 @@ static bool counts_the_same(const struct finding *alias, const struct finding *n
 }
 
 /* A name beats an alias, unless they agree: then the alias keeps its ladder and its stem. */
-static int ask(event_source *source, const struct lookup *lookup, const struct pmu *pmu,
+static int ask(name_finder *source, const struct lookup *lookup, const struct pmu *pmu,
 	       const char *name, struct finding *finding)
 {
 	struct finding fresh = {0};
@@ -53,8 +50,9 @@ int find_anywhere(const struct lookup *lookup, const struct pmu *pmu, const char
 {
 	int r = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(sources) && r == 0; i++)
-		r = ask(sources[i], lookup, pmu, name, ret);
+	for (size_t i = 0; i < n_event_sources && r == 0; i++)
+		if (event_sources[i].find)
+			r = ask(event_sources[i].find, lookup, pmu, name, ret);
 	return r;
 }
 
@@ -115,7 +113,7 @@ static int find_units(const struct lookup *lookup, const char *wanted, struct an
 	return 0;
 }
 
-static int ask_others(event_source *source, const struct lookup *lookup, struct answer *answer)
+static int ask_others(name_finder *source, const struct lookup *lookup, struct answer *answer)
 {
 	const char *name = lookup->spelling->name;
 	const struct pmu *first = NULL;
@@ -150,15 +148,16 @@ static int ask_tracefs(const struct lookup *lookup, bool last_resort, struct ans
 	return r;
 }
 
-static int ask_everywhere(event_source *source, const struct lookup *lookup, struct answer *answer)
+static int ask_everywhere(const struct event_source *source, const struct lookup *lookup,
+			  struct answer *answer)
 {
 	/* What is plainly a tracepoint is settled before the sources that are costly to load. */
-	int r = source == find_in_files ? ask_tracefs(lookup, false, answer) : 0;
+	int r = source->slow_to_load ? ask_tracefs(lookup, false, answer) : 0;
 
 	for (size_t i = 0; i < answer->n_parts && r == 0 && answer->class == EVENT_CORE; i++)
-		r = ask(source, lookup, answer->parts[i].pmu, lookup->spelling->name,
+		r = ask(source->find, lookup, answer->parts[i].pmu, lookup->spelling->name,
 			&answer->parts[i].finding);
-	return r < 0 || answer_known(answer) ? r : ask_others(source, lookup, answer);
+	return r < 0 || answer_known(answer) ? r : ask_others(source->find, lookup, answer);
 }
 
 static int answer_without_pmu(const struct lookup *lookup, const char *name, enum event_class class,
@@ -186,16 +185,12 @@ static int answer_without_pmu(const struct lookup *lookup, const char *name, enu
 /* The CPU's uncore events stay known where the kernel does not offer their PMU. */
 static int ask_for_missing_uncore(const struct lookup *lookup, struct answer *answer)
 {
-	static const struct pmu nehalem = {.name = BUILTIN_UNCORE_PMU, .kind = BUILTIN_UNCORE_PMU};
-	const char *name = lookup->spelling->name;
-	struct finding finding = {0};
+	const char *kind = NULL;
+	int r = 0;
 
-	int r = find_builtin(lookup, &nehalem, name, &finding);
-	const char *kind = finding.known ? nehalem.kind : NULL;
-	if (r == 0 && !kind)
-		r = event_files_uncore_kind(lookup->catalog->files, name, &kind, lookup->error);
-	if (r == 0 && !kind && libpfm_uncore_kind(lookup->host, name, &kind) < 0)
-		return error_no_memory(lookup->error);
+	for (size_t i = 0; i < n_event_sources && r == 0 && !kind; i++)
+		if (event_sources[i].uncore_kind)
+			r = event_sources[i].uncore_kind(lookup, lookup->spelling->name, &kind);
 	return r < 0 || !kind ? r : answer_without_pmu(lookup, kind, EVENT_UNCORE, answer);
 }
 
@@ -210,8 +205,9 @@ static int search_name(const struct lookup *lookup, struct answer *answer)
 	}
 	for (size_t i = 0; i < lookup->catalog->n_cores; i++)
 		add_core(answer, lookup->catalog->cores[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(sources) && r == 0 && answer->class == EVENT_CORE; i++)
-		r = ask_everywhere(sources[i], lookup, answer);
+	for (size_t i = 0; i < n_event_sources && r == 0 && answer->class == EVENT_CORE; i++)
+		if (event_sources[i].find)
+			r = ask_everywhere(&event_sources[i], lookup, answer);
 	if (r == 0 && !answer_known(answer))
 		r = ask_for_missing_uncore(lookup, answer);
 	return r < 0 ? r : ask_tracefs(lookup, true, answer);
@@ -253,7 +249,8 @@ static int search_pmu(const struct lookup *lookup, struct answer *answer)
 		answer_with(answer, pmu_class(first), first->kind, first, &(struct finding){0});
 	}
 	for (size_t i = 0; i < answer->n_parts && r == 0; i++)
-		r = find_terms(lookup, answer->parts[i].pmu, &answer->parts[i].finding);
+		r = find_terms(lookup, answer->parts[i].pmu, find_anywhere,
+			       &answer->parts[i].finding);
 	return r;
 }
 

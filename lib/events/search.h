@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/events/source.h"
+#include "lib/events/finding.h"
 
 /* What the sources said of a spelling: a finding for each PMU that it concerns. */
 struct answer {
@@ -18,3 +18,6 @@ struct answer {
 
 /* Asks the sources in order. The findings are not yet finished. Fails as catalog_resolve(). */
 int search(const struct lookup *lookup, struct arena *scratch, struct answer *ret);
+
+/* Tries every source in turn. */
+name_finder find_anywhere;

@@ -5,9 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lib/events/encoder.h"
-#include "lib/events/generic.h"
-#include "lib/events/source.h"
+#include "lib/cpu/encoder.h"
+#include "lib/events/finding.h"
+#include "lib/events/syntax/generic-names.h"
+#include "lib/events/syntax/modifier-words.h"
+#include "lib/events/terms.h"
 
 /* What the core PMU of one CPU or another takes. Any other term there is a mistake. */
 static const char core_terms[] =
@@ -211,14 +213,15 @@ static int reopen(const struct lookup *lookup, const struct pmu *pmu, struct fin
 	return 0;
 }
 
-int find_terms(const struct lookup *lookup, const struct pmu *pmu, struct finding *ret)
+int find_terms(const struct lookup *lookup, const struct pmu *pmu, name_finder *find,
+	       struct finding *ret)
 {
 	const struct spelling *spelling = lookup->spelling;
 	const struct term *named = NULL;
 
 	int r = find_named_term(lookup, pmu, &named);
 	if (r == 0 && named)
-		r = find_anywhere(lookup, pmu, named->name, ret);
+		r = find(lookup, pmu, named->name, ret);
 	if (r < 0 || (named && !ret->known))
 		return r;
 	if (!named) {

@@ -1,63 +1,20 @@
 /* Tells a mistyped name from one that another machine of the fleet has. */
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
-#include "lib/events/builtin.h"
-#include "lib/events/files.h"
-#include "lib/events/generic.h"
-#include "lib/events/libpfm.h"
-#include "lib/events/source.h"
-#include "lib/events/sysfs.h"
-#include "lib/host/tracefs.h"
-
-/* What Linux names in sysfs on some machines, beyond the events that `--model` assumes. */
-static const char rarer_events[] =
-	"energy-gpu,energy-psys,energy-core,pperf,ptsc,cpu_thermal_margin,c1-residency,"
-	"c2-residency,c3-residency,c6-residency,c7-residency,c8-residency,c9-residency,"
-	"c10-residency,tx-start,tx-commit,tx-abort,tx-capacity,tx-conflict,tx-capacity-read,"
-	"tx-capacity-write,el-start,el-commit,el-abort,el-capacity,el-conflict,el-capacity-read,"
-	"el-capacity-write,cycles-t,cycles-ct,data_total,gt_requests,ia_requests,io_requests";
-
-static int compare(const char *candidate, void *data)
-{
-	struct nearest *nearest = data;
-
-	if (!sysfs_is_event(candidate))
-		return 0;
-	nearest_offer(nearest, candidate);
-	return strcasecmp(candidate, nearest->wanted) == 0;
-}
-
-static int known_to_linux(struct catalog *catalog, bool core, struct nearest *nearest)
-{
-	const struct host *host = catalog->host;
-	struct generic_event generic;
-	int r = names_include(rarer_events, nearest->wanted, strlen(nearest->wanted));
-
-	for (size_t i = 0; r == 0 && core && generic_at(i, &generic); i++)
-		r = compare(generic.name, nearest) || compare(generic.aliases, nearest);
-	for (size_t i = 0; r == 0 && i < host->n_pmus; i++)
-		r = pmu_each_file(host, &host->pmus[i], "events", compare, nearest);
-	if (r == 0)
-		r = pmu_each_assumed_event(compare, nearest);
-	if (r == 0 && strchr(nearest->wanted, ':') && catalog_tracefs(catalog) >= 0)
-		r = tracefs_each(catalog->tracefs, compare, nearest);
-	return r;
-}
+#include "lib/events/catalog.h"
+#include "lib/events/sources/source.h"
+#include "lib/events/syntax/modifier-words.h"
 
 static int known_anywhere(struct catalog *catalog, const struct spelling *spelling,
 			  struct nearest *nearest)
 {
-	const char *text = spelling->pmu ? nearest->wanted : spelling->text;
-	const bool core = !spelling->pmu || strncasecmp(spelling->pmu, "cpu", 3) == 0;
-	int r = known_to_linux(catalog, core, nearest);
+	int r = 0;
 
-	if (r == 0)
-		r = builtin_known_anywhere(text, nearest);
-	if (r == 0)
-		r = event_files_known_anywhere(catalog->files, nearest->wanted, nearest);
-	return r != 0 ? r : libpfm_known_anywhere(nearest->wanted, nearest);
+	for (size_t i = 0; i < n_event_sources && r == 0; i++)
+		if (event_sources[i].known_anywhere)
+			r = event_sources[i].known_anywhere(catalog, spelling, nearest);
+	return r;
 }
 
 static const char *name_in(const struct spelling *spelling)

@@ -2,7 +2,7 @@
 
 #include "lib/base/arena.h"
 #include "lib/base/cpuset.h"
-#include "lib/host/cpu.h"
+#include "lib/cpu/cpuid.h"
 
 /* One directory of /sys/bus/event_source/devices. */
 struct pmu {
@@ -30,14 +30,5 @@ struct host {
 	struct arena arena;
 };
 
-/* model and leaf_0a are as in cpu_describe(), or NULL. Returns 0, -EINVAL, -ENOMEM or -errno. */
-int host_new(struct kernel *kernel, const char *model, const char *leaf_0a, struct host **ret,
-	     struct error *error);
 void host_free(struct host *host);
 DEFINE_CLEANUP(struct host *, host_free)
-
-/*
- * Reads the CPUs that a PMU is opened on now: its `cpumask` or `cpus` file, which follow hotplug.
- * Returns 0, -ENOENT for a PMU that has neither and so works on every CPU, or -errno.
- */
-int pmu_read_cpus(const struct kernel *kernel, const char *pmu_name, struct cpuset *ret);

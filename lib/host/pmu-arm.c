@@ -1,5 +1,6 @@
 /* Arm's common events: the numbers that mean the same on every core that has them. */
 #include "lib/host/pmu-arm.h"
+#include "lib/cpu/features.h"
 
 const struct arm_event arm_events[] = {
 	{"l1i_cache_refill", 0x0001},
@@ -94,24 +95,9 @@ const struct arm_event arm_events[] = {
 
 const size_t n_arm_events = ARRAY_SIZE(arm_events);
 
-bool arm_event_assumed(uint64_t midr, unsigned number)
+bool arm_event_assumed(const struct cpu_identity *cpu, unsigned number)
 {
-	/* A bit for each of the events from 0 and from 0x4000, by implementer and part. */
-	static const struct {
-		uint32_t part;
-		uint64_t events[2];
-	} cores[] = {
-		{0x4100d0c0, {0x00f2ae7f3fff0f3f, 0xf}},          /* Neoverse N1 */
-		{0x4100d400, {0xfef2ae7f3fff0f3f, 0xa7f}},        /* Neoverse V1 */
-		{0x4100d490, {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}}, /* Neoverse N2 */
-		{0x4100d4f0, {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}}, /* Neoverse V2 */
-		{0x4100d070, {0x3fff0f3f, 0}},                    /* Cortex-A57 */
-		{0x4100d080, {0x3fff0f3f, 0}},                    /* Cortex-A72 */
-	};
+	const uint64_t *events = cpu_model(cpu)->common_events;
 
-	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
-		if (cores[i].part == (midr & 0xff00fff0))
-			return cores[i].events[number >= 0x4000] >> (number & 63) & 1;
-	}
-	return true;
+	return events[0] == 0 || (events[number >= 0x4000] >> (number & 63) & 1);
 }

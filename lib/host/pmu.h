@@ -40,9 +40,8 @@ uint64_t pmu_field_get(const struct pmu_field *field, uint64_t word);
  */
 int directory_each(const char *path, int (*visit)(const char *name, void *data), void *data);
 
-/* Calls add for each PMU that Linux would give this CPU, until it fails. Strings are in arena. */
-int pmu_each_assumed(const struct cpu_identity *cpu, struct arena *arena,
-		     int (*add)(const struct pmu *pmu, void *data), void *data);
-
-/* Offers visit the names of the events that Linux publishes on any CPU that can be assumed. */
-int pmu_each_assumed_event(int (*visit)(const char *name, void *data), void *data);
+/*
+ * Reads the CPUs that a PMU is opened on now: its `cpumask` or `cpus` file, which follow hotplug.
+ * Returns 0, -ENOENT for a PMU that has neither and so works on every CPU, or -errno.
+ */
+int pmu_read_cpus(const struct kernel *kernel, const char *pmu_name, struct cpuset *ret);

@@ -12,6 +12,8 @@
 #include "daemon/collect/scopes/all.h"
 #include "daemon/collect/stage.h"
 #include "daemon/config/load.h"
+#include "daemon/plan/build.h"
+#include "lib/host/detect.h"
 #include "tests/bench/stopwatch.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/scraper.h"

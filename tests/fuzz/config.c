@@ -6,6 +6,8 @@
 #include "daemon/config/load.h"
 #include "daemon/config/yaml-tree.h"
 #include "daemon/http/web-config.h"
+#include "daemon/http/web-load.h"
+#include "daemon/plan/build.h"
 #include "daemon/plan/plan.h"
 #include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -53,10 +55,11 @@ static void check_refusal(int code, const struct error *error)
 
 static void check_part(const struct plan_group *group, const struct plan_part *part)
 {
-	REQUIRE(part->n_members > 0 && part->first_twin + part->n_twins <= group->n_parts);
-	for (const struct plan_feed *feed = part->feeds; feed < part->feeds + part->n_feeds; feed++)
-		REQUIRE(feed->member < part->n_members && feed->slot < group->n_slots &&
-			isfinite(feed->weight));
+	REQUIRE(part->n_members > 0 && part->first_of_set + part->n_core_types <= group->n_parts);
+	for (const struct plan_addend *addend = part->addends;
+	     addend < part->addends + part->n_addends; addend++)
+		REQUIRE(addend->member < part->n_members && addend->slot < group->n_slots &&
+			isfinite(addend->weight));
 }
 
 static void check_group(const struct plan_group *group)

@@ -4,7 +4,8 @@
 
 #include "lib/base/file.h"
 #include "lib/events/catalog.h"
-#include "lib/events/event-file.h"
+#include "lib/events/sources/event-file.h"
+#include "lib/host/detect.h"
 #include "lib/host/pmu.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -9,6 +9,8 @@
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/events/sources/libpfm-environment.h"
+#include "lib/host/detect.h"
 
 const struct fuzz_target fuzz_targets[] = {
 	{"accept", fuzz_accept},
@@ -60,6 +62,7 @@ static void remove_scratch(void)
 
 void fuzz_enter_scratch(void)
 {
+	REQUIRE(libpfm_set_environment() == 0);
 	REQUIRE(path_format(scratch, "%s/pmcd-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp") == 0);
 	REQUIRE(mkdtemp(scratch) && chdir(scratch) == 0 && atexit(remove_scratch) == 0);
 	fuzz_write("sys/devices/system/cpu/online", "0-3\n", 4);

@@ -1,6 +1,7 @@
 #include <pthread.h>
 
-#include "lib/events/libpfm.h"
+#include "lib/events/sources/libpfm-environment.h"
+#include "lib/events/sources/libpfm.h"
 #include "tests/unit/support/resolver.h"
 
 static void need_libpfm(void)
@@ -153,7 +154,9 @@ START_TEST(threads_may_race_to_load_it_whatever_the_environment_says)
 	pthread_t thread;
 	void *theirs;
 
+	libpfm_restore_environment();
 	setenv("LIBPFM_FORCE_PMU", "atom", 1);
+	ck_assert_int_eq(libpfm_set_environment(), 0);
 	ck_assert_int_eq(pthread_create(&thread, NULL, resolve_in_thread, first), 0);
 
 	const struct route *ours = resolve_in_thread(second);
@@ -161,6 +164,7 @@ START_TEST(threads_may_race_to_load_it_whatever_the_environment_says)
 	need_libpfm();
 	ck_assert_uint_eq(ours->rungs[0].code.config, 0x3f24);
 	ck_assert_uint_eq(((const struct route *)theirs)->rungs[0].code.config, 0x3f24);
+	libpfm_restore_environment();
 	ck_assert_ptr_null(getenv("LIBPFM_ENCODE_INACTIVE"));
 }
 END_TEST

@@ -1,3 +1,6 @@
+#include "lib/cpu/features.h"
+#include "lib/cpu/models.h"
+#include "lib/host/detect.h"
 #include "lib/host/pmu.h"
 #include "tests/unit/support/resolver.h"
 
@@ -63,7 +66,9 @@ START_TEST(a_described_host_has_the_pmus_of_its_model)
 		ck_assert_int_eq(host_new(&kernel, arena_printf(&arena, "GenuineIntel-6-%X", model),
 					  NULL, &host, NULL),
 				 0);
-		ck_assert_msg(host->hybrid == cpu_is_hybrid(&host->cpu), "model %X", model);
+		ck_assert_msg(host->hybrid ==
+				      (cpu_model(&host->cpu)->pmus.small_core != FILES_NONE),
+			      "model %X", model);
 		ck_assert_msg(!!host_find_pmu(host, "uncore") == cpu_has_nehalem_uncore(&host->cpu),
 			      "model %X", model);
 		ck_assert_msg(host_find_pmu(host, host->hybrid ? "cpu_core" : "cpu"), "model %X",

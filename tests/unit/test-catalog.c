@@ -2,8 +2,8 @@
 #include <link.h>
 #include <stdio.h>
 
-#include "lib/events/builtin.h"
-#include "lib/events/generic.h"
+#include "lib/events/sources/builtin.h"
+#include "lib/events/syntax/generic-names.h"
 #include "tests/unit/support/resolver.h"
 
 #define SPELLED(text) ((struct event_request){.spelling = (text)})

@@ -167,7 +167,8 @@ START_TEST(a_described_model_has_its_usual_counters)
 		ck_assert_msg(cpu.counters.version == models[i].version &&
 				      cpu.counters.general == models[i].general &&
 				      cpu.counters.fixed == models[i].fixed &&
-				      cpu_is_hybrid(&cpu) == models[i].hybrid,
+				      (cpu_model(&cpu)->pmus.small_core != FILES_NONE) ==
+					      models[i].hybrid,
 			      "%s", models[i].model);
 	}
 }

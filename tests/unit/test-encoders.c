@@ -25,7 +25,8 @@ static void assert_ladder(const char *model, const char *leaf, const char *spell
 {
 	const struct host host = model_host(model, leaf);
 	const struct looked_up found = model_lookup(&host, spelling, false);
-	const struct builtin_query query = {&host, "cpu", found.event.modifiers, false};
+	const struct builtin_query query = {&host.cpu, "cpu", found.event.modifiers, false,
+					    host.smt};
 	struct encoding generic = {.code.config = (uint64_t)found.event.generic,
 				   .via = VIA_GENERIC};
 	CLEANUP(buffer_release) struct buffer text = {0};
@@ -102,7 +103,7 @@ START_TEST(amd_and_arm_never_get_an_intel_code)
 {
 	CLEANUP(arena_release) struct arena arena = {0};
 	const struct host host = model_host(_i ? NEOVERSE : ZEN4, NULL);
-	const struct builtin_query query = {.host = &host, .pmu = "cpu"};
+	const struct builtin_query query = {.cpu = &host.cpu, .pmu = "cpu"};
 	struct builtin_event event;
 
 	for (int generic = 0; generic < PERF_COUNT_HW_MAX; generic++) {
@@ -232,7 +233,8 @@ START_TEST(raw_codes_are_checked_like_names)
 
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
 		const struct host host = model_host(codes[i].model, NULL);
-		const struct builtin_query query = {&host, "cpu", {0}, codes[i].confined};
+		const struct builtin_query query = {
+			&host.cpu, "cpu", {0}, codes[i].confined, host.smt};
 		struct encoding raw = {.code = {.type = PERF_TYPE_RAW, .config = codes[i].config},
 				       .via = VIA_RAW};
 

@@ -1,4 +1,6 @@
-#include "lib/events/fit.h"
+#include "lib/cpu/constraints.h"
+#include "lib/cpu/fit.h"
+#include "lib/host/capacity.h"
 #include "tests/unit/support/models.h"
 #include "tests/unit/support/suite.h"
 
@@ -22,7 +24,10 @@ static bool fits_on(const struct host *host, const char *pmu, const char *events
 						  .config = strtoull(word, &end, 16)};
 
 			code.config1 = *end ? strtoull(end + 1, NULL, 16) : 0;
-			builtin_needs(host, pmu, &code, &needs[n++]);
+			builtin_needs(&(struct builtin_query){.cpu = &host->cpu,
+							      .pmu = pmu,
+							      .smt = host->smt},
+				      &code, &needs[n++]);
 			continue;
 		}
 

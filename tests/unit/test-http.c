@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "daemon/http/http.h"
 #include "daemon/http/server.h"
 #include "daemon/metrics/series.h"
 #include "tests/unit/support/suite.h"

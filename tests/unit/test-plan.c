@@ -4,6 +4,8 @@
 #include "daemon/collect/scopes/all.h"
 #include "daemon/collect/status.h"
 #include "daemon/config/load.h"
+#include "daemon/plan/build.h"
+#include "lib/host/detect.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
 

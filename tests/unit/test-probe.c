@@ -1,4 +1,5 @@
-#include "daemon/cli/probe.h"
+#include "daemon/cli/probe-findings.h"
+#include "lib/host/detect.h"
 #include "tests/unit/support/sim.h"
 #include "tests/unit/support/suite.h"
 

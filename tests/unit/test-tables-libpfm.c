@@ -43,6 +43,7 @@ static const struct {
 };
 
 #ifdef HAVE_LIBPFM
+#include "lib/events/sources/libpfm-environment.h"
 #include <perfmon/pfmlib_perf_event.h>
 
 #define MAX_KNOWN 200
@@ -66,6 +67,7 @@ static void load_libpfm(struct comparison *comparison)
 		test_skip("libpfm4 is not installed");
 	if (!families[comparison->family].is_built)
 		test_skip("libpfm4 cannot load this table on this architecture");
+	libpfm_restore_environment();
 	setenv("LIBPFM_FORCE_PMU", families[comparison->family].pmu, 1);
 	ck_assert_int_eq(((__typeof__(pfm_initialize) *)dlsym(library, "pfm_initialize"))(), 0);
 	comparison->encode =

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "lib/events/table.h"
+#include "lib/cpu/table.h"
 #include "tests/unit/support/models.h"
 #include "tests/unit/support/suite.h"
 
@@ -133,7 +133,7 @@ START_TEST(the_model_chooses_the_table)
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
 		const struct host host = model_host(choices[i][0], NULL);
-		const enum table_id table = table_of_cpu(&host.cpu);
+		const enum table_id table = cpu_design(&host.cpu)->table;
 
 		ck_assert_pstr_eq(table == TABLE_NONE ? NULL : table_name(table), choices[i][1]);
 	}

@@ -4,6 +4,7 @@
 
 #include "lib/count/diagnose.h"
 #include "lib/count/hotplug-check.h"
+#include "lib/host/pmu.h"
 
 struct cpu_counters_set {
 	int *fds;     /* for each member of each part, or -1 */

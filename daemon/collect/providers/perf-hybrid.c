@@ -12,11 +12,11 @@ static bool timers_are_sound(const struct perf_source *perf, size_t n)
 	if (perf->n_timers != n)
 		return false;
 	for (size_t i = 0; i < n; i++)
-		sum += perf->timers[i].on_kind;
+		sum += perf->timers[i].on_type;
 	return sum <= perf->timers->enabled + perf->timers->enabled / 16;
 }
 
-/* How much of newly lost time each twin stands for. Returns the sum, which is not 0. */
+/* How much of newly lost time each core type stands for. Returns the sum, which is not 0. */
 static double weigh(const struct perf_source *perf, const struct counter *counters,
 		    const struct reading *readings, size_t n, double *ret)
 {
@@ -29,7 +29,7 @@ static double weigh(const struct perf_source *perf, const struct counter *counte
 
 		/* Without timers, the kinds are taken to be multiplexed alike. */
 		ret[i] = (double)(timed ? count_delta(running + counters[i].lost,
-						      perf->timers[i].on_kind)
+						      perf->timers[i].on_type)
 					: count_delta(counters[i].baseline->running, running));
 		sum += ret[i];
 		if (running > readings[busiest].running)
@@ -43,7 +43,7 @@ void perf_divide_time(const struct perf_source *perf, struct counter *counters,
 {
 	uint64_t enabled = UINT64_MAX;
 	uint64_t accounted = 0;
-	double weights[MAX_SIDES];
+	double weights[MAX_CORE_TYPES];
 
 	for (size_t i = 0; i < n; i++) {
 		enabled = MIN(enabled, readings[i].enabled);

@@ -212,7 +212,7 @@ static void settle(struct perf_source *perf, struct counter *counter, const stru
 static void read_together(struct perf_source *perf, struct counter *counters, size_t n,
 			  uint64_t now, bool final)
 {
-	struct reading readings[MAX_SIDES];
+	struct reading readings[MAX_CORE_TYPES];
 	bool complete = true;
 	bool dead = false;
 
@@ -254,7 +254,7 @@ void perf_source_read(struct source *source, uint64_t now, bool final)
 	read_task_times(perf);
 	for (size_t i = 0, n; i < source->n_parts; i += n) {
 		n = source->place.kind == PLACE_TASK
-			    ? source_planned(source, &source->parts[i])->n_twins
+			    ? source_planned(source, &source->parts[i])->n_core_types
 			    : 1;
 		read_together(perf, &perf->counters[i], n, now, final);
 	}

@@ -23,7 +23,7 @@ struct perf_source {
 	struct source source;
 	struct kernel *kernel;
 	struct counter *counters;  /* one for each of source.parts */
-	struct core_timer *timers; /* one for each of the group's core_kinds that opened */
+	struct core_timer *timers; /* one for each of the group's core_type_events that opened */
 	size_t n_timers;
 	int clock_fd;          /* with the group's has_task_clock, a dummy event; else -1 */
 	uint64_t task_enabled; /* its enabled time */

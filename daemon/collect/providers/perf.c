@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 static int read_part_cpus(struct perf_provider *provider, struct availability *trouble)
@@ -76,7 +77,7 @@ static size_t lay_out(const struct perf_provider *provider, const struct source_
 
 	struct source_part *parts = carve(perf, &used, n * sizeof(*parts));
 	struct counter *counters = carve(perf, &used, n * sizeof(*counters));
-	struct core_timer *timers = carve(perf, &used, group->n_core_kinds * sizeof(*timers));
+	struct core_timer *timers = carve(perf, &used, group->n_core_type_events * sizeof(*timers));
 	if (perf)
 		*perf = (struct perf_source){.source.parts = parts,
 					     .counters = counters,
@@ -152,9 +153,9 @@ static int open_counter(struct perf_source *perf, struct counter *counter,
 /* They only make estimates better, so a source does without those that do not open. */
 static void open_timers(struct perf_source *perf, const struct plan_group *group)
 {
-	perf->source.n_descriptors += group->n_core_kinds * CORE_TIMER_DESCRIPTORS;
-	while (perf->n_timers < group->n_core_kinds &&
-	       core_timer_open(perf->kernel, &group->core_kinds[perf->n_timers],
+	perf->source.n_descriptors += group->n_core_type_events * CORE_TIMER_DESCRIPTORS;
+	while (perf->n_timers < group->n_core_type_events &&
+	       core_timer_open(perf->kernel, &group->core_type_events[perf->n_timers],
 			       &perf->source.place, &perf->timers[perf->n_timers]) == 0)
 		perf->n_timers++;
 }

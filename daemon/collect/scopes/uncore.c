@@ -1,5 +1,6 @@
 /* The uncore scope: each unit of a PMU on the CPUs that speak for it, summed by socket. */
 #include "daemon/collect/scopes/cpu-sources.h"
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 /* The packages that already have a counter. */

@@ -18,7 +18,8 @@ struct host model_host(const char *model, const char *leaf_0a)
 
 struct looked_up model_lookup(const struct host *host, const char *spelling, bool confined)
 {
-	const struct builtin_query query = {.host = host, .pmu = "cpu", .confined = confined};
+	const struct builtin_query query = {
+		.cpu = &host->cpu, .smt = host->smt, .pmu = "cpu", .confined = confined};
 	struct looked_up found = {0};
 
 	found.result = builtin_lookup(&query, spelling, &results, &found.event, &found.error);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "lib/events/builtin.h"
+#include "lib/events/sources/builtin.h"
 
 /* A host with just this CPU, as `--model` and `--leaf-0a` describe it. The leaf may be NULL. */
 struct host model_host(const char *model, const char *leaf_0a);

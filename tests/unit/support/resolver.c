@@ -1,5 +1,6 @@
 #include "tests/unit/support/resolver.h"
 
+#include "lib/host/detect.h"
 #include <stdio.h>
 
 struct resolver *resolver_new(struct sim *sim, const char *model)

@@ -11,8 +11,10 @@
 #include "daemon/collect/scopes/all.h"
 #include "daemon/collect/stage.h"
 #include "daemon/config/load.h"
+#include "daemon/plan/build.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/host/detect.h"
 #include "tests/unit/support/spelled-labels.h"
 
 static void start(struct rig *rig)

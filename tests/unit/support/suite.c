@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/base/text.h"
+#include "lib/events/sources/libpfm-environment.h"
 
 #define SKIP_MARK "skipped: "
 
@@ -56,6 +57,9 @@ int main(void)
 
 	/* The timeout only ends a hang; no test measures speed. */
 	setenv("CK_DEFAULT_TIMEOUT", "300", 0);
+
+	if (libpfm_set_environment() < 0)
+		return EXIT_FAILURE;
 
 	SRunner *runner = srunner_create(test_suite());
 	srunner_set_tap(runner, path);

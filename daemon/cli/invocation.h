@@ -1,0 +1,24 @@
+#pragma once
+
+#include "daemon/cli/cli.h"
+
+enum command {
+	COMMAND_SERVE,
+	COMMAND_CHECK,
+	COMMAND_ONCE,
+	COMMAND_LIST,
+	COMMAND_ENCODE,
+	COMMAND_PROBE,
+	COMMAND_RELOAD,
+	N_COMMANDS,
+};
+
+/* What a command line asks for. It points into argv. */
+struct invocation {
+	enum command command;
+	bool help;
+	bool version;
+	const char *log_level;
+	struct options options;
+	struct arena arena;
+};

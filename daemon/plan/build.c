@@ -1,0 +1,253 @@
+#include "daemon/plan/build.h"
+
+#include <string.h>
+
+#include "daemon/plan/draft.h"
+#include "lib/host/pmu.h"
+
+/*
+ * Leaves out a kind of core that the group's `cpus` avoid. An offline CPU is in no PMU's list, so
+ * with one among them every kind stays.
+ */
+static int narrow_core_types(struct draft *draft)
+{
+	const struct kernel *kernel = draft->planner->plan->host->kernel;
+	struct cpuset unclaimed = *draft->config->cpus;
+	const char *used[MAX_CORE_TYPES];
+	size_t n_used = 0;
+
+	for (size_t core_type = 0; core_type < draft->n_core_types; core_type++) {
+		struct cpuset own;
+		const int r = pmu_read_cpus(kernel, draft->core_types[core_type], &own);
+
+		if (r < 0)
+			return r == -ENOMEM ? r : 0;
+		if (cpuset_overlaps(&own, &unclaimed))
+			used[n_used++] = draft->core_types[core_type];
+		cpuset_subtract(&unclaimed, &own);
+	}
+	if (n_used > 0 && cpuset_count(&unclaimed) == 0) {
+		memcpy(draft->core_types, used, n_used * sizeof(used[0]));
+		draft->n_core_types = n_used;
+	}
+	return 0;
+}
+
+static int find_core_types(struct draft *draft)
+{
+	const struct host *host = draft->planner->plan->host;
+
+	for (size_t i = 0; i < host->n_pmus && draft->n_core_types < MAX_CORE_TYPES; i++)
+		if (host->pmus[i].core && !host->pmus[i].offline)
+			draft->core_types[draft->n_core_types++] = host->pmus[i].name;
+	draft->n_core_types = MAX(draft->n_core_types, 1U);
+	if (draft->n_core_types == 1 || host->described || !draft->config->cpus ||
+	    plan_follows_tasks(draft->config))
+		return 0;
+	return narrow_core_types(draft);
+}
+
+static size_t count_series(const struct plan_group *group)
+{
+	size_t n = 2 * group->n_parts + (group->config->scope->info != NULL);
+
+	if (group->sample)
+		return n + group->sample->n_series;
+	for (size_t i = 0; i < group->n_counts; i++)
+		n += group->counts[i].reason == REASON_NONE;
+	for (size_t i = 0; i < group->n_metrics; i++) {
+		const struct family_spec *histogram = &group->metrics[i].distribution;
+
+		/* A histogram adds +Inf, _sum and _count to its bounds. */
+		if (group->metrics[i].reason == REASON_NONE)
+			n += 2 + (histogram->name ? histogram->n_bounds + 3 : 0);
+	}
+	return n;
+}
+
+static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
+{
+	const bool starves = part->coverage == 0;
+
+	digest = hash_bytes(digest, &starves, sizeof(starves));
+	digest = hash_bytes(digest, part->pmu, strlen(part->pmu));
+	for (size_t i = 0; i < part->n_units; i++)
+		digest = hash_bytes(digest, &part->units[i]->type, sizeof(part->units[i]->type));
+	for (size_t i = 0; i < part->n_members; i++) {
+		struct perf_event_attr attr;
+
+		event_code_to_attr(&part->codes[i], &attr);
+		digest = hash_bytes(digest, &attr, sizeof(attr));
+	}
+	for (size_t i = 0; i < part->n_addends; i++) {
+		const double addend[] = {part->addends[i].member, part->addends[i].slot,
+					 part->addends[i].weight};
+
+		digest = hash_bytes(digest, addend, sizeof(addend));
+	}
+	return digest;
+}
+
+static uint64_t digest_group(const struct plan_group *group)
+{
+	uint64_t digest =
+		hash_bytes(group->config->digest, &group->n_slots, sizeof(group->n_slots));
+
+	for (size_t i = 0; i < group->n_counts; i++) {
+		const char *name = group->counts[i].family.name;
+
+		digest = hash_bytes(digest, name, strlen(name));
+	}
+	for (size_t i = 0; i < group->n_parts; i++)
+		digest = digest_part(digest, &group->parts[i]);
+	return digest;
+}
+
+static int finish_group(struct draft *draft)
+{
+	struct plan_group *group = draft->planned;
+
+	group->series_per_target = count_series(group);
+	return draft_family(draft, "enabled", "seconds", FAMILY_COUNTER,
+			    "Time for which a part of a group should have counted.",
+			    &group->enabled)
+		       ?: draft_family(draft, "running", "seconds", FAMILY_COUNTER,
+				       "Time for which a part of a group did count.",
+				       &group->running);
+}
+
+static int resolve_group(struct draft *draft)
+{
+	if (draft->config->sample.kind != SAMPLE_NONE)
+		return draft_resolve_sample(draft);
+	return draft_resolve_counts(draft) ?: draft_add_metrics(draft);
+}
+
+static int finish_groups(struct planner *planner)
+{
+	int r = 0;
+
+	for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++) {
+		struct draft *draft = &planner->drafts[i];
+
+		r = draft_index_matches(draft) ?: draft_index_globs(draft) ?: finish_group(draft);
+	}
+	return r;
+}
+
+/* In the order in which Linux serves them, so that each is fitted to what the earlier leave. */
+static int fit_groups(struct planner *planner)
+{
+	int r = 0;
+
+	for (enum priority priority = 0; priority < N_PRIORITIES; priority++)
+		for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++)
+			if (draft_priority(&planner->drafts[i]) == priority)
+				r = draft_fit(&planner->drafts[i]);
+	return r;
+}
+
+static int check_required(const struct plan_group *group, struct error *error)
+{
+	for (size_t i = 0; i < group->n_counts && group->config->required; i++) {
+		const struct plan_count *count = &group->counts[i];
+
+		if (count->reason != REASON_NONE && !count->ruled_out)
+			return error_set(error, -ENODEV,
+					 "group \"%s\" is required, but %s is unavailable (%s): %s",
+					 group->config->name, count->label,
+					 reason_name(count->reason), count->detail);
+	}
+	return 0;
+}
+
+static int draft_groups(struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+	const size_t n = plan->config->n_groups;
+	struct plan_group *groups = ARENA_NEW(&plan->arena, struct plan_group, n);
+	struct draft *drafts = ARENA_NEW(&planner->scratch, struct draft, n);
+	int r = 0;
+
+	if (!groups || !drafts)
+		return -ENOMEM;
+	plan->groups = groups;
+	plan->n_groups = n;
+	planner->drafts = drafts;
+	for (size_t i = 0; i < n && r == 0; i++) {
+		groups[i].config = &plan->config->groups[i];
+		groups[i].ruled_out = !config_when_holds(plan->host, &groups[i].config->when);
+		drafts[i].planner = planner;
+		drafts[i].config = groups[i].config;
+		drafts[i].planned = &groups[i];
+		r = find_core_types(&drafts[i]) ?: resolve_group(&drafts[i]);
+	}
+	for (size_t i = 0; i < n && r == 0; i++)
+		draft_avoid_errata(&drafts[i]);
+	planner_prepare_driver(planner);
+	r = r ?: fit_groups(planner) ?: finish_groups(planner);
+	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);
+	for (size_t i = 0; i < n; i++) {
+		if (r == 0)
+			groups[i].digest = digest_group(&groups[i]);
+		r = r ?: check_required(&groups[i], planner->error);
+		map_release(&drafts[i].by_stem);
+		map_release(&drafts[i].selections);
+	}
+	return r;
+}
+
+static int open_catalog(struct planner *planner)
+{
+	const struct string_list *given = &planner->options->event_dirs;
+	const struct string_list *configured = &planner->plan->config->event_dirs;
+	const size_t n = given->count + configured->count;
+	const char **directories = ARENA_NEW(&planner->scratch, const char *, n);
+
+	if (!directories)
+		return -ENOMEM;
+	for (size_t i = 0; i < n; i++)
+		directories[i] =
+			i < given->count ? given->items[i] : configured->items[i - given->count];
+	return catalog_new(planner->plan->host, directories, n, &planner->catalog);
+}
+
+static int fill_plan(struct plan *plan, const struct plan_options *options, struct error *error)
+{
+	struct planner planner = {.plan = plan, .options = options, .error = error};
+	int r = open_catalog(&planner) ?: draft_groups(&planner);
+
+	plan->warnings.items = arena_copy(&plan->arena, planner.warnings, plan->warnings.count,
+					  sizeof(planner.warnings[0]));
+	if (r == 0 && !plan->warnings.items)
+		r = -ENOMEM;
+	if (planner.catalog)
+		catalog_free(planner.catalog);
+	free(planner.warnings);
+	map_release(&planner.kept_tracepoints);
+	arena_release(&planner.scratch);
+	return r;
+}
+
+int plan_build(struct config *config, struct host *host, const struct plan_options *options,
+	       struct plan **ret, struct error *error)
+{
+	struct plan *plan = calloc(1, sizeof(*plan));
+
+	if (!plan) {
+		config_free(config);
+		host_free(host);
+		return error_no_memory(error);
+	}
+	plan->config = config;
+	plan->host = host;
+	atomic_init(&plan->holders, 1);
+
+	const int r = fill_plan(plan, options, error);
+	if (r < 0) {
+		plan_release(plan);
+		return r == -ENOMEM ? error_no_memory(error) : r;
+	}
+	*ret = plan;
+	return 0;
+}

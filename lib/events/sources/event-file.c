@@ -1,0 +1,382 @@
+/* Reads one JSON file of events, Intel's or the kernel's: their fields are the same. */
+#include "lib/events/sources/event-file.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/base/file.h"
+#include "lib/events/finding.h"
+
+/* An event's object, and the standard Arm event that fills its gaps. */
+struct record {
+	const json_t *own;
+	const json_t *standard;
+	bool malformed;
+};
+
+static const json_t *field(const struct record *record, const char *key)
+{
+	const json_t *value = json_object_get(record->own, key);
+
+	return value ? value : json_object_get(record->standard, key);
+}
+
+static const char *text_of(const struct record *record, const char *key)
+{
+	const char *text = json_string_value(field(record, key));
+
+	return text ? text : "";
+}
+
+/* A missing field is 0. Of alternatives, as in "0xB7, 0xBB", Linux wants the first. */
+static uint64_t number_of(struct record *record, const char *key, uint64_t max)
+{
+	const json_t *value = field(record, key);
+	const char *text = text_of(record, key);
+	uint64_t number = 0;
+	char first[32];
+
+	text += strspn(text, " ");
+	snprintf(first, sizeof(first), "%.*s", (int)strcspn(text, ", "), text);
+	if (json_is_integer(value) && json_integer_value(value) >= 0)
+		number = (uint64_t)json_integer_value(value);
+	else if (value && !json_is_null(value) &&
+		 (!json_is_string(value) || (*first && text_to_u64(first, &number) < 0)))
+		record->malformed = true;
+	record->malformed |= number > max;
+	return number;
+}
+
+/* For what only informs: a value that makes no sense is 0, and harms nothing. */
+static uint64_t hint_of(struct record record, const char *key)
+{
+	record.malformed = false;
+
+	const uint64_t number = number_of(&record, key, UINT32_MAX);
+	return record.malformed ? 0 : number;
+}
+
+static uint64_t counters_of(const struct record *record, const struct host *host)
+{
+	const char *text = text_of(record, "CounterHTOff");
+	struct cpuset set;
+
+	if (host->smt || host->described || !*text)
+		text = text_of(record, "Counter");
+	return cpuset_parse(text, &set) == 0 ? set.words[0] : 0;
+}
+
+/* The files give fixed counters codes that select nothing; Linux has its own for them. */
+static bool translate_fixed(const char *name, uint64_t *select)
+{
+	static const struct {
+		char name[32];
+		uint16_t select;
+	} fixed[] = {
+		{"inst_retired.any", 0x00c0},      {"cpu_clk_unhalted.thread", 0x003c},
+		{"cpu_clk_unhalted.core", 0x003c}, {"cpu_clk_unhalted.thread_any", 0x003c},
+		{"cpu_clk_unhalted.ref", 0x0300},  {"cpu_clk_unhalted.ref_tsc", 0x0300},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
+		if (strcmp(fixed[i].name, name) == 0) {
+			*select = fixed[i].select;
+			return true;
+		}
+	}
+	return *select != 0x00 && *select != 0x0a;
+}
+
+static void encode_core(struct record *record, const struct host *host, struct file_event *event)
+{
+	if (host->cpu.vendor == VENDOR_ARM) {
+		event->config = number_of(record, "EventCode", 0xffff);
+		return;
+	}
+
+	const uint64_t code = number_of(record, "EventCode", 0xfff);
+	const uint64_t umask = number_of(record, "UMask", 0xffff);
+	uint64_t select = (code & 0xff) | (code >> 8) << 32 | (umask & 0xff) << 8 |
+			  (umask >> 8 | number_of(record, "UMaskExt", 0xff)) << 40;
+
+	if (host->cpu.vendor == VENDOR_INTEL && !event->counters && (code == 0 || code == 0x0a) &&
+	    !translate_fixed(event->name, &select))
+		event->unusable = "its file gives it a fixed counter that Linux has no code for";
+	event->config =
+		select | number_of(record, "EdgeDetect", 1) << 18 |
+		number_of(record, "AnyThread", 1) << 21 | number_of(record, "Invert", 1) << 23 |
+		number_of(record, "CounterMask", 0xff) << 24 | number_of(record, "Equal", 1) << 36;
+	if (number_of(record, "MSRIndex", UINT32_MAX))
+		event->config1 = number_of(record, "MSRValue", UINT64_MAX);
+}
+
+static void write_filter(struct record *record, struct file_event *event, struct buffer *terms)
+{
+	const char *filter = text_of(record, "Filter");
+	const uint64_t value = number_of(record, "FILTER_VALUE", UINT32_MAX);
+
+	if (strchr(filter, '='))
+		buffer_printf(terms, ",%s", filter);
+	else if (value && text_ends_with(filter, "Filter1"))
+		buffer_printf(terms, ",config1=0x%" PRIx64, value << 32);
+	else
+		event->needs_filter = strcasestr(filter, "filter") || strcasestr(filter, "match");
+}
+
+static void write_uncore_terms(struct record *record, struct file_event *event,
+			       struct buffer *terms)
+{
+	static const char plain[][2][12] = {
+		{"EdgeDetect", "edge"},       {"Invert", "inv"},
+		{"PortMask", "ch_mask"},      {"FCMask", "fc_mask"},
+		{"RdWrMask", "rdwrmask"},     {"EnAllCores", "enallcores"},
+		{"SliceId", "sliceid"},       {"EnAllSlices", "enallslices"},
+		{"ThreadMask", "threadmask"}, {"CounterMask", "cmask"},
+	};
+	const bool fixed = strcasecmp(text_of(record, "Counter"), "FIXED") == 0 ||
+			   strcasecmp(text_of(record, "CounterType"), "FIXED") == 0;
+	/* Where Intel gives these two, the umask's upper bits repeat them. */
+	const bool repeats = hint_of(*record, "PortMask") || hint_of(*record, "FCMask");
+	const uint64_t code =
+		number_of(record, "EventCode", 0xffff) | number_of(record, "ExtSel", 1) << 8;
+	const uint64_t whole = number_of(record, "UMask", UINT64_MAX) |
+			       number_of(record, "UMaskExt", UINT32_MAX) << 8;
+	const uint64_t umask = repeats ? whole & 0xff : whole;
+
+	if (strcasecmp(text_of(record, "CounterType"), "FREERUN") == 0)
+		event->unusable = "it is a free-running counter, which Linux names in sysfs; "
+				  "see `pmcd list free_running`";
+	buffer_printf(terms, "event=0x%" PRIx64 ",umask=0x%" PRIx64, fixed ? 0xff : code,
+		      fixed ? 0 : umask);
+	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
+		const uint64_t value = number_of(record, plain[i][0], UINT32_MAX);
+
+		if (value)
+			buffer_printf(terms, ",%s=0x%" PRIx64, plain[i][1], value);
+	}
+	write_filter(record, event, terms);
+}
+
+static char *lower_copy(struct arena *arena, const char *prefix, const char *text)
+{
+	char *copy = arena_printf(arena, "%s%s", prefix, text);
+
+	for (char *at = copy; at && *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return copy;
+}
+
+/* Sets the PMU from the event's Unit. False when out of memory. */
+static bool place(const char *unit, struct arena *arena, struct file_event *event)
+{
+	static const char renamed[][2][16] = {
+		{"CBO", "uncore_cbox"},   {"SBO", "uncore_sbox"},   {"QPI LL", "uncore_qpi"},
+		{"UPI LL", "uncore_upi"}, {"iMPH-U", "uncore_arb"}, {"NCU", "uncore_clock"},
+		{"L3PMC", "amd_l3"},      {"DFPMC", "amd_df"},      {"UMCPMC", "amd_umc"},
+	};
+
+	if (!*unit || strcmp(unit, "core") == 0 || strcmp(unit, "cpu") == 0)
+		return true;
+	event->uncore = !text_after(unit, "cpu_");
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
+		if (strcasecmp(renamed[i][0], unit) == 0) {
+			event->pmu = renamed[i][1];
+			return true;
+		}
+	}
+	event->pmu = lower_copy(arena, event->uncore ? "uncore_" : "", unit);
+	return event->pmu;
+}
+
+static bool same_pmu(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static int insert(struct event_table *table, struct file_event *event)
+{
+	const size_t length = strlen(event->name);
+
+	event->same_name = map_get(&table->by_name, event->name, length);
+	for (const struct file_event *other = event->same_name; other; other = other->same_name) {
+		if (same_pmu(other->pmu, event->pmu))
+			return 0;
+	}
+	if (map_put(&table->by_name, event->name, length, event) < 0)
+		return -ENOMEM;
+	*(table->last ? &table->last->next : &table->first) = event;
+	table->last = event;
+	return 0;
+}
+
+static int add_event(struct event_table *table, const struct host *host,
+		     const struct mapped_file *file, struct record *record)
+{
+	CLEANUP(buffer_release) struct buffer terms = {0};
+	struct arena *arena = &table->arena;
+	struct file_event *event = ARENA_NEW(arena, struct file_event, 1);
+	const char *brief = text_of(record, "BriefDescription");
+
+	if (!event)
+		return -ENOMEM;
+	*event = (struct file_event){
+		.name = lower_copy(arena, "", text_of(record, "EventName")),
+		.description =
+			arena_strdup(arena, *brief ? brief : text_of(record, "PublicDescription")),
+		.scale_unit = arena_strdup(arena, text_of(record, "ScaleUnit")),
+		.pmu = file->pmu,
+		.precise = hint_of(*record, "PEBS") || hint_of(*record, "Precise"),
+		.counters = counters_of(record, host),
+		.period = (uint32_t)hint_of(*record, "SampleAfterValue"),
+	};
+	if (!event->name || !event->description || !event->scale_unit ||
+	    !place(text_of(record, "Unit"), arena, event))
+		return -ENOMEM;
+	if (event->uncore) {
+		write_uncore_terms(record, event, &terms);
+		event->terms = terms.failed ? NULL : arena_strdup(arena, terms.data);
+		if (!event->terms)
+			return -ENOMEM;
+	} else {
+		encode_core(record, host, event);
+	}
+	/* The kernel's x86 files leave out a code of zero. */
+	if (record->malformed || (!field(record, "EventCode") && !event->config && !event->uncore))
+		event->unusable = "its entry in the event file has a missing or malformed code";
+	return insert(table, event);
+}
+
+/* Each value costs the parser up to 250 bytes, however short it is. An empty [] counts twice. */
+static size_t count_values(const struct buffer *json)
+{
+	bool quoted = false;
+	size_t count = 1;
+
+	for (size_t i = 0; i < json->length; i++) {
+		const char c = json->data[i];
+
+		i += c == '\\';
+		quoted ^= c == '"';
+		count += !quoted && (c == ',' || c == '[' || c == '{');
+	}
+	return count;
+}
+
+/* Gives the array of events, or with `optional`, NULL for a file that is missing or has none. */
+static int load_events(const char *path, bool optional, json_t **ret, struct error *error)
+{
+	CLEANUP(buffer_release) struct buffer text = {0};
+	json_error_t problem;
+
+	const int r = file_read(path, MAX_EVENT_FILE_SIZE, &text);
+	if (r == -ENOENT && optional)
+		return 0;
+	if (r == -EFBIG)
+		return error_set(error, -EINVAL, "%s: an event file is at most 64 MiB", path);
+	if (r < 0)
+		return read_failure(error, r, path);
+	if (count_values(&text) > MAX_EVENT_FILE_VALUES)
+		return error_set(error, -EINVAL, "%s: an event file has at most %d values", path,
+				 MAX_EVENT_FILE_VALUES);
+
+	const size_t mark = text_after(text.data, "\xef\xbb\xbf") ? 3 : 0;
+	errno = 0;
+	CLEANUP(json_decrefp)
+	json_t *root = json_loadb(text.data + mark, text.length - mark, 0, &problem);
+	/* Jansson takes some failed allocations for bad syntax, and overlooks others. */
+	if (errno == ENOMEM || (!root && json_error_code(&problem) == json_error_out_of_memory))
+		return error_no_memory(error);
+	if (!root)
+		return error_set(error, -EINVAL, "%s:%d:%d: the event file is %s: %s", path,
+				 problem.line, problem.column,
+				 (size_t)problem.position + mark >= text.length ? "cut off"
+										: "not valid JSON",
+				 problem.text);
+
+	json_t *events = json_is_array(root) ? root : json_object_get(root, "Events");
+	if (json_is_array(events))
+		*ret = json_incref(events);
+	else if (!optional)
+		return error_set(
+			error, -EINVAL,
+			"%s: expected an array of events, or an object with one under \"Events\"",
+			path);
+	return 0;
+}
+
+static int index_standard(json_t *index, const json_t *events)
+{
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		json_t *event = json_array_get(events, i);
+		const char *name = json_string_value(json_object_get(event, "EventName"));
+
+		if (name && json_object_set(index, name, event) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Arm's files refer by ArchStdEvent to events that are defined once, beside the mapfile. */
+static int load_standard(const char *root, json_t **ret, struct error *error)
+{
+	static const char names[][28] = {"common-and-microarch.json", "recommended.json"};
+	char path[PATH_MAX];
+
+	*ret = json_object();
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		CLEANUP(json_decrefp) json_t *events = NULL;
+
+		if (path_format(path, "%s/%s", root, names[i]) < 0)
+			return read_failure(error, -ENAMETOOLONG, root);
+
+		const int r = load_events(path, true, &events, error);
+		if (r < 0)
+			return r;
+		if (!*ret || index_standard(*ret, events) < 0)
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static const json_t *find_standard(json_t *standard, const char *name)
+{
+	char upper[128] = "";
+
+	for (size_t i = 0; name[i] && i < sizeof(upper) - 1; i++)
+		upper[i] = (char)toupper((unsigned char)name[i]);
+	return json_object_get(standard, name) ?: json_object_get(standard, upper);
+}
+
+int event_table_read(struct event_table *table, const struct host *host,
+		     const struct mapped_file *file, struct error *error)
+{
+	CLEANUP(json_decrefp) json_t *events = NULL;
+	CLEANUP(json_decrefp) json_t *standard = NULL;
+	int r = load_events(file->path, file->in_tree, &events, error);
+
+	for (size_t i = 0; r == 0 && i < json_array_size(events); i++) {
+		struct record record = {.own = json_array_get(events, i)};
+		const char *reference = text_of(&record, "ArchStdEvent");
+
+		if (*reference && !standard)
+			r = load_standard(file->root, &standard, error);
+		if (*reference)
+			record.standard = find_standard(standard, reference);
+		if (r == 0 && *text_of(&record, "EventName") &&
+		    add_event(table, host, file, &record) < 0)
+			r = error_no_memory(error);
+	}
+	return r;
+}
+
+void event_table_release(struct event_table *table)
+{
+	map_release(&table->by_name);
+	arena_release(&table->arena);
+	*table = (struct event_table){0};
+}

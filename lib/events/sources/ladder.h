@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lib/base/arena.h"
+#include "lib/cpu/encoder.h"
+
+#define BUILTIN_NO_GENERIC (-1)
+
+struct builtin_event {
+	const char *stem; /* without _user or _kernel; aliases share it */
+	const char *description;
+	enum event_class class; /* EVENT_CORE, or EVENT_UNCORE on BUILTIN_UNCORE_PMU */
+	bool precise;
+	bool by_alias;              /* another source's event of this very name beats it */
+	struct modifiers modifiers; /* the query's and the spelling's together */
+
+	/* Best first, modifiers applied, no two equal, in the arena. The generic rung is not here.
+	 */
+	struct encoding *rungs;
+	size_t n_rungs;
+	/* The PERF_COUNT_HW_* that counts the same thing on this CPU, or BUILTIN_NO_GENERIC. */
+	int generic;
+	/* Why there is no rung. It stands unless the generic rung can be used. */
+	enum reason reason;
+	const char *detail;
+};
+
+/*
+ * The rungs above a PERF_COUNT_HW_* event; often none. Leaves the stem and the description NULL.
+ * Returns 0, -ENOMEM or -EINVAL.
+ */
+int builtin_ladder(const struct builtin_query *query, int generic, struct arena *arena,
+		   struct builtin_event *ret, struct error *error);
+
+/* Fills in an event of the architectural table, by its code. Returns as builtin_ladder() does. */
+int ladder_of_architectural(const struct builtin_query *query, uint64_t config, struct arena *arena,
+			    struct builtin_event *ret, struct error *error);
+
+/* The PERF_COUNT_HW_* that counts what a code of this model counts, or BUILTIN_NO_GENERIC. */
+int ladder_generic_of_model(const struct cpu_identity *cpu, uint64_t config);
+
+/* Marks an event as having no rung, and copies the detail. Returns 0 or -ENOMEM. */
+int ladder_unsupported(struct builtin_event *event, const char *detail, struct arena *arena,
+		       struct error *error);

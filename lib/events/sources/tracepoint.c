@@ -1,0 +1,142 @@
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/events/finding.h"
+#include "lib/events/sources/builtin.h"
+#include "lib/events/sources/libpfm.h"
+#include "lib/events/sources/tracepoint.h"
+#include "lib/events/syntax/generic-names.h"
+#include "lib/host/tracefs.h"
+
+/* No CPU has an event of these names, so no other source is loaded for them. */
+static const char usual_systems[] =
+	"block,btrfs,cgroup,compaction,exceptions,ext4,filemap,huge_memory,io_uring,ipi,irq,"
+	"irq_vectors,jbd2,kmem,kvm,migrate,napi,net,nfs,nvme,oom,power,raw_syscalls,rcu,sched,scsi,"
+	"signal,skb,sock,syscalls,task,tcp,timer,tlb,udp,vmscan,workqueue,writeback,xdp,xfs";
+
+int catalog_tracefs(struct catalog *catalog)
+{
+	if (!catalog->tracefs_tried) {
+		const int fd = tracefs_open_events(catalog->host->kernel);
+
+		catalog->tracefs = fd;
+		catalog->tracefs_tried = fd >= 0 || fd == -ENOENT || fd == -EACCES;
+	}
+	return catalog->tracefs;
+}
+
+static int read_id(struct catalog *catalog, char *name, size_t colon, uint64_t *ret)
+{
+	name[colon] = '\0';
+
+	const int r = tracefs_read_id(catalog->tracefs, name, name + colon + 1, ret);
+	if (r != -ENOENT)
+		return r;
+	name[colon] = ':';
+	for (char *at = name; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	name[colon] = '\0';
+	return tracefs_read_id(catalog->tracefs, name, name + colon + 1, ret);
+}
+
+static int explain(const struct lookup *lookup, int code, struct finding *finding)
+{
+	const char *sysfs = lookup->host->kernel->sysfs;
+
+	if (code == -EACCES || code == -EPERM)
+		return finding_refuse(
+			lookup, finding, REASON_PERMISSION,
+			"cannot read tracepoint ids in %s/kernel/tracing; run as root "
+			"or grant CAP_DAC_READ_SEARCH",
+			sysfs);
+	if (code != -ENOENT)
+		return read_failure(lookup->error, code, "tracefs");
+	if (lookup->catalog->tracefs < 0)
+		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
+				      "tracepoints need tracefs, which is not mounted; run "
+				      "`mount -t tracefs tracefs %s/kernel/tracing` as root",
+				      sysfs);
+	return finding_refuse(lookup, finding, REASON_UNKNOWN,
+			      "this kernel has no such tracepoint; it may belong to a module that "
+			      "is not loaded");
+}
+
+/* Whether a name that cannot be checked against tracefs is likely to be there. */
+static int looks_like_one(const char *name, size_t colon)
+{
+	struct nearest nearest = {.wanted = name};
+
+	if (strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != colon ||
+	    builtin_known_anywhere(name, &nearest))
+		return 0;
+
+	const int known = libpfm_known_anywhere(name, NULL);
+	return known < 0 ? known : !known;
+}
+
+int find_tracepoint(const struct lookup *lookup, bool last_resort, struct finding *ret)
+{
+	const struct spelling *spelling = lookup->spelling;
+	char name[SPELLING_MAX_LENGTH + 1];
+	uint64_t id = 0;
+
+	if (!spelling->qualifier || strchr(spelling->name, ':') + 1 != spelling->qualifier ||
+	    strpbrk(spelling->qualifier, ":="))
+		return 0;
+
+	const size_t colon = strcspn(spelling->name, ":");
+	int code = catalog_tracefs(lookup->catalog);
+	const bool checkable = code >= 0;
+	if (checkable)
+		code = read_id(lookup->catalog,
+			       memcpy(name, spelling->name, strlen(spelling->name) + 1), colon,
+			       &id);
+
+	int is_one = code == 0 || names_include(usual_systems, spelling->name, colon);
+	if (!is_one && code != -ENOENT && code != -EACCES)
+		return read_failure(lookup->error, code, "tracefs");
+	if (!is_one && last_resort && (!checkable || code == -EACCES))
+		is_one = looks_like_one(spelling->name, colon);
+	if (is_one <= 0)
+		return is_one < 0 ? error_no_memory(lookup->error) : 0;
+	if (modifiers_user_only(&spelling->modifiers))
+		return error_set(lookup->error, -EINVAL,
+				 ":u is refused on a tracepoint: it fires in the kernel, so the "
+				 "count would be zero");
+	if (code < 0)
+		return explain(lookup, code, ret);
+	finding_add(ret, VIA_TRACEPOINT, PERF_TYPE_TRACEPOINT, id);
+	return 0;
+}
+
+static int list_tracepoint(const char *name, void *data)
+{
+	const struct listing *listing = data;
+	const struct catalog_entry entry = {
+		.name = name,
+		.source = "tracepoint",
+		.pmu = "tracepoint",
+		.description = "A kernel tracepoint",
+		.class = EVENT_SOFTWARE,
+	};
+
+	return listing->visit(&entry, listing->data);
+}
+
+int list_tracepoints(struct catalog *catalog, catalog_visitor *visit, void *data,
+		     UNUSED struct error *error)
+{
+	/* This kernel's tracepoints say nothing of a described machine. */
+	if (catalog->host->described || catalog_tracefs(catalog) < 0)
+		return 0;
+	return tracefs_each(catalog->tracefs, list_tracepoint,
+			    &(struct listing){catalog, visit, data, NULL});
+}
+
+int tracepoint_is_known(struct catalog *catalog, UNUSED const struct spelling *spelling,
+			struct nearest *nearest)
+{
+	if (!strchr(nearest->wanted, ':') || catalog_tracefs(catalog) < 0)
+		return 0;
+	return tracefs_each(catalog->tracefs, offer_name, nearest);
+}
