@@ -3,7 +3,8 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 
 AM_CPPFLAGS = -include build-config.h -I$(top_srcdir) -I$(top_builddir) $(DEPS_CFLAGS) \
 	$(CHECK_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+# Without the PLT, a call into a library touches one cold page less.
+AM_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
 noinst_LIBRARIES = libpmc.a libdaemon.a

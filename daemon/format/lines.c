@@ -1,5 +1,7 @@
 #include "daemon/format/lines.h"
 
+#include <limits.h>
+
 #include "daemon/format/number.h"
 
 enum {
@@ -45,23 +47,24 @@ void lines_append_comment(struct buffer *out, const char *keyword, const char *n
 	end_line(out, at);
 }
 
-/* Each label has a comma after it. */
+/* Each label has a comma after it. Names need no escapes, so one pass serves names and values. */
 static char *put_labels(char *at, const char *labels)
 {
-	struct label label;
+	static const bool special[UCHAR_MAX + 1] = {
+		[0] = true, ['\n'] = true, ['"'] = true, ['\\'] = true, [UCHAR_MAX] = true};
 
-	while (labels_next(&labels, &label)) {
-		at = stpcpy(mempcpy(at, label.name, label.name_length), "=\"");
-		for (const char *next = label.value; next < label.value + label.value_length;
-		     next++) {
-			if (*next == '\n' || *next == '"' || *next == '\\')
-				at = put_escape(at, *next);
-			else
-				*at++ = *next;
+	for (bool in_value = false;; labels++) {
+		while (!special[(unsigned char)*labels])
+			*at++ = *labels++;
+		if (*labels == '\0')
+			return at;
+		if (*labels != *LABEL_END) {
+			at = put_escape(at, *labels);
+			continue;
 		}
-		at = stpcpy(at, "\",");
+		at = mempcpy(at, in_value ? "\"," : "=\"", 2);
+		in_value = !in_value;
 	}
-	return at;
 }
 
 /* Writes all that comes before the value. Returns where that goes, with room for it, or NULL. */

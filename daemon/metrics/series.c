@@ -184,6 +184,8 @@ void series_write(struct series *series, double value, bool present)
 {
 	if (series->present != present || (present && series->value != value))
 		note_change(series);
+	if (series->present != present)
+		series->family->store->layout_version++;
 	series->value = value;
 	series->present = present;
 }
@@ -196,6 +198,7 @@ void series_observe(struct series *series, double value)
 	while (bucket < spec->n_bounds && value > spec->bounds[bucket])
 		bucket++;
 	note_change(series);
+	series->family->store->layout_version++;
 	series->buckets[bucket]++;
 	series->value += value;
 	series->present = true;

@@ -20,7 +20,7 @@ struct family {
 	uint64_t key;
 };
 
-/* Only the functions below may write to one, as they keep `steady_version` true. */
+/* Only the functions below may write to one, as they keep the store's versions true. */
 struct series {
 	double value;       /* for a histogram, the sum */
 	const char *labels; /* as in labels.h; may be empty */
@@ -39,6 +39,8 @@ struct store {
 	TAILQ_HEAD(, family) families; /* in the order of their making */
 	struct map by_key;
 	size_t n_series;
+	uint64_t
+		layout_version; /* changes when a series is shown or hidden, and with a histogram */
 	uint64_t steady_version; /* changes whenever a series of a steady family does */
 };
 

@@ -19,12 +19,17 @@ struct series_record {
 	uint32_t labels_length;
 } __attribute__((packed));
 
+struct value_place {
+	const double *value;
+	size_t offset; /* in `live` */
+};
+
 static size_t buckets_size(const struct family_spec *spec)
 {
 	return spec->type == FAMILY_HISTOGRAM ? (spec->n_bounds + 1) * sizeof(uint64_t) : 0;
 }
 
-static void put_series(struct buffer *out, const struct series *series)
+static void put_series(struct buffer *out, struct buffer *places, const struct series *series)
 {
 	const struct series_record record = {series->value, series->labels_length};
 	const size_t size = sizeof(record) + series->labels_length + 1;
@@ -33,12 +38,15 @@ static void put_series(struct buffer *out, const struct series *series)
 	if (!at)
 		return;
 	memcpy(mempcpy(at, &record, sizeof(record)), series->labels, series->labels_length + 1);
+	if (places)
+		buffer_append(places, &(struct value_place){&series->value, out->length},
+			      sizeof(struct value_place));
 	out->length += size;
 	if (series->buckets)
 		record_put_array(out, series->buckets, buckets_size(&series->family->spec));
 }
 
-static void put_family(struct buffer *out, const struct family *family)
+static void put_family(struct buffer *out, struct buffer *places, const struct family *family)
 {
 	const struct family_spec *spec = &family->spec;
 	struct family_record record = {0, (uint32_t)spec->n_bounds, (uint16_t)spec->type,
@@ -54,7 +62,7 @@ static void put_family(struct buffer *out, const struct family *family)
 	const size_t series_start = out->length;
 	for (size_t i = 0; i < family->n_series; i++)
 		if (family->series[i] && family->series[i]->present)
-			put_series(out, family->series[i]);
+			put_series(out, places, family->series[i]);
 	record.series_size = (uint32_t)(out->length - series_start);
 	if (record.series_size > 0)
 		memcpy(out->data + start, &record, sizeof(record));
@@ -62,32 +70,59 @@ static void put_family(struct buffer *out, const struct family *family)
 		out->length = start;
 }
 
-static bool put_families(struct buffer *out, const struct store *store, bool steady)
+static void start_over(struct buffer *buffer)
+{
+	if (buffer_is_oversized(buffer, buffer->length))
+		buffer_release(buffer);
+	buffer_clear(buffer);
+}
+
+static void put_families(struct buffer *out, struct buffer *places, const struct store *store,
+			 bool steady)
 {
 	const struct family *family;
 
-	if (buffer_is_oversized(out, out->length))
-		buffer_release(out);
-	buffer_clear(out);
+	start_over(out);
 	TAILQ_FOREACH (family, &store->families, link)
 		if (family->spec.steady == steady)
-			put_family(out, family);
-	return !out->failed;
+			put_family(out, places, family);
+}
+
+static void copy_values(struct snapshot *snapshot)
+{
+	const struct value_place *places = (const void *)snapshot->value_places.data;
+
+	for (size_t i = 0; i < snapshot->value_places.length / sizeof(*places); i++)
+		memcpy(snapshot->live.data + places[i].offset, places[i].value, sizeof(double));
+}
+
+static bool has_failed(const struct snapshot *snapshot)
+{
+	return snapshot->live.failed || snapshot->steady.failed || snapshot->value_places.failed;
 }
 
 int snapshot_take(struct snapshot *snapshot, const struct store *store)
 {
-	if (snapshot->steady_version != store->steady_version || snapshot->steady.failed)
-		put_families(&snapshot->steady, store, true);
+	const bool failed = has_failed(snapshot);
+
+	if (failed || snapshot->steady_version != store->steady_version)
+		put_families(&snapshot->steady, NULL, store, true);
+	if (failed || snapshot->layout_version != store->layout_version) {
+		start_over(&snapshot->value_places);
+		put_families(&snapshot->live, &snapshot->value_places, store, false);
+	} else {
+		copy_values(snapshot);
+	}
 	snapshot->steady_version = store->steady_version;
-	return put_families(&snapshot->live, store, false) && !snapshot->steady.failed ? 0
-										       : -ENOMEM;
+	snapshot->layout_version = store->layout_version;
+	return has_failed(snapshot) ? -ENOMEM : 0;
 }
 
 void snapshot_release(struct snapshot *snapshot)
 {
 	buffer_release(&snapshot->live);
 	buffer_release(&snapshot->steady);
+	buffer_release(&snapshot->value_places);
 	*snapshot = (struct snapshot){0};
 }
 

@@ -7,13 +7,17 @@
 struct store;
 
 /*
- * A copy of every series that was present at one moment. Its two buffers hold records, and so can
- * be handed to another process. Start from {0}.
+ * A copy of every series that was present at one moment. `live` and `steady` hold records, and so
+ * can be handed to another process. Start from {0}.
  */
 struct snapshot {
 	struct buffer live;
 	struct buffer steady;    /* the steady families */
 	uint64_t steady_version; /* while it stays, so does `steady` */
+
+	/* Only for taking it: while the same series are present, just their values are copied. */
+	uint64_t layout_version;
+	struct buffer value_places;
 };
 
 /* Brings it up to date, in the memory that it has. Returns 0 or -ENOMEM. */

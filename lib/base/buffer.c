@@ -24,6 +24,8 @@ int array_reserve(void *array_pointer, size_t *capacity, size_t needed, size_t i
 
 char *buffer_reserve(struct buffer *buffer, size_t more)
 {
+	if (!buffer->failed && more < buffer->capacity - buffer->length)
+		return buffer->data + buffer->length;
 	if (buffer->failed || more >= SIZE_MAX / 2 ||
 	    ARRAY_RESERVE(buffer->data, buffer->capacity, buffer->length + more + 1) < 0) {
 		buffer->failed = true;
