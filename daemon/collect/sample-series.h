@@ -17,6 +17,5 @@ void sample_series_free(struct sample_series *sampled);
 /* Empties a ring into the series. Returns the share of it that was filled. */
 double sample_series_drain(struct sample_series *sampled, const struct ring *ring);
 
-/* A source or a kind of branch is shown from its first sample on, as this CPU may never report it.
- */
+/* A data source or kind of branch is shown from its first sample on, as some never come. */
 void sample_series_show(struct sample_series *sampled, bool shown);

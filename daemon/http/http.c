@@ -208,7 +208,7 @@ void http_reading_done(struct http *http)
 	}
 }
 
-/* One at a time, so that a flood takes turns with sampling and with the clients already here. */
+/* One at a time, so that a flood takes turns with reading and with the clients already here. */
 static int on_connection(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events,
 			 void *data)
 {

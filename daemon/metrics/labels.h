@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string.h>
-
 #include "lib/base/buffer.h"
 
 /*
@@ -9,14 +7,6 @@
  * Each name and each value is UTF-8, not escaped, and ends in a byte that UTF-8 never has.
  */
 #define LABEL_END "\xff"
-
-/* Neither text is NUL-terminated. */
-struct label {
-	const char *name;
-	size_t name_length;
-	const char *value;
-	size_t value_length;
-};
 
 /*
  * Appends text with U+FFFD for malformed UTF-8 and for carriage returns, which some formats cannot
@@ -27,16 +17,3 @@ void metric_text_append(struct buffer *out, const char *text);
 /* Any bytes will do for the value. */
 void labels_add(struct buffer *labels, const char *name, const char *value);
 void labels_add_number(struct buffer *labels, const char *name, long value);
-
-/* Takes the first label off a list. False at its end. */
-static inline bool labels_next(const char **labels, struct label *ret)
-{
-	if (!**labels)
-		return false;
-	ret->name = *labels;
-	ret->value = strchr(ret->name, *LABEL_END) + 1;
-	*labels = strchr(ret->value, *LABEL_END) + 1;
-	ret->name_length = (size_t)(ret->value - 1 - ret->name);
-	ret->value_length = (size_t)(*labels - 1 - ret->value);
-	return true;
-}

@@ -64,7 +64,7 @@ static bool add_member(struct draft_part *drafted, const struct encoding *encodi
 	return true;
 }
 
-/* Adds the members that one core type's wants need. False if there is no room for them. */
+/* Adds the members that one core type's inputs need. False if there is no room for them. */
 static bool add_members(struct draft_part *drafted, const struct input *inputs, size_t n,
 			size_t core_type)
 {

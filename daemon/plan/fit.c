@@ -17,7 +17,7 @@ static void fitter_release(struct fitter *fitter)
 	free(fitter->inputs);
 }
 
-/* `core types` has a bit for each. A term that is not a core's is the same on all, and wanted once.
+/* `core_types` has a bit for each. A term that is not a core's is the same on all, and taken once.
  */
 static int input_terms(struct fitter *fitter, const struct draft_count *count, unsigned core_types,
 		       size_t slot, size_t first, size_t end)
@@ -73,7 +73,7 @@ static void withdraw(struct fitter *fitter, size_t first_slot, size_t n_slots)
 	}
 }
 
-/* Places the inputs, those of each PMU together. Returns as bundles_place(). */
+/* Places the inputs, those of each PMU together. Returns as event_sets_place(). */
 static int place_inputs(struct fitter *fitter, bool divisible)
 {
 	int r = 1;

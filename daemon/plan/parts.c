@@ -171,8 +171,7 @@ static int write_event_set(struct draft *draft, struct event_set *event_set,
 	return 0;
 }
 
-/* Any part and its parts for the other core types will do, as their leaders only say which kind of
- * core each is for. */
+/* Any event set that has every core type will do: its leaders only name the types. */
 static int note_task_timers(struct draft *draft)
 {
 	struct plan_group *group = draft->planned;

@@ -212,8 +212,9 @@ static void collect(struct service *service)
 }
 
 /*
- * Slices of collecting alternate with the loop's sources. The wait's own timeout is the sample
- * timer: it is good to a millisecond or so, and saves a timerfd's two system calls a sample.
+ * Slices of collecting alternate with the loop's sources. The wait's own timeout is the
+ * timer of the ticks: it is good to a millisecond or so, and saves a timerfd's two system calls a
+ * tick.
  */
 static int serve(struct service *service, struct error *error)
 {

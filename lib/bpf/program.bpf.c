@@ -110,6 +110,12 @@ static __always_inline __u32 peek_u32(const void *from)
 	return value;
 }
 
+static __always_inline struct task_struct *current_task(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the helper gives the address as a number. */
+	return (struct task_struct *)bpf_get_current_task();
+}
+
 static __always_inline struct cpu_state *this_cpu(void)
 {
 	const __u32 key = 0;
@@ -289,7 +295,7 @@ SEC("raw_tp") int pmcd_catch_up(void)
 	if (!state || !state->started || state->busy)
 		return 0;
 
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 	struct css_set *set = peek_pointer(&task->cgroups);
 
 	if (state->css_set == (__u64)set)
@@ -305,7 +311,7 @@ SEC("raw_tp") int pmcd_flush(const __u64 *arguments)
 {
 	const __u64 order = arguments[0];
 	struct cpu_state *state = this_cpu();
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 
 	if (bpf_core_field_size(task->cgroups) != sizeof(__u64))
 		return METER_NARROW;

@@ -68,7 +68,6 @@ struct cpu_model {
 
 	enum design_id design; /* of a hybrid CPU's big cores */
 	uint32_t features;     /* beyond those of the design */
-	const char *tags;      /* words by which the presets name it */
 	/* On bare metal, for one thread; on a hybrid CPU, what both core types have. */
 	struct {
 		uint8_t version;
@@ -76,8 +75,9 @@ struct cpu_model {
 		uint8_t fixed;
 		uint8_t width;
 	} counters;
-	struct libpfm_model libpfm;
 	struct assumed_pmus pmus;
+	struct libpfm_model libpfm;
+	const char *tags;          /* words by which the presets name it */
 	uint64_t common_events[2]; /* on Arm, a bit for each event from 0, and from 0x4000; or none
 				    */
 };

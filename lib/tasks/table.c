@@ -82,7 +82,7 @@ static bool drop_hold(struct process_table *table)
 	pthread_mutex_lock(&tables_lock);
 
 	const bool last = --table->holders == 0;
-	while (*link != table)
+	while (*link && *link != table)
 		link = &(*link)->next;
 	if (last)
 		*link = table->next;

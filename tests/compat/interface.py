@@ -140,7 +140,8 @@ def daemon(binary: Path, _release: Path) -> Iterator[str]:
     """The routes, and the metrics and labels of every scope that software events count in."""
     with Cgroup() as cgroup, Workload() as work:
         cgroup.add(work.pid)
-        selections = {"match": [{"name": "work", "pid": work.pid}], "cgroups": [cgroup.path]}
+        match = [{"name": "work", "pid": work.pid}]
+        selections: dict[str, Any] = {"match": match, "cgroups": [cgroup.path]}
         scopes = ("cpu", "system", *SELECTORS)
         groups = [
             {

@@ -293,17 +293,14 @@ END_TEST
 START_TEST(labels_are_kept_as_they_are_and_escaped_by_the_format)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
-	struct label label;
 
 	labels_add(&labels, "a", "\"\\\n");
 	labels_add(&labels, "b", "");
 	labels_add(&labels, "c", "\xff\r");
 	held[n_held] = series_hold(&store, &ipc_spec, buffer_text(&labels));
 
-	const char *rest = held[n_held]->labels;
+	ck_assert_contains(held[n_held]->labels, "a" LABEL_END "\"\\\n" LABEL_END);
 	series_set(held[n_held++], 1);
-	ck_assert(labels_next(&rest, &label) && label.value_length == 3);
-	ck_assert_mem_eq(label.value, "\"\\\n", 3);
 	ck_assert_contains(render(FORMAT_TEXT),
 			   "ipc{a=\"\\\"\\\\\\n\",b=\"\",c=\"\uFFFD\uFFFD\"} 1\n");
 }

@@ -9,7 +9,7 @@
 struct cpu_sources {
 	const struct group_context *context;
 	struct map by_place;
-	/* As the last scan found them, which may have been between two samples. */
+	/* As the last scan found them, which may have been between two ticks. */
 	struct cpuset online;
 };
 
