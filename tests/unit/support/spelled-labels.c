@@ -1,5 +1,7 @@
 #include "tests/unit/support/spelled-labels.h"
 
+#include <string.h>
+
 #include "daemon/metrics/labels.h"
 
 const char *spelled_labels(const char *text)
