@@ -19,15 +19,15 @@ void collector_request_reading(struct collector *collector);
 bool collector_work(struct collector *collector);
 
 /*
- * True, once, if the same config might be planned better now: a kind of core may have come or gone,
- * or a part that gets no time on the PMU might run in pieces.
+ * True if the same config might be planned better now: a kind of core may have come or gone,
+ * or a part that gets no time on the PMU might run in pieces. Asking clears it.
  */
 bool collector_needs_new_plan(struct collector *collector);
 
 /* From now on a formula's value is that over the whole run, and it stays when its target ends. */
 void collector_measure_whole_run(struct collector *collector);
 
-/* Takes a last reading of everything, in which no delta waits. */
+/* Takes a last reading of everything, which holds no delta back for a later one. */
 void collector_finish(struct collector *collector);
 
 /* Whether the reading that was asked for is complete. */

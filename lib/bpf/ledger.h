@@ -9,15 +9,17 @@ struct part_counts {
 	uint64_t enabled;
 	uint64_t running;
 	double *values; /* a member each, scaled */
-	bool waiting;   /* it also ran where too little is measured yet */
-	bool starved;
+	bool waiting;   /* on some CPU it ran, but the part too briefly to be scaled yet */
+	bool starved;   /* on some CPU it ran for long, and the part not at all */
 
-	uint64_t waiting_since; /* for its first running time since the last; 0 if it does not */
+	/* These last from one reading to the next. */
+	uint64_t waiting_since; /* when it first ran with the part off the PMU; 0 once the part runs
+				 */
 	int starved_cpu;
 	bool still_starved;
 };
 
-/* Turns a watched cgroup's rows into counts. */
+/* The state in which one watched cgroup's rows are turned into counts. */
 struct account {
 	struct account *next;       /* in a list where a child comes before its parent */
 	struct account *parent;     /* the nearest watched ancestor, if any */
@@ -26,10 +28,12 @@ struct account {
 	struct part_counts *counts; /* a part each */
 
 	bool has_sum;
-	uint64_t *sum;     /* its own row and its descendants', for the CPU in hand */
-	uint64_t *carries; /* for each CPU, what waits; NULL until something does */
+	uint64_t *sum; /* its own row and its descendants', for the CPU in hand */
+	uint64_t
+		*carries; /* for each CPU, words that are held back for the next reading; or NULL */
 };
 
+/* The shape of a row, which all accounts share. */
 struct ledger {
 	const struct meter_part *parts;
 	size_t n_parts;

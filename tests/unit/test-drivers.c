@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "daemon/collect/providers/perf-source.h"
 #include "daemon/collect/status.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/sim-cgroups.h"
@@ -414,6 +415,22 @@ START_TEST(perf_metrics_are_refused_where_they_would_lag)
 }
 END_TEST
 
+/* A task ran 1,000 ns on the big core, then 1,000 ns on the small one, a quarter of it counted. */
+START_TEST(time_that_stale_timers_missed_goes_to_the_core_type_that_ran)
+{
+	struct core_timer timers[] = {{.enabled = 1000}, {.enabled = 1000, .on_type = 1000}};
+	struct reading baselines[] = {{0}, {.enabled = 1000, .running = 1000}};
+	struct reading readings[] = {{.enabled = 2000, .running = 250},
+				     {.enabled = 2000, .running = 1000}};
+	struct counter counters[] = {{.baseline = &baselines[0]}, {.baseline = &baselines[1]}};
+
+	perf_divide_time(&(struct perf_source){.timers = timers, .n_timers = 2}, counters, readings,
+			 2);
+	ck_assert_uint_eq(readings[0].enabled, 1000);
+	ck_assert_uint_eq(readings[1].enabled, 1000);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("drivers");
@@ -434,6 +451,7 @@ Suite *test_suite(void)
 			    ARRAY_SIZE(contests));
 	tcase_add_loop_test(tests, a_sleepy_target_that_starves_never_shows_a_zero, 0, 4);
 	tcase_add_test(tests, perf_metrics_are_refused_where_they_would_lag);
+	tcase_add_test(tests, time_that_stale_timers_missed_goes_to_the_core_type_that_ran);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

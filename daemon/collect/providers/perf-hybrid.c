@@ -16,11 +16,24 @@ static bool timers_are_sound(const struct perf_source *perf, size_t n)
 	return sum <= perf->timers->enabled + perf->timers->enabled / 16;
 }
 
+/* A timer's read can fail while a child exits. It then knows nothing of the time since. */
+static bool timers_cover(const struct perf_source *perf, const struct counter *counters,
+			 const struct reading *readings, size_t n, double lost)
+{
+	double covered = 0;
+
+	for (size_t i = 0; i < n; i++)
+		covered += (double)count_delta(readings[i].running + counters[i].lost,
+					       perf->timers[i].on_type);
+	return covered >= lost / 2;
+}
+
 /* How much of newly lost time each core type stands for. Returns the sum, which is not 0. */
 static double weigh(const struct perf_source *perf, const struct counter *counters,
-		    const struct reading *readings, size_t n, double *ret)
+		    const struct reading *readings, size_t n, double lost, double *ret)
 {
-	const bool timed = timers_are_sound(perf, n);
+	const bool timed =
+		timers_are_sound(perf, n) && timers_cover(perf, counters, readings, n, lost);
 	size_t busiest = 0;
 	double sum = 0;
 
@@ -51,7 +64,7 @@ void perf_divide_time(const struct perf_source *perf, struct counter *counters,
 	}
 
 	const double lost = (double)count_delta(accounted, enabled);
-	const double whole = weigh(perf, counters, readings, n, weights);
+	const double whole = weigh(perf, counters, readings, n, lost, weights);
 	for (size_t i = 0; i < n; i++) {
 		counters[i].lost += (uint64_t)(lost * (weights[i] / whole));
 		readings[i].enabled = readings[i].running + counters[i].lost;

@@ -10,6 +10,7 @@ name_finder find_builtin;
 /* Software events belong to no PMU of the CPU. */
 int find_software(const struct lookup *lookup, struct finding *ret);
 
+/* The other calls of their rows in event_sources. */
 int list_generic_events(struct catalog *catalog, catalog_visitor *visit, void *data,
 			struct error *error);
 int list_builtin_events(struct catalog *catalog, catalog_visitor *visit, void *data,

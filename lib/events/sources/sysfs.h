@@ -8,6 +8,7 @@ bool sysfs_is_event(const char *file);
 /* Whether a core PMU's event is one that Linux offers for precise sampling. */
 bool sysfs_is_precise(const char *event);
 
+/* The calls of its struct event_source. */
 name_finder find_in_sysfs;
 int list_sysfs_events(struct catalog *catalog, catalog_visitor *visit, void *data,
 		      struct error *error);

@@ -8,6 +8,7 @@ int find_tracepoint(const struct lookup *lookup, bool last_resort, struct findin
 /* tracefs's events directory, which the catalog owns, or a negative errno. */
 int catalog_tracefs(struct catalog *catalog);
 
+/* The calls of its struct event_source. */
 int list_tracepoints(struct catalog *catalog, catalog_visitor *visit, void *data,
 		     struct error *error);
 int tracepoint_is_known(struct catalog *catalog, const struct spelling *spelling,
