@@ -112,6 +112,9 @@ count_presets() {
 	list_terms | grep -v ' software ' >terms || return 0
 	learn_rates
 	start_pmcd <config
+	# A pinned part that was stopped at first runs again after a reading, and then catches up.
+	step spin 50
+	scrape
 	step spin 50
 	measure step spin "$time"
 	compare "$scope" "$(calc "$time / 1000")" || fail "$* in $scope"
