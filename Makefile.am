@@ -33,6 +33,7 @@ libpmc_a_SOURCES = \
 	lib/base/arena.h \
 	lib/base/buffer.c \
 	lib/base/buffer.h \
+	lib/base/carve.h \
 	lib/base/cpuset.c \
 	lib/base/cpuset.h \
 	lib/base/directory.c \

@@ -9,9 +9,9 @@ int apply_prepare(struct group *group)
 
 	if (!group->discovery.scan)
 		return 0;
-	STAILQ_FOREACH(change, &scan_changes(group->discovery.scan)->targets, link)
-	if (change->has_sources && target_bind(change->target) < 0)
-		return -ENOMEM;
+	STAILQ_FOREACH (change, &scan_changes(group->discovery.scan)->targets, link)
+		if (change->has_sources && target_bind(change->target) < 0)
+			return -ENOMEM;
 	return 0;
 }
 
@@ -27,8 +27,7 @@ static void read_before_change(struct group *group, const struct changes *change
 		handover_read_provider(&group->state);
 		source_read(moved->source, now, true);
 	}
-	STAILQ_FOREACH(changed, &changes->targets, link)
-	{
+	STAILQ_FOREACH (changed, &changes->targets, link) {
 		struct target *target = changed->target;
 		const bool flips = target->live != changed->has_sources;
 
@@ -119,8 +118,8 @@ static void apply_changes(struct group *group, const struct changes *changes, ui
 	read_before_change(group, changes, now);
 	TAILQ_FOREACH (moved, &changes->sources, link)
 		move_source(group, moved);
-	STAILQ_FOREACH(changed, &changes->targets, link)
-	settle_target(group, changed->target, now);
+	STAILQ_FOREACH (changed, &changes->targets, link)
+		settle_target(group, changed->target, now);
 	if (group->discovery.ops->settle)
 		group->discovery.ops->settle(group->discovery.state);
 	take_baselines(group, changes, now);

@@ -1,7 +1,6 @@
 #pragma once
 
-/* Puts the changes of a group's last scan in force, in two steps of which only the first can fail.
- */
+/* Puts the changes of a group's last scan in force. Only the first of the two steps can fail. */
 
 #include "daemon/collect/group.h"
 

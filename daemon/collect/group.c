@@ -105,8 +105,8 @@ void group_retire(struct group *group, uint64_t now)
 	TAILQ_FOREACH (target, &group->lingering, in_group)
 		target_unbind(target);
 	if (group->rescan.state == SCAN_UNAPPLIED && group->discovery.scan)
-		STAILQ_FOREACH(change, &scan_changes(group->discovery.scan)->targets, link)
-	target_unbind(change->target);
+		STAILQ_FOREACH (change, &scan_changes(group->discovery.scan)->targets, link)
+			target_unbind(change->target);
 
 	/* It waits behind a scan that is still under way. */
 	group->ending = (struct job){.work = stop_discovery, .done = close_later};

@@ -5,7 +5,7 @@
 
 /*
  * A provider measures the places that a scope finds. For each it opens a *source* (source.h), and
- * from then on tells the source what was counted. How it measures is its own affair.
+ * from then on tells the source what was counted. It need not use perf events.
  */
 struct source;
 

@@ -2,18 +2,11 @@
 
 #include <string.h>
 
-/* Hands out the next piece of one allocation; with no `base`, only adds up the sizes. */
-static void *carve(char *base, size_t *used, size_t count, size_t size)
-{
-	const size_t offset = *used;
-
-	*used += roundup(count * size, sizeof(uint64_t));
-	return base ? base + offset : NULL;
-}
+#include "lib/base/carve.h"
 
 static char *carve_text(char *base, size_t *used, const char *text)
 {
-	char *copy = text ? carve(base, used, strlen(text) + 1, 1) : NULL;
+	char *copy = text ? carve(base, used, strlen(text) + 1) : NULL;
 
 	return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
@@ -23,11 +16,11 @@ static size_t lay_out(struct target *target, char *base, const struct plan_group
 {
 	size_t used = roundup(sizeof(*target), sizeof(uint64_t));
 
-	target->slots = carve(base, &used, group->n_slots, sizeof(struct slot));
-	target->smoothed = carve(base, &used, group->n_slots - group->n_counts, sizeof(double));
-	target->windows = carve(base, &used, group->n_metrics, sizeof(struct window));
-	target->claims = carve(base, &used, target_count_claims(group), sizeof(struct claim));
-	target->times = carve(base, &used, group->n_parts, sizeof(struct part_times));
+	target->slots = carve(base, &used, group->n_slots * sizeof(struct slot));
+	target->smoothed = carve(base, &used, (group->n_slots - group->n_counts) * sizeof(double));
+	target->windows = carve(base, &used, group->n_metrics * sizeof(struct window));
+	target->claims = carve(base, &used, target_count_claims(group) * sizeof(struct claim));
+	target->times = carve(base, &used, group->n_parts * sizeof(struct part_times));
 	target->labels = carve_text(base, &used, labels);
 	target->info_labels = carve_text(base, &used, info_labels);
 	return used;

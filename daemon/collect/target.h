@@ -11,8 +11,7 @@ struct slot {
 	 * may fall, and its total then stands still until the sum has risen again.
 	 */
 	double sum;
-	uint32_t blocked; /* how many parts that add to it are starved or refused, over all sources
-			   */
+	uint32_t blocked; /* the starved or refused parts that add to it, over all sources */
 	bool measured;
 	bool spoiled; /* it was blocked for some of this interval */
 	bool settled; /* a delta of 0 would change neither it nor its series */

@@ -39,8 +39,8 @@ struct store {
 	TAILQ_HEAD(, family) families; /* in the order of their making */
 	struct map by_key;
 	size_t n_series;
-	uint64_t
-		layout_version; /* changes when a series is shown or hidden, and with a histogram */
+	/* Changes when a series is shown or hidden, and with each value of a histogram. */
+	uint64_t layout_version;
 	uint64_t steady_version; /* changes whenever a series of a steady family does */
 };
 

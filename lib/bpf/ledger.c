@@ -1,9 +1,9 @@
 #include "lib/bpf/ledger.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "lib/count/scale.h"
-#include <math.h>
 
 /* The words of one part. */
 enum {

@@ -5,8 +5,7 @@
 #include <stdint.h>
 
 enum {
-	/* The most events in one kernel group. Each open walks the group, so its cost is squared.
-	 */
+	/* The most events in a kernel group. Each open walks the group, so the cost is squared. */
 	PART_MAX_MEMBERS = 256,
 };
 

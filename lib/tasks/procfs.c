@@ -150,8 +150,7 @@ int task_list_threads(const struct kernel *kernel, pid_t pid, struct task_list *
 	const int r = list_directory(path, list);
 	if (r < 0)
 		return r;
-	/* The kernel resumes this listing by position, so while threads come and go it may repeat.
-	 */
+	/* The kernel resumes this listing by position, so under churn it may repeat. */
 	for (size_t i = 0; i < list->count; i++)
 		if (kept == 0 || list->entries[kept - 1].id != list->entries[i].id)
 			list->entries[kept++] = list->entries[i];

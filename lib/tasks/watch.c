@@ -32,7 +32,7 @@ union record {
 	} task;
 };
 
-struct listener {
+struct recipient {
 	task_watch_handler *handler;
 	void *data;
 };
@@ -88,7 +88,7 @@ static bool ring_is_alive(struct kernel *kernel, struct watch_ring *ring)
 static void hand_over(void *data, const struct perf_event_header *header, const void *body,
 		      size_t size)
 {
-	const struct listener *listener = data;
+	const struct recipient *recipient = data;
 	const union record *record = body;
 	const uint32_t type = header->type;
 	const bool exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
@@ -97,19 +97,19 @@ static void hand_over(void *data, const struct perf_event_header *header, const 
 	if (size < sizeof(*record) || record->task.pid <= 0)
 		return;
 	if (type == PERF_RECORD_COMM && record->comm.pid == record->comm.tid)
-		listener->handler(listener->data, record->comm.pid,
-				  exec ? TASK_EXEC : TASK_RENAMED);
+		recipient->handler(recipient->data, record->comm.pid,
+				   exec ? TASK_EXEC : TASK_RENAMED);
 	if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
 	    record->task.pid == record->task.tid)
-		listener->handler(listener->data, record->task.pid,
-				  type == PERF_RECORD_FORK ? TASK_BEGAN : TASK_ENDED);
+		recipient->handler(recipient->data, record->task.pid,
+				   type == PERF_RECORD_FORK ? TASK_BEGAN : TASK_ENDED);
 }
 
 /* Returns false if records may have been lost. */
 static bool ring_poll(const struct watch_ring *ring, task_watch_handler *handler, void *data)
 {
 	const struct ring_report report =
-		ring_drain(&ring->records, hand_over, &(struct listener){handler, data});
+		ring_drain(&ring->records, hand_over, &(struct recipient){handler, data});
 
 	/* The kernel tells of a loss only with the next record that fits. */
 	return report.lost == 0 && report.filled + LONGEST_RECORD < ring->records.size;

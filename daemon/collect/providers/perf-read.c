@@ -1,10 +1,9 @@
 /* Reads a source, and decides what each reading adds to its target. */
+#include <math.h>
 #include <string.h>
 
 #include "daemon/collect/providers/perf-source.h"
 #include "lib/count/scale.h"
-
-#include <math.h>
 
 /* A CPU's enabled time follows the clock, which ticks at 100 Hz or faster. */
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)

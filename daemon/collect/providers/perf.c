@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "lib/base/carve.h"
 #include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
@@ -53,15 +54,6 @@ static bool has_part(const struct perf_provider *provider, const struct source_s
 		return part == spec->part;
 	return part->class != EVENT_CORE || !is_bound_to_one_core_type(&provider->provider, spec) ||
 	       cpuset_has(&provider->part_cpus[index], spec->place.cpu);
-}
-
-/* Hands out the next piece of one block; with no `base`, only adds up the sizes. */
-static void *carve(void *base, size_t *used, size_t size)
-{
-	const size_t offset = *used;
-
-	*used += roundup(size, sizeof(uint64_t));
-	return base ? (char *)base + offset : NULL;
 }
 
 /* Places the source's arrays behind its first `size` bytes. Returns the size of it all. */

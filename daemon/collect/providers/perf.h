@@ -11,8 +11,7 @@ struct perf_provider {
 
 extern const struct provider_ops perf_provider_ops;
 
-/* For a provider that builds on this one. Its sources are `size` bytes, with the perf_source first.
- */
+/* For a provider that builds on this one. Its sources are `size` bytes, perf_source first. */
 int perf_open(struct provider *provider, const struct source_spec *spec, size_t size,
 	      struct availability *trouble, struct perf_source **ret);
 void perf_end_scan(struct provider *provider);

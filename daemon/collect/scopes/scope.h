@@ -23,8 +23,7 @@ struct scope_ops {
 	/* Worker, after create(). The state's own provider, or NULL for perf events. */
 	struct provider *(*provider)(void *state);
 
-	/* Loop, after each tick. False saves waking the worker; a dead source brings a scan anyway.
-	 */
+	/* Loop, after each tick. False saves waking the worker; a dead source wakes it anyway. */
 	bool (*needs_scan)(void *state);
 
 	/* Worker. After a failure, what it did so far is applied and the next scan goes on. */

@@ -68,8 +68,7 @@ bool unit_matches(const char *glob, const char *path)
 	for (char *name; (name = strsep(&rest, "/"));) {
 		/* systemd shields a name that could clash with a file of the kernel's. */
 		name += *name == '_';
-		/* What lies below a unit is named by that unit: a user's manager, or a container.
-		 */
+		/* What lies below a unit is its own: a user's manager, or a container. */
 		if (is_leaf_unit(name))
 			return unit_name_matches(glob, name);
 		/* A bare `postgres*` means services, and must not take in a whole slice. */
