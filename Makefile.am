@@ -124,10 +124,10 @@ libpmc_a_SOURCES = \
 	lib/events/sources/core.h \
 	lib/events/sources/event-file.c \
 	lib/events/sources/event-file.h \
+	lib/events/sources/fallback.c \
+	lib/events/sources/fallback.h \
 	lib/events/sources/files.c \
 	lib/events/sources/files.h \
-	lib/events/sources/ladder.c \
-	lib/events/sources/ladder.h \
 	lib/events/sources/libpfm-environment.c \
 	lib/events/sources/libpfm-environment.h \
 	lib/events/sources/libpfm-models.c \

@@ -26,7 +26,7 @@ static int add_format_field(const char *term, void *data)
 {
 	struct format_walk *walk = data;
 	const struct route *route = walk->subject->route;
-	const struct event_code *code = &route->rungs[0].code;
+	const struct event_code *code = &route->encodings[0].code;
 	const uint64_t words[PMU_CONFIG_WORDS] = {code->config, code->config1, code->config2};
 	struct pmu_field field;
 	char key[128];
@@ -41,9 +41,9 @@ static int add_format_field(const char *term, void *data)
 /* A raw code's fields by name; empty for an event that Linux numbers itself. */
 static json_t *decode(const struct subject *subject)
 {
-	const struct encoding *encoding = &subject->route->rungs[0];
+	const struct encoding *encoding = &subject->route->encodings[0];
 	struct format_walk walk = {subject, json_object()};
-	struct builtin_field fields[BUILTIN_MAX_FIELDS];
+	struct code_field fields[MAX_CODE_FIELDS];
 	size_t n = 0;
 
 	if (subject->route->n_units > 0 &&
@@ -53,17 +53,18 @@ static json_t *decode(const struct subject *subject)
 		return NULL;
 	}
 	if (subject->resolution->class == EVENT_CORE && encoding->via != VIA_GENERIC)
-		n = builtin_decode(&subject->host->cpu, EVENT_CORE, &encoding->code, fields);
+		n = encoder_decode(&subject->host->cpu, EVENT_CORE, &encoding->code, fields);
 	for (size_t i = 0; i < n; i++)
 		walk.fields =
 			describe_with(walk.fields, fields[i].name, describe_hex(fields[i].value));
 	return walk.fields;
 }
 
-static json_t *describe_rung(const struct encoding *rung)
+static json_t *describe_encoding(const struct encoding *encoding)
 {
-	return json_pack("{s:s, s:I, s:o}", "via", via_name(rung->via), "type",
-			 (json_int_t)rung->code.type, "config", describe_hex(rung->code.config));
+	return json_pack("{s:s, s:I, s:o}", "via", via_name(encoding->via), "type",
+			 (json_int_t)encoding->code.type, "config",
+			 describe_hex(encoding->code.config));
 }
 
 static json_t *with_item(json_t *array, json_t *item)
@@ -80,18 +81,18 @@ static json_t *describe_subject(const struct subject *subject)
 	const struct resolution *resolution = subject->resolution;
 	const struct route *route = subject->route;
 
-	if (route->n_rungs == 0)
+	if (route->n_encodings == 0)
 		return describe_with(
 			describe_unavailable(subject->spelling, route->reason, route->detail),
 			"pmu", json_text(route->pmu));
 
-	const struct encoding *first = &route->rungs[0];
+	const struct encoding *first = &route->encodings[0];
 	json_t *object = describe_available(subject->spelling, route->pmu, first);
 	json_t *fallbacks = json_array();
 	json_t *units = json_array();
 
-	for (size_t i = 1; i < route->n_rungs; i++)
-		fallbacks = with_item(fallbacks, describe_rung(&route->rungs[i]));
+	for (size_t i = 1; i < route->n_encodings; i++)
+		fallbacks = with_item(fallbacks, describe_encoding(&route->encodings[i]));
 	for (size_t i = 0; i < route->n_units; i++)
 		units = with_item(units, json_text(route->units[i]->name));
 	describe_counters(&first->needs, &counters);
@@ -106,7 +107,7 @@ static json_t *describe_subject(const struct subject *subject)
 	object = describe_with(object, "fallbacks", fallbacks);
 	object = describe_with(object, "units", units);
 	if (first->companion)
-		object = describe_with(object, "companion", describe_rung(first->companion));
+		object = describe_with(object, "companion", describe_encoding(first->companion));
 	return object;
 }
 

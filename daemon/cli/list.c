@@ -109,9 +109,9 @@ static int fill_in_counters(struct catalog *catalog, json_t *entry)
 	for (size_t i = 0; i < resolution.n_routes; i++) {
 		const struct route *route = &resolution.routes[i];
 
-		if (route->n_rungs > 0 &&
+		if (route->n_encodings > 0 &&
 		    (resolution.n_routes == 1 || strcmp(route->pmu, pmu) == 0))
-			describe_counters(&route->rungs[0].needs, &counters);
+			describe_counters(&route->encodings[0].needs, &counters);
 	}
 	return json_object_set_new(entry, "counters", json_string(buffer_text(&counters))) < 0
 		       ? -ENOMEM

@@ -142,6 +142,6 @@ int trial_group(struct draft *draft, const struct route *route, const struct eve
 int trial_run(struct draft *draft, const struct route *route, const struct event_code *codes,
 	      size_t n);
 
-/* Picks the first rung that the kernel takes. With none, *ret is NULL and *refusal says why. */
+/* Picks the first encoding that the kernel takes. With none, *ret is NULL and *refusal says why. */
 int trial_route(struct draft *draft, const char *spelling, const struct route *route,
 		const struct encoding **ret, struct route *refusal);

@@ -34,8 +34,8 @@ static bool is_code_of(const struct host *host, const struct draft_term *term, e
 	if (raw && host->cpu.vendor == VENDOR_ARM)
 		return code->config == ipc_terms[wanted].arm;
 	for (size_t i = 0; i < ways->n_routes; i++) {
-		for (size_t j = 0; j < ways->routes[i].n_rungs; j++) {
-			const struct event_code *way = &ways->routes[i].rungs[j].code;
+		for (size_t j = 0; j < ways->routes[i].n_encodings; j++) {
+			const struct event_code *way = &ways->routes[i].encodings[j].code;
 
 			if (raw == (way->type != PERF_TYPE_HARDWARE) &&
 			    way->config == code->config && code->type != PERF_TYPE_HW_CACHE)

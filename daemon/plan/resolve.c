@@ -43,12 +43,13 @@ static const char *scope_mismatch(const struct draft *draft, enum event_class cl
 			       ? "is no uncore event; count it in a group of another scope"
 			       : NULL;
 	if (class == EVENT_UNCORE || route->n_units > 1 ||
-	    (route->n_rungs > 0 && (route->rungs[0].per_package || route->rungs[0].snapshot)))
+	    (route->n_encodings > 0 &&
+	     (route->encodings[0].per_package || route->encodings[0].snapshot)))
 		return "counts for a whole package; put it in a group with `scope: uncore`";
-	if (route->n_rungs > 0 && route->rungs[0].needs.registers == REGISTER_LDLAT)
+	if (route->n_encodings > 0 && route->encodings[0].needs.registers == REGISTER_LDLAT)
 		return "reads zero unless it is sampled; use `sample: {kind: load_latency}`";
 	/* A command is counted as perf would count it, and only its total is shown. */
-	if (route->n_rungs > 0 && (route->rungs[0].needs.fixed & FIXED_METRICS) &&
+	if (route->n_encodings > 0 && (route->encodings[0].needs.fixed & FIXED_METRICS) &&
 	    plan_is_switched(draft->config) && !draft->config->command)
 		return "lags and jumps for a task or cgroup that sleeps; use the topdown preset, "
 		       "which counts other events there";

@@ -72,11 +72,11 @@ static int find_leader(struct draft *draft, size_t core_type, const struct encod
 	const int r = resolve(draft, "mem-loads-aux", &auxiliary);
 	const struct route *route =
 		r == 0 ? draft_route_on_core_type(&auxiliary, draft->core_types[core_type]) : NULL;
-	if (!route || route->n_rungs == 0)
+	if (!route || route->n_encodings == 0)
 		return r;
 
 	struct encoding *leader =
-		arena_copy(&draft->planner->plan->arena, route->rungs, 1, sizeof(*leader));
+		arena_copy(&draft->planner->plan->arena, route->encodings, 1, sizeof(*leader));
 	if (!leader)
 		return -ENOMEM;
 	leader->leads = true;
@@ -84,7 +84,7 @@ static int find_leader(struct draft *draft, size_t core_type, const struct encod
 	return 0;
 }
 
-/* Tries the event's rungs as sampled events. If the kernel takes none, the count says why. */
+/* Tries the event's encodings as sampled events. If the kernel takes none, the count says why. */
 static int pick_core_type(struct draft *draft, const struct resolution *resolution,
 			  size_t core_type)
 {
@@ -96,23 +96,23 @@ static int pick_core_type(struct draft *draft, const struct resolution *resoluti
 	const struct encoding *leader;
 	struct route refusal;
 
-	if (!counting || counting->n_rungs == 0) {
+	if (!counting || counting->n_encodings == 0) {
 		draft_refuse(count, REASON_UNSUPPORTED, kinds[sample->kind].lack);
 		return 0;
 	}
 
 	struct route *route = arena_copy(arena, counting, 1, sizeof(*route));
-	struct encoding *rungs =
-		arena_copy(arena, counting->rungs, counting->n_rungs, sizeof(*rungs));
+	struct encoding *encodings =
+		arena_copy(arena, counting->encodings, counting->n_encodings, sizeof(*encodings));
 	struct draft_term *term = ARENA_NEW(&draft->planner->scratch, struct draft_term, 1);
-	int r = route && rungs && term ? find_leader(draft, core_type, &leader) : -ENOMEM;
+	int r = route && encodings && term ? find_leader(draft, core_type, &leader) : -ENOMEM;
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < route->n_rungs; i++) {
-		ask_for_samples(sample, &rungs[i]);
-		rungs[i].companion = leader;
+	for (size_t i = 0; i < route->n_encodings; i++) {
+		ask_for_samples(sample, &encodings[i]);
+		encodings[i].companion = leader;
 	}
-	route->rungs = rungs;
+	route->encodings = encodings;
 	*term = (struct draft_term){count->planned->label, EVENT_CORE, route, NULL, 1};
 	r = trial_route(draft, term->spelling, route, &term->encoding, &refusal);
 	if (term->encoding)

@@ -125,24 +125,24 @@ int trial_run(struct draft *draft, const struct route *route, const struct event
 	return r != -ENODATA;
 }
 
-static int trial_rung(struct draft *draft, const struct route *route, const struct encoding *rung,
-		      struct counter_place *place)
+static int trial_encoding(struct draft *draft, const struct route *route,
+			  const struct encoding *encoding, struct counter_place *place)
 {
-	struct event_code codes[2] = {rung->code, rung->code};
+	struct event_code codes[2] = {encoding->code, encoding->code};
 
-	if (rung->companion) {
-		codes[rung->companion->leads ? 0 : 1] = rung->companion->code;
-	} else if (rung->via == VIA_TRACEPOINT && draft->planner->options->trust_tracepoints) {
+	if (encoding->companion) {
+		codes[encoding->companion->leads ? 0 : 1] = encoding->companion->code;
+	} else if (encoding->via == VIA_TRACEPOINT && draft->planner->options->trust_tracepoints) {
 		codes[0].type = PERF_TYPE_SOFTWARE;
 		codes[0].config = PERF_COUNT_SW_DUMMY;
 	}
-	return trial_group(draft, route, codes, rung->companion ? 2 : 1, place);
+	return trial_group(draft, route, codes, encoding->companion ? 2 : 1, place);
 }
 
 /* Drivers that cannot count one mode alone say only EINVAL. Gives the errno to explain. */
 static int find_cause(struct draft *draft, const struct route *route, int refused)
 {
-	struct encoding plain = route->rungs[0];
+	struct encoding plain = route->encodings[0];
 	struct counter_place place;
 
 	if (refused != EINVAL || plain.companion ||
@@ -150,24 +150,25 @@ static int find_cause(struct draft *draft, const struct route *route, int refuse
 		return refused;
 	plain.code.exclude_user = plain.code.exclude_kernel = false;
 
-	const int r = trial_rung(draft, route, &plain, &place);
+	const int r = trial_encoding(draft, route, &plain, &place);
 	return r < 0 ? r : r == 0 ? EOPNOTSUPP : refused;
 }
 
-static bool is_core_route(const struct route *route, const struct encoding *rung)
+static bool is_core_route(const struct route *route, const struct encoding *encoding)
 {
-	return route->n_units == 0 && rung->via != VIA_SOFTWARE && rung->via != VIA_TRACEPOINT;
+	return route->n_units == 0 && encoding->via != VIA_SOFTWARE &&
+	       encoding->via != VIA_TRACEPOINT;
 }
 
 /* NULL when out of memory. */
-static const struct encoding *without_guests(struct arena *arena, const struct encoding *rung)
+static const struct encoding *without_guests(struct arena *arena, const struct encoding *encoding)
 {
-	struct encoding *copy = arena_copy(arena, rung, 1, sizeof(*rung));
+	struct encoding *copy = arena_copy(arena, encoding, 1, sizeof(*encoding));
 
 	if (!copy)
 		return NULL;
 	copy->code.exclude_guest = true;
-	if (rung->companion && !(copy->companion = without_guests(arena, rung->companion)))
+	if (encoding->companion && !(copy->companion = without_guests(arena, encoding->companion)))
 		return NULL;
 	return copy;
 }
@@ -186,18 +187,19 @@ static int warn_of_guests(struct draft *draft)
 
 /* Apple's PMU, and one that KVM has handed to a guest, count only for the host. */
 static int trial_for_guests(struct draft *draft, const struct route *route,
-			    const struct encoding **rung, struct counter_place *place)
+			    const struct encoding **encoding, struct counter_place *place)
 {
 	struct plan *plan = draft->planner->plan;
-	const bool core = is_core_route(route, *rung);
+	const bool core = is_core_route(route, *encoding);
 	const bool configured = core && plan->config->exclude_guest;
-	const int refused = configured ? EOPNOTSUPP : trial_rung(draft, route, *rung, place);
+	const int refused =
+		configured ? EOPNOTSUPP : trial_encoding(draft, route, *encoding, place);
 
 	if (refused != EOPNOTSUPP || !core)
 		return refused;
-	*rung = without_guests(&plan->arena, *rung);
+	*encoding = without_guests(&plan->arena, *encoding);
 
-	const int r = *rung ? trial_rung(draft, route, *rung, place) : -ENOMEM;
+	const int r = *encoding ? trial_encoding(draft, route, *encoding, place) : -ENOMEM;
 	return r == 0 && !configured ? warn_of_guests(draft) : r;
 }
 
@@ -211,12 +213,12 @@ int trial_route(struct draft *draft, const char *spelling, const struct route *r
 
 	*ret = NULL;
 	*refusal = *route;
-	for (size_t i = 0; i < route->n_rungs; i++) {
-		const struct encoding *rung = &route->rungs[i];
-		const int r = trial_for_guests(draft, route, &rung, &place);
+	for (size_t i = 0; i < route->n_encodings; i++) {
+		const struct encoding *encoding = &route->encodings[i];
+		const int r = trial_for_guests(draft, route, &encoding, &place);
 
 		if (r == 0)
-			*ret = rung;
+			*ret = encoding;
 		if (r <= 0)
 			return r;
 		if (refused == 0)

@@ -186,8 +186,8 @@ static void intel_cache_needs(const struct cpu_identity *cpu, const char *pmu, u
 		ret->general &= 0xf;
 }
 
-void builtin_needs(const struct builtin_query *query, const struct event_code *code,
-		   struct counter_needs *ret)
+void core_needs(const struct core_query *query, const struct event_code *code,
+		struct counter_needs *ret)
 {
 	const struct cpu_identity *cpu = query->cpu;
 	const char *pmu = query->pmu;

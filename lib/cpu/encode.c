@@ -6,14 +6,14 @@
 
 #define ARM_EVENT UINT64_C(0xffff)
 
-static bool lacks_reference(const struct builtin_query *query)
+static bool lacks_reference(const struct core_query *query)
 {
 	return cpu_core_has(query->cpu, query->pmu, CPU_REFERENCE_ONLY_FIXED) &&
 	       !(core_capacity(query->cpu, query->pmu).fixed & FIXED_REFERENCE);
 }
 
 /* Returns 0, or -EOPNOTSUPP where Linux is known to lack a generic event or to count another. */
-static int check_generic(const struct builtin_query *query, const struct event_code *code,
+static int check_generic(const struct core_query *query, const struct event_code *code,
 			 struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
@@ -38,7 +38,7 @@ static int check_generic(const struct builtin_query *query, const struct event_c
 	return 0;
 }
 
-static int arm_apply(const struct builtin_query *query, const struct event_code *code,
+static int arm_apply(const struct core_query *query, const struct event_code *code,
 		     struct error *error)
 {
 	if (code->config & ~ARM_EVENT)
@@ -46,7 +46,7 @@ static int arm_apply(const struct builtin_query *query, const struct event_code 
 	return encoder_refuse_others(&query->modifiers, MODIFIERS_OF_LEVEL, "an Arm CPU", error);
 }
 
-static int generic_apply(const struct builtin_query *query, const struct event_code *code,
+static int generic_apply(const struct core_query *query, const struct event_code *code,
 			 struct error *error)
 {
 	const int r =
@@ -56,7 +56,7 @@ static int generic_apply(const struct builtin_query *query, const struct event_c
 	return r < 0 ? r : check_generic(query, code, error);
 }
 
-static int family_apply(const struct builtin_query *query, struct encoding *encoding,
+static int family_apply(const struct core_query *query, struct encoding *encoding,
 			struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
@@ -73,14 +73,13 @@ static int family_apply(const struct builtin_query *query, struct encoding *enco
 	return intel_apply(query, code, error);
 }
 
-static int set_needs(const struct builtin_query *query, struct encoding *encoding,
-		     struct error *error)
+static int set_needs(const struct core_query *query, struct encoding *encoding, struct error *error)
 {
 	const struct pmu_capacity capacity = core_capacity(query->cpu, query->pmu);
 	const struct counter_needs given = encoding->needs;
 	struct counter_needs *needs = &encoding->needs;
 
-	builtin_needs(query, &encoding->code, needs);
+	core_needs(query, &encoding->code, needs);
 	if ((given.general & needs->general) && needs->general != capacity.paired)
 		needs->general &= given.general;
 	if (given.registers && !needs->registers) {
@@ -95,7 +94,7 @@ static int set_needs(const struct builtin_query *query, struct encoding *encodin
 	return 0;
 }
 
-int builtin_apply(const struct builtin_query *query, struct encoding *encoding, struct error *error)
+int encoder_apply(const struct core_query *query, struct encoding *encoding, struct error *error)
 {
 	const struct modifiers *modifiers = &query->modifiers;
 	struct event_code *code = &encoding->code;
@@ -113,8 +112,8 @@ int builtin_apply(const struct builtin_query *query, struct encoding *encoding, 
 	return r < 0 ? r : set_needs(query, encoding, error);
 }
 
-size_t builtin_decode(const struct cpu_identity *cpu, enum event_class class,
-		      const struct event_code *code, struct builtin_field ret[BUILTIN_MAX_FIELDS])
+size_t encoder_decode(const struct cpu_identity *cpu, enum event_class class,
+		      const struct event_code *code, struct code_field ret[MAX_CODE_FIELDS])
 {
 	static const struct layout arm[] = {{"event", ARM_EVENT}};
 

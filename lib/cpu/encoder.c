@@ -31,11 +31,11 @@ void encoder_place(const struct modifiers *modifiers, enum modifier modifier, ui
 }
 
 size_t encoder_split(const struct layout *fields, size_t n_fields, uint64_t config,
-		     struct builtin_field *ret, size_t n)
+		     struct code_field *ret, size_t n)
 {
 	for (size_t i = 0; i < n_fields; i++)
-		ret[n++] = (struct builtin_field){fields[i].name,
-						  (config & fields[i].mask) >>
-							  __builtin_ctzll(fields[i].mask)};
+		ret[n++] = (struct code_field){fields[i].name,
+					       (config & fields[i].mask) >>
+						       __builtin_ctzll(fields[i].mask)};
 	return n;
 }

@@ -4,7 +4,8 @@
 #include "lib/cpu/features.h"
 #include "lib/cpu/modifiers.h"
 
-struct builtin_query {
+/* The core PMU that an event is encoded for, and how it will be counted. */
+struct core_query {
 	const struct cpu_identity *cpu;
 	const char *pmu;            /* a kind of core PMU: "cpu", "cpu_atom" */
 	struct modifiers modifiers; /* those from outside the spelling */
@@ -12,15 +13,15 @@ struct builtin_query {
 	bool smt;
 };
 
-#define BUILTIN_MAX_FIELDS 12
+#define MAX_CODE_FIELDS 12
 
-struct builtin_field {
+struct code_field {
 	const char *name;
 	uint64_t value;
 };
 
 /*
- * The encoder of each family, behind encode.h. An apply function returns as builtin_apply() does,
+ * The encoder of each family, behind encode.h. An apply function returns as encoder_apply() does,
  * for a raw code whose u, k and p are set already.
  */
 
@@ -48,7 +49,7 @@ struct layout {
 
 /* Appends the fields' values to the n in `ret`. Returns the new count. */
 size_t encoder_split(const struct layout *fields, size_t n_fields, uint64_t config,
-		     struct builtin_field *ret, size_t n);
+		     struct code_field *ret, size_t n);
 
 /* PERFEVTSEL: Intel from P6 on, AMD, and Nehalem's uncore. */
 #define EVTSEL_EVENT UINT64_C(0xff)
@@ -65,22 +66,21 @@ size_t encoder_split(const struct layout *fields, size_t n_fields, uint64_t conf
 #define EVTSEL_AMD_EVENT_HIGH UINT64_C(0xf00000000)
 #define EVTSEL_UNCORE_CLOCK 0xff
 
-int intel_apply(const struct builtin_query *query, struct event_code *code, struct error *error);
-int amd_apply(const struct builtin_query *query, struct event_code *code, struct error *error);
-int uncore_apply(const struct builtin_query *query, struct encoding *encoding, struct error *error);
+int intel_apply(const struct core_query *query, struct event_code *code, struct error *error);
+int amd_apply(const struct core_query *query, struct event_code *code, struct error *error);
+int uncore_apply(const struct core_query *query, struct encoding *encoding, struct error *error);
 void uncore_needs(uint64_t config, struct counter_needs *ret);
 size_t evtsel_decode(const struct cpu_identity *cpu, enum event_class class,
-		     const struct event_code *code, struct builtin_field *ret);
+		     const struct event_code *code, struct code_field *ret);
 
 /* Whether Intel's CPUs of the built-in tables can sample this event precisely. */
 bool intel_is_precise(const struct cpu_identity *cpu, uint64_t config);
 
-int netburst_apply(const struct builtin_query *query, struct encoding *encoding,
-		   struct error *error);
+int netburst_apply(const struct core_query *query, struct encoding *encoding, struct error *error);
 void netburst_needs(const struct event_code *code, struct counter_needs *ret);
 /* Events that count nothing, and together take every counter of a hyper-thread. */
 #define NETBURST_FILLERS 8
 void netburst_fillers(struct event_code ret[NETBURST_FILLERS]);
 
 void netburst_watchdog_needs(struct counter_needs *ret);
-size_t netburst_decode(const struct event_code *code, struct builtin_field *ret);
+size_t netburst_decode(const struct event_code *code, struct code_field *ret);

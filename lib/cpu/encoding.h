@@ -16,7 +16,7 @@ enum reason {
 	REASON_LIMIT,
 };
 
-/* The route from a name to its code. */
+/* Where an event's code came from. */
 enum via {
 	VIA_FIXED,
 	VIA_ARCHITECTURAL,

@@ -55,7 +55,7 @@ static uint64_t intel_valid_bits(const struct cpu_identity *cpu)
 	return LOW_HALF;
 }
 
-static int check_reach(const struct builtin_query *query, uint64_t config, struct error *error)
+static int check_reach(const struct core_query *query, uint64_t config, struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
 
@@ -132,7 +132,7 @@ static int check_offcore(bool narrow, uint64_t selection, struct error *error)
 	return 0;
 }
 
-static int apply_registers(const struct builtin_query *query, struct event_code *code,
+static int apply_registers(const struct core_query *query, struct event_code *code,
 			   struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
@@ -166,7 +166,7 @@ static int apply_registers(const struct builtin_query *query, struct event_code 
 		       : 0;
 }
 
-int intel_apply(const struct builtin_query *query, struct event_code *code, struct error *error)
+int intel_apply(const struct core_query *query, struct event_code *code, struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
 	const uint32_t offered = MODIFIERS_OF_LEVEL | MODIFIERS_OF_EVTSEL | MODIFIER_BIT(ANY) |
@@ -188,7 +188,7 @@ int intel_apply(const struct builtin_query *query, struct event_code *code, stru
 	if (r < 0)
 		return r;
 
-	builtin_needs(query, code, &needs);
+	core_needs(query, code, &needs);
 	if (!needs.general && (code->config & EVTSEL_FILTERS))
 		return error_set(
 			error, -EOPNOTSUPP,
@@ -196,7 +196,7 @@ int intel_apply(const struct builtin_query *query, struct event_code *code, stru
 	return 0;
 }
 
-int amd_apply(const struct builtin_query *query, struct event_code *code, struct error *error)
+int amd_apply(const struct core_query *query, struct event_code *code, struct error *error)
 {
 	const uint32_t offered = MODIFIERS_OF_LEVEL | MODIFIERS_OF_EVTSEL | MODIFIER_BIT(PRECISE);
 	const int r = encoder_refuse_others(&query->modifiers, offered, "an AMD CPU", error);
@@ -218,7 +218,7 @@ void uncore_needs(uint64_t config, struct counter_needs *ret)
 		*ret = (struct counter_needs){.general = NEHALEM_UNCORE_COUNTERS};
 }
 
-int uncore_apply(const struct builtin_query *query, struct encoding *encoding, struct error *error)
+int uncore_apply(const struct core_query *query, struct encoding *encoding, struct error *error)
 {
 	const struct modifiers *modifiers = &query->modifiers;
 	const bool clock = encoding->code.config == EVTSEL_UNCORE_CLOCK;
@@ -236,7 +236,7 @@ int uncore_apply(const struct builtin_query *query, struct encoding *encoding, s
 }
 
 size_t evtsel_decode(const struct cpu_identity *cpu, enum event_class class,
-		     const struct event_code *code, struct builtin_field *ret)
+		     const struct event_code *code, struct code_field *ret)
 {
 	static const struct layout common[] = {
 		{"event", EVTSEL_EVENT}, {"umask", EVTSEL_UMASK}, {"edge", EVTSEL_EDGE},
@@ -264,10 +264,10 @@ size_t evtsel_decode(const struct cpu_identity *cpu, enum event_class class,
 
 	const uint32_t registers = intel_registers(cpu, NULL, code->config);
 	if (registers == REGISTER_LDLAT)
-		ret[n++] = (struct builtin_field){"ldlat", code->config1};
+		ret[n++] = (struct code_field){"ldlat", code->config1};
 	else if (registers == REGISTER_FRONTEND)
-		ret[n++] = (struct builtin_field){"frontend", code->config1};
+		ret[n++] = (struct code_field){"frontend", code->config1};
 	else if (registers)
-		ret[n++] = (struct builtin_field){"offcore_rsp", code->config1};
+		ret[n++] = (struct code_field){"offcore_rsp", code->config1};
 	return n;
 }

@@ -13,8 +13,8 @@ struct places {
 
 struct matching {
 	struct places allowed[N_PLACES + 1];
-	size_t n_claims;
-	uint8_t holder[N_PLACES]; /* a claim's number plus one, or 0 */
+	size_t n_events;
+	uint8_t holder[N_PLACES]; /* an event's number plus one, or 0 */
 };
 
 static bool has_place(const struct places *places, unsigned place)
@@ -24,29 +24,29 @@ static bool has_place(const struct places *places, unsigned place)
 	return places->fixed >> (place - N_GENERAL) & 1;
 }
 
-/* Seats a claim, moving others along an augmenting path no longer than N_PLACES. */
-static bool on_cpu(struct matching *matching, size_t claim, bool visited[N_PLACES])
+/* Gives an event a place, moving others along an augmenting path no longer than N_PLACES. */
+static bool assign(struct matching *matching, size_t event, bool visited[N_PLACES])
 {
 	for (unsigned place = 0; place < N_PLACES; place++) {
-		if (visited[place] || !has_place(&matching->allowed[claim], place))
+		if (visited[place] || !has_place(&matching->allowed[event], place))
 			continue;
 		visited[place] = true;
 
 		const size_t holder = matching->holder[place];
-		if (holder == 0 || on_cpu(matching, holder - 1, visited)) {
-			matching->holder[place] = (uint8_t)(claim + 1);
+		if (holder == 0 || assign(matching, holder - 1, visited)) {
+			matching->holder[place] = (uint8_t)(event + 1);
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool claim_one_of(struct matching *matching, struct places allowed)
+static bool take_one_of(struct matching *matching, struct places allowed)
 {
 	bool visited[N_PLACES] = {false};
 
-	matching->allowed[matching->n_claims] = allowed;
-	return on_cpu(matching, matching->n_claims++, visited);
+	matching->allowed[matching->n_events] = allowed;
+	return assign(matching, matching->n_events++, visited);
 }
 
 /* The watchdog is one more event, after the last. */
@@ -84,11 +84,11 @@ static bool counters_fit(const struct pmu_capacity *capacity, const struct count
 		const struct places allowed = {event->general & capacity->general,
 					       event->fixed & capacity->fixed};
 
-		if ((event->general || event->fixed) && !claim_one_of(&matching, allowed))
+		if ((event->general || event->fixed) && !take_one_of(&matching, allowed))
 			return false;
 		/* Other events may use any counter there, so any odd one is as good as the next. */
 		if (capacity->paired && event->general == capacity->paired &&
-		    !claim_one_of(&matching, (struct places){.general = capacity->paired << 1}))
+		    !take_one_of(&matching, (struct places){.general = capacity->paired << 1}))
 			return false;
 	}
 	return true;
@@ -124,7 +124,7 @@ static bool registers_fit(const struct pmu_capacity *capacity, const struct coun
 
 		if (registers &&
 		    (capacity->private_registers || !shares_register(capacity, needs, n, i)) &&
-		    !claim_one_of(&matching, (struct places){.general = registers}))
+		    !take_one_of(&matching, (struct places){.general = registers}))
 			return false;
 	}
 	return true;

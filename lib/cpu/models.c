@@ -1,5 +1,4 @@
-/* Every CPU model that pmcd knows, after Linux 6.12's drivers and its pmu-events/x86/mapfile.csv.
- */
+/* Every CPU model that pmcd knows, after Linux's drivers and its pmu-events mapfiles. */
 #include "lib/cpu/models.h"
 
 #include "lib/base/macros.h"

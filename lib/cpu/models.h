@@ -77,9 +77,10 @@ struct cpu_model {
 	} counters;
 	struct assumed_pmus pmus;
 	struct libpfm_model libpfm;
-	const char *tags;          /* words by which the presets name it */
-	uint64_t common_events[2]; /* on Arm, a bit for each event from 0, and from 0x4000; or none
-				    */
+	const char *tags; /* words by which the presets name it */
+	/* The common events of an Arm core: a bit for each from 0, and from 0x4000. 0 if unknown.
+	 */
+	uint64_t common_events[2];
 };
 
 /* The first row that fits holds. Each vendor's last row is for the models that are not known. */

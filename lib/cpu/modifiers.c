@@ -21,6 +21,7 @@ const char *modifier_name(enum modifier modifier)
 	return modifier_specs[modifier].names[0];
 }
 
+/* A level that is not named is counted, unless the other one is asked for. */
 static bool counts(const struct modifiers *modifiers, enum modifier level, enum modifier other)
 {
 	return modifiers_have(modifiers, level) ? modifiers->value[level]

@@ -158,7 +158,7 @@ static int check_code(const struct encoding *encoding, struct error *error)
 	return 0;
 }
 
-static int check_reach(const struct builtin_query *query, const struct event_code *code,
+static int check_reach(const struct core_query *query, const struct event_code *code,
 		       struct error *error)
 {
 	const unsigned index = index_of(code);
@@ -175,8 +175,7 @@ static int check_reach(const struct builtin_query *query, const struct event_cod
 	return 0;
 }
 
-int netburst_apply(const struct builtin_query *query, struct encoding *encoding,
-		   struct error *error)
+int netburst_apply(const struct core_query *query, struct encoding *encoding, struct error *error)
 {
 	const struct modifiers *modifiers = &query->modifiers;
 	const uint32_t offered = MODIFIERS_OF_LEVEL | MODIFIER_BIT(EDGE) | MODIFIER_BIT(THRESHOLD) |
@@ -206,7 +205,7 @@ int netburst_apply(const struct builtin_query *query, struct encoding *encoding,
 	return check_reach(query, &encoding->code, error);
 }
 
-size_t netburst_decode(const struct event_code *code, struct builtin_field *ret)
+size_t netburst_decode(const struct event_code *code, struct code_field *ret)
 {
 	static const struct layout fields[] = {
 		{"event", INDEX},           {"mask", MASK},       {"tag_value", TAG_VALUE},

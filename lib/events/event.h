@@ -3,14 +3,17 @@
 #include "lib/cpu/encoding.h"
 #include "lib/host/host.h"
 
-/* The ways to count an event on one kind of PMU, best first. With none, the reason says why. */
+/*
+ * How an event is counted on one kind of PMU. The encodings all count the same thing, and the first
+ * that the kernel accepts is used. If there is none, the reason says why.
+ */
 struct route {
 	const char *pmu; /* the PMU's kind: "cpu", "cpu_atom", "software", "uncore_imc" */
 	/* For EVENT_UNCORE and EVENT_PER_CPU: the PMUs to open, each under its own type. */
 	const struct pmu *const *units;
 	size_t n_units;
-	const struct encoding *rungs;
-	size_t n_rungs;
+	const struct encoding *encodings;
+	size_t n_encodings;
 	enum reason reason;
 	const char *detail;
 };
@@ -24,8 +27,11 @@ struct event_request {
 	bool confined;
 };
 
+/* What a spelling means on this host. */
 struct resolution {
-	const char *stem; /* with _user or _kernel; set even when the event is unavailable */
+	/* The middle of the metric's name, such as cycles_user. An unavailable event has one too.
+	 */
+	const char *stem;
 	const char *unit; /* "seconds", "bytes", "joules", or NULL for a plain count */
 	const char *description;
 	enum event_class class;
@@ -39,7 +45,7 @@ struct resolution {
 	const struct route *routes;
 	size_t n_routes;
 
-	/* REASON_NONE if any route has a rung. The detail is a sentence with the remedy. */
+	/* REASON_NONE if any route has an encoding. The detail is a sentence with the remedy. */
 	enum reason reason;
 	const char *detail;
 };

@@ -10,11 +10,12 @@
 
 struct encoding *finding_add(struct finding *finding, enum via via, uint32_t type, uint64_t config)
 {
-	struct encoding *rung = &finding->rungs[finding->n_rungs++];
+	struct encoding *encoding = &finding->encodings[finding->n_encodings++];
 
 	finding->known = true;
-	*rung = (struct encoding){.code = {.type = type, .config = config}, .via = via, .scale = 1};
-	return rung;
+	*encoding =
+		(struct encoding){.code = {.type = type, .config = config}, .via = via, .scale = 1};
+	return encoding;
 }
 
 int finding_refuse(const struct lookup *lookup, struct finding *finding, enum reason reason,
@@ -27,7 +28,7 @@ int finding_refuse(const struct lookup *lookup, struct finding *finding, enum re
 	vsnprintf(sentence.text, sizeof(sentence.text), format, arguments);
 	va_end(arguments);
 	finding->known = true;
-	finding->n_rungs = 0;
+	finding->n_encodings = 0;
 	finding->reason = reason;
 	finding->detail = arena_strdup(lookup->arena, sentence.text);
 	return finding->detail ? 0 : error_no_memory(lookup->error);
@@ -92,8 +93,8 @@ int finding_scale(const struct lookup *lookup, struct finding *finding, double s
 			return error_no_memory(lookup->error);
 		finding->unit = *own ? own : NULL;
 	}
-	for (size_t i = 0; i < finding->n_rungs; i++)
-		finding->rungs[i].scale = scale;
+	for (size_t i = 0; i < finding->n_encodings; i++)
+		finding->encodings[i].scale = scale;
 	return 0;
 }
 

@@ -8,13 +8,13 @@
 #include "lib/host/pmu.h"
 
 enum {
-	MAX_RUNGS = 6,
+	MAX_ENCODINGS = 6,
 };
 
 struct catalog {
 	const struct host *host;
-	/* The host's core PMUs; without any, one as this CPU would have, so names are still
-	 * checked. */
+	/* The host's core PMUs. If it has none, an assumed one lets names be checked all the same.
+	 */
 	const struct pmu **cores;
 	size_t n_cores;
 	bool no_core_pmu;
@@ -49,18 +49,18 @@ struct listing {
 /* What a source says of a name on one PMU. Start from {0}. */
 struct finding {
 	bool known;
-	bool by_alias;
-	bool finished; /* the rungs already hold the modifiers */
-	bool precise;
-	bool raw;
+	bool by_alias;    /* a later source that has this very name takes precedence */
+	bool finished;    /* the encodings already hold the modifiers */
+	bool precise;     /* can be sampled precisely */
+	bool raw;         /* a bare code, with no name */
 	const char *stem; /* that aliases share, or NULL */
 	const char *unit;
 	const char *only_unit; /* the one PMU of its kind that has the event, or NULL */
 	const char *description;
 	struct modifiers modifiers; /* those in effect */
-	struct encoding rungs[MAX_RUNGS];
-	size_t n_rungs;
-	enum reason reason; /* why there is no rung */
+	struct encoding encodings[MAX_ENCODINGS];
+	size_t n_encodings;
+	enum reason reason; /* why there is no encoding */
 	const char *detail;
 };
 
@@ -82,7 +82,8 @@ struct encoding *finding_add(struct finding *finding, enum via via, uint32_t typ
 int finding_refuse(const struct lookup *lookup, struct finding *finding, enum reason reason,
 		   const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Gives the rungs a scale, and turns a unit such as MiB into a base one. Returns 0 or -ENOMEM. */
+/* Gives the encodings a scale, and turns a unit such as MiB into a base one. Returns 0 or -ENOMEM.
+ */
 int finding_scale(const struct lookup *lookup, struct finding *finding, double scale,
 		  const char *unit);
 

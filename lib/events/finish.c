@@ -53,14 +53,14 @@ static int check_arm_event(const struct lookup *lookup, const struct pmu *pmu, u
 }
 
 /* A raw code is passed on, since Ampere's own formulas build on these events. */
-static bool is_miscounted_stall(const struct cpu_identity *cpu, const struct encoding *rung)
+static bool is_miscounted_stall(const struct cpu_identity *cpu, const struct encoding *encoding)
 {
-	const uint32_t code = (uint32_t)rung->code.config;
+	const uint32_t code = (uint32_t)encoding->code.config;
 
-	if (!cpu_has(cpu, CPU_MISCOUNTS_FRONTEND_STALLS) || rung->via == VIA_RAW)
+	if (!cpu_has(cpu, CPU_MISCOUNTS_FRONTEND_STALLS) || encoding->via == VIA_RAW)
 		return false;
-	if (rung->via == VIA_GENERIC)
-		return rung->code.type == PERF_TYPE_HARDWARE &&
+	if (encoding->via == VIA_GENERIC)
+		return encoding->code.type == PERF_TYPE_HARDWARE &&
 		       code == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND;
 	return code == ARM_STALL_FRONTEND || code == ARM_STALL || code == ARM_STALL_SLOT_FRONTEND;
 }
@@ -75,10 +75,10 @@ const char *no_slots_counter(const struct host *host)
 }
 
 /* Linux reads the top-down metrics only in a group that `slots` leads. */
-static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, struct encoding *rung,
-			struct error *why)
+static int attach_slots(const struct lookup *lookup, const struct pmu *pmu,
+			struct encoding *encoding, struct error *why)
 {
-	const uint64_t select = rung->code.config & 0xffff;
+	const uint64_t select = encoding->code.config & 0xffff;
 
 	if (select != SLOTS_CONFIG && (select & ~UINT64_C(0x0700)) != TOPDOWN_METRIC_CONFIG)
 		return 0;
@@ -88,57 +88,59 @@ static int attach_slots(const struct lookup *lookup, const struct pmu *pmu, stru
 		return listed;
 	if (!listed)
 		return error_set(why, -EOPNOTSUPP, "%s", no_slots_counter(lookup->host));
-	if (rung->code.config != select)
+	if (encoding->code.config != select)
 		return error_set(why, -EOPNOTSUPP,
 				 "the top-down counters take no cmask, inv, edge or any");
-	rung->leads = select == SLOTS_CONFIG;
-	if (rung->leads)
+	encoding->leads = select == SLOTS_CONFIG;
+	if (encoding->leads)
 		return 0;
 
 	struct encoding *slots = ARENA_NEW(lookup->arena, struct encoding, 1);
 	if (!slots)
 		return error_no_memory(why);
-	*slots = (struct encoding){.code = rung->code, .via = VIA_SYSFS, .scale = 1, .leads = true};
+	*slots = (struct encoding){
+		.code = encoding->code, .via = VIA_SYSFS, .scale = 1, .leads = true};
 	slots->code.config = SLOTS_CONFIG;
-	builtin_needs(&(struct builtin_query){.cpu = &lookup->host->cpu, .pmu = pmu->kind},
-		      &slots->code, &slots->needs);
-	rung->companion = slots;
+	core_needs(&(struct core_query){.cpu = &lookup->host->cpu, .pmu = pmu->kind}, &slots->code,
+		   &slots->needs);
+	encoding->companion = slots;
 	return 0;
 }
 
-static int finish_core_rung(const struct lookup *lookup, const struct pmu *pmu,
-			    const struct finding *finding, struct encoding *rung, struct error *why)
+static int finish_core_encoding(const struct lookup *lookup, const struct pmu *pmu,
+				const struct finding *finding, struct encoding *encoding,
+				struct error *why)
 {
-	const struct builtin_query query = {&lookup->host->cpu, pmu->kind, finding->modifiers,
-					    lookup->confined, lookup->host->smt};
+	const struct core_query query = {&lookup->host->cpu, pmu->kind, finding->modifiers,
+					 lookup->confined, lookup->host->smt};
 	const struct cpu_identity *cpu = &lookup->host->cpu;
 
-	if (is_miscounted_stall(cpu, rung))
+	if (is_miscounted_stall(cpu, encoding))
 		return error_set(
 			why, -EOPNOTSUPP,
 			"AmpereOne miscounts stalls of the front end (erratum AC03_CPU_29); "
 			"its raw code still gives the count");
-	if (rung->via == VIA_GENERIC)
+	if (encoding->via == VIA_GENERIC)
 		return 0;
 	if (!finding->finished) {
-		rung->code.type = PERF_TYPE_RAW;
+		encoding->code.type = PERF_TYPE_RAW;
 
-		const int r = builtin_apply(&query, rung, why);
+		const int r = encoder_apply(&query, encoding, why);
 		if (r < 0)
 			return r;
-		rung->code.type = pmu->type;
+		encoding->code.type = pmu->type;
 	}
 	if (cpu->vendor == VENDOR_ARM || text_after(pmu->name, "armv"))
-		return check_arm_event(lookup, pmu, rung->code.config, why);
+		return check_arm_event(lookup, pmu, encoding->code.config, why);
 	if (cpu->vendor == VENDOR_INTEL && !cpu_has(cpu, CPU_ESCR))
-		return attach_slots(lookup, pmu, rung, why);
+		return attach_slots(lookup, pmu, encoding, why);
 	return 0;
 }
 
 static bool has_code(const struct finding *finding, size_t n, const struct event_code *code)
 {
 	for (size_t i = 0; i < n; i++) {
-		if (event_code_equal(&finding->rungs[i].code, code))
+		if (event_code_equal(&finding->encodings[i].code, code))
 			return true;
 	}
 	return false;
@@ -149,16 +151,16 @@ static int finish_core(const struct lookup *lookup, const struct pmu *pmu, struc
 	struct error why = {""};
 	size_t kept = 0;
 
-	for (size_t i = 0; i < finding->n_rungs; i++) {
-		struct encoding rung = finding->rungs[i];
-		const int r = finish_core_rung(lookup, pmu, finding, &rung, &why);
+	for (size_t i = 0; i < finding->n_encodings; i++) {
+		struct encoding encoding = finding->encodings[i];
+		const int r = finish_core_encoding(lookup, pmu, finding, &encoding, &why);
 
 		if (r < 0 && r != -EOPNOTSUPP)
 			return error_set(lookup->error, r, "%s", why.text);
-		if (r == 0 && !has_code(finding, kept, &rung.code))
-			finding->rungs[kept++] = rung;
+		if (r == 0 && !has_code(finding, kept, &encoding.code))
+			finding->encodings[kept++] = encoding;
 	}
-	finding->n_rungs = kept;
+	finding->n_encodings = kept;
 	return kept ? 0 : finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s", why.text);
 }
 
@@ -172,9 +174,9 @@ static int finish_software(const struct lookup *lookup, struct finding *finding)
 					 "%s is refused: only a hardware event takes it",
 					 modifier_name(m));
 	}
-	for (size_t i = 0; i < finding->n_rungs; i++) {
-		finding->rungs[i].code.exclude_kernel = modifiers_user_only(modifiers);
-		finding->rungs[i].code.exclude_user = modifiers_kernel_only(modifiers);
+	for (size_t i = 0; i < finding->n_encodings; i++) {
+		finding->encodings[i].code.exclude_kernel = modifiers_user_only(modifiers);
+		finding->encodings[i].code.exclude_user = modifiers_kernel_only(modifiers);
 	}
 	return 0;
 }
@@ -195,7 +197,7 @@ static int set_modifier_field(const struct lookup *lookup, const struct pmu *pmu
 }
 
 static void set_uncore_needs(const struct lookup *lookup, const struct pmu *pmu,
-			     struct encoding *rung)
+			     struct encoding *encoding)
 {
 	struct pmu_capacity capacity;
 
@@ -203,11 +205,12 @@ static void set_uncore_needs(const struct lookup *lookup, const struct pmu *pmu,
 	if (!text_after(pmu->kind, "uncore") && !text_after(pmu->kind, "amd_"))
 		return;
 	fit_capacity(lookup->host, pmu->kind, &capacity);
-	if (text_after(pmu->kind, "uncore") && (rung->code.config & 0xff) == UNCORE_CLOCK_CONFIG)
-		rung->needs = (struct counter_needs){
-			.fixed = rung->code.config == UNCORE_CLOCK_CONFIG ? capacity.fixed : 0};
-	else if (!rung->needs.general)
-		rung->needs.general = capacity.general;
+	if (text_after(pmu->kind, "uncore") &&
+	    (encoding->code.config & 0xff) == UNCORE_CLOCK_CONFIG)
+		encoding->needs = (struct counter_needs){
+			.fixed = encoding->code.config == UNCORE_CLOCK_CONFIG ? capacity.fixed : 0};
+	else if (!encoding->needs.general)
+		encoding->needs.general = capacity.general;
 }
 
 static int finish_other(const struct lookup *lookup, const struct pmu *pmu, struct finding *finding)
@@ -227,17 +230,17 @@ static int finish_other(const struct lookup *lookup, const struct pmu *pmu, stru
 		if (r < 0)
 			return r;
 	}
-	for (size_t i = 0; i < finding->n_rungs; i++) {
+	for (size_t i = 0; i < finding->n_encodings; i++) {
 		if (strcmp(pmu->kind, BUILTIN_UNCORE_PMU) == 0 &&
-		    (finding->rungs[i].code.config & NEHALEM_OCCUPANCY_RESET))
+		    (finding->encodings[i].code.config & NEHALEM_OCCUPANCY_RESET))
 			return error_set(lookup->error, -EINVAL,
 					 "bit 17 is refused: Linux masks off the occupancy reset");
 		if (strcmp(pmu->kind, BUILTIN_UNCORE_PMU) == 0 &&
-		    (finding->rungs[i].code.config & 0xff) == UNCORE_CLOCK_CONFIG &&
-		    finding->rungs[i].code.config != UNCORE_CLOCK_CONFIG)
+		    (finding->encodings[i].code.config & 0xff) == UNCORE_CLOCK_CONFIG &&
+		    finding->encodings[i].code.config != UNCORE_CLOCK_CONFIG)
 			return error_set(lookup->error, -EINVAL,
 					 "the uncore's fixed clock takes no other term");
-		set_uncore_needs(lookup, pmu, &finding->rungs[i]);
+		set_uncore_needs(lookup, pmu, &finding->encodings[i]);
 	}
 	return 0;
 }
@@ -250,5 +253,5 @@ int finding_finish(const struct lookup *lookup, const struct pmu *pmu, struct fi
 		return finish_software(lookup, finding);
 	if (!pmu->core)
 		return finish_other(lookup, pmu, finding);
-	return finding->n_rungs ? finish_core(lookup, pmu, finding) : 0;
+	return finding->n_encodings ? finish_core(lookup, pmu, finding) : 0;
 }

@@ -92,7 +92,7 @@ static int check_units_agree(const struct lookup *lookup, struct answer *answer)
 {
 	struct finding *first = &answer->parts[0].finding;
 
-	if (first->n_rungs == 0 || first->rungs[0].via != VIA_SYSFS)
+	if (first->n_encodings == 0 || first->encodings[0].via != VIA_SYSFS)
 		return 0;
 	for (size_t i = 1; i < answer->n_units; i++) {
 		const struct pmu *unit = answer->units[i];
@@ -103,9 +103,10 @@ static int check_units_agree(const struct lookup *lookup, struct answer *answer)
 
 		if (r < 0)
 			return r;
-		other.rungs[0].code.type = first->rungs[0].code.type;
-		if (other.n_rungs == 0 || other.rungs[0].scale != first->rungs[0].scale ||
-		    !event_code_equal(&other.rungs[0].code, &first->rungs[0].code))
+		other.encodings[0].code.type = first->encodings[0].code.type;
+		if (other.n_encodings == 0 ||
+		    other.encodings[0].scale != first->encodings[0].scale ||
+		    !event_code_equal(&other.encodings[0].code, &first->encodings[0].code))
 			return finding_refuse(
 				lookup, first, REASON_UNSUPPORTED,
 				"%s does not have this event as %s has; name one unit", unit->name,
@@ -118,26 +119,26 @@ static int make_route(const struct lookup *lookup, const struct answer *answer,
 		      const struct answer_part *part, struct route *ret)
 {
 	const struct finding *finding = &part->finding;
-	const bool counts = finding->n_rungs > 0;
+	const bool counts = finding->n_encodings > 0;
 
 	*ret = (struct route){
 		.pmu = arena_strdup(lookup->arena, part->kind),
 		.units = answer->units,
 		.n_units = answer->n_units,
-		.rungs = arena_copy(lookup->arena, finding->rungs, finding->n_rungs,
-				    sizeof(*finding->rungs)),
-		.n_rungs = finding->n_rungs,
+		.encodings = arena_copy(lookup->arena, finding->encodings, finding->n_encodings,
+					sizeof(*finding->encodings)),
+		.n_encodings = finding->n_encodings,
 		.reason = counts ? REASON_NONE : finding->reason,
 		.detail = counts ? NULL : finding->detail,
 	};
-	return ret->pmu && ret->rungs ? 0 : error_no_memory(lookup->error);
+	return ret->pmu && ret->encodings ? 0 : error_no_memory(lookup->error);
 }
 
 /* The finding that speaks for the event: one that can count, else one that knew the name. */
 static const struct finding *best_finding(const struct answer *answer, const struct finding *known)
 {
 	for (size_t i = answer->n_parts; i-- > 0;) {
-		if (answer->parts[i].finding.n_rungs > 0)
+		if (answer->parts[i].finding.n_encodings > 0)
 			return &answer->parts[i].finding;
 	}
 	return known ? known : &answer->parts[0].finding;
@@ -172,8 +173,8 @@ static int summarise(const struct lookup *lookup, const struct answer *answer,
 		.precise = best->precise,
 		.routes = routes,
 		.n_routes = answer->n_parts,
-		.reason = best->n_rungs ? REASON_NONE : best->reason,
-		.detail = best->n_rungs ? NULL : best->detail,
+		.reason = best->n_encodings ? REASON_NONE : best->reason,
+		.detail = best->n_encodings ? NULL : best->detail,
 	};
 	return 0;
 }

@@ -18,15 +18,16 @@ static bool counts_the_same(const struct finding *alias, const struct finding *n
 {
 	const uint64_t event_and_umask = 0xffff;
 
-	for (size_t i = 0; i < alias->n_rungs && named->n_rungs > 0; i++) {
-		if (alias->rungs[i].via != VIA_GENERIC &&
-		    (alias->rungs[i].code.config & event_and_umask) == named->rungs[0].code.config)
+	for (size_t i = 0; i < alias->n_encodings && named->n_encodings > 0; i++) {
+		if (alias->encodings[i].via != VIA_GENERIC &&
+		    (alias->encodings[i].code.config & event_and_umask) ==
+			    named->encodings[0].code.config)
 			return true;
 	}
 	return false;
 }
 
-/* A name beats an alias, unless they agree: then the alias keeps its ladder and its stem. */
+/* A name beats an alias, unless they agree: then the alias keeps its fallbacks and its stem. */
 static int ask(name_finder *source, const struct lookup *lookup, const struct pmu *pmu,
 	       const char *name, struct finding *finding)
 {
@@ -263,7 +264,7 @@ static int keep_only_unit(const struct lookup *lookup, struct answer *answer)
 			continue;
 		answer->units += i;
 		answer->n_units = 1;
-		finding->rungs[0].code.type = answer->units[0]->type;
+		finding->encodings[0].code.type = answer->units[0]->type;
 		return 0;
 	}
 	return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "only %s has this event",

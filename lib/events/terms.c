@@ -52,8 +52,8 @@ int finding_set_field(const struct lookup *lookup, const struct pmu *pmu, const 
 		return r;
 	if (!pmu_field_set(&field, value, &(uint64_t){0}))
 		return -ERANGE;
-	for (size_t i = 0; i < finding->n_rungs; i++) {
-		struct event_code *code = &finding->rungs[i].code;
+	for (size_t i = 0; i < finding->n_encodings; i++) {
+		struct event_code *code = &finding->encodings[i].code;
 		uint64_t *words[PMU_CONFIG_WORDS] = {&code->config, &code->config1, &code->config2};
 
 		pmu_field_set(&field, value, words[field.word]);
@@ -108,7 +108,7 @@ int finding_set_terms(const struct lookup *lookup, const struct pmu *pmu, const 
 	if (n < 0)
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
 				      "the event's definition for %s is malformed", pmu->kind);
-	for (int i = 0; i < n && r == 0 && finding->n_rungs; i++)
+	for (int i = 0; i < n && r == 0 && finding->n_encodings; i++)
 		r = set_own_term(lookup, pmu, &terms[i], finding);
 	return r;
 }
@@ -200,16 +200,16 @@ static int reopen(const struct lookup *lookup, const struct pmu *pmu, struct fin
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < finding->n_rungs; i++) {
-		if (finding->rungs[i].via != VIA_GENERIC)
-			finding->rungs[kept++] = finding->rungs[i];
+	for (size_t i = 0; i < finding->n_encodings; i++) {
+		if (finding->encodings[i].via != VIA_GENERIC)
+			finding->encodings[kept++] = finding->encodings[i];
 	}
 	finding->finished = false;
-	if (kept == 0 && finding->n_rungs > 0)
+	if (kept == 0 && finding->n_encodings > 0)
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
 				      "a generic event takes no terms; give %s/event=N,.../",
 				      pmu->kind);
-	finding->n_rungs = kept;
+	finding->n_encodings = kept;
 	return 0;
 }
 

@@ -6,7 +6,8 @@
 int find_terms(const struct lookup *lookup, const struct pmu *pmu, name_finder *find,
 	       struct finding *ret);
 
-/* Puts a source's own terms into a finding's rungs, or refuses it if the PMU cannot take them. */
+/* Puts a source's own terms into a finding's encodings, or refuses it if the PMU cannot take them.
+ */
 int finding_set_terms(const struct lookup *lookup, const struct pmu *pmu, const char *text,
 		      struct finding *finding);
 

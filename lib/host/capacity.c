@@ -31,7 +31,7 @@ void fit_capacity(const struct host *host, const char *pmu, struct pmu_capacity 
 		if (cpu_has(&host->cpu, CPU_ESCR))
 			netburst_watchdog_needs(&ret->watchdog);
 		else
-			builtin_needs(&(struct builtin_query){.cpu = &host->cpu, .pmu = pmu},
-				      &cycles, &ret->watchdog);
+			core_needs(&(struct core_query){.cpu = &host->cpu, .pmu = pmu}, &cycles,
+				   &ret->watchdog);
 	}
 }

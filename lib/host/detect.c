@@ -8,7 +8,7 @@
 #include "lib/host/pmu.h"
 
 /* The PMUs found so far. */
-struct census {
+struct found_pmus {
 	struct host *host;
 	struct pmu *pmus;
 	size_t n;
@@ -16,9 +16,9 @@ struct census {
 	size_t n_real;
 };
 
-static void census_release(struct census *census)
+static void found_pmus_release(struct found_pmus *found)
 {
-	free(census->pmus);
+	free(found->pmus);
 }
 
 static const char *kind_of(struct arena *arena, const struct pmu *pmu)
@@ -31,12 +31,12 @@ static const char *kind_of(struct arena *arena, const struct pmu *pmu)
 	return arena_strndup(arena, pmu->name, (size_t)(last - pmu->name));
 }
 
-static int add_pmu(struct census *census, struct pmu pmu)
+static int add_pmu(struct found_pmus *found, struct pmu pmu)
 {
-	pmu.kind = pmu.name ? kind_of(&census->host->arena, &pmu) : NULL;
-	if (!pmu.kind || ARRAY_RESERVE(census->pmus, census->capacity, census->n + 1) < 0)
+	pmu.kind = pmu.name ? kind_of(&found->host->arena, &pmu) : NULL;
+	if (!pmu.kind || ARRAY_RESERVE(found->pmus, found->capacity, found->n + 1) < 0)
 		return -ENOMEM;
-	census->pmus[census->n++] = pmu;
+	found->pmus[found->n++] = pmu;
 	return 0;
 }
 
@@ -50,8 +50,8 @@ static bool has_file(const char *sysfs, const char *pmu, const char *file)
 
 static int add_real(const char *name, void *data)
 {
-	struct census *census = data;
-	const char *sysfs = census->host->kernel->sysfs;
+	struct found_pmus *found = data;
+	const char *sysfs = found->host->kernel->sysfs;
 	long type;
 
 	const int r = file_read_long(&type, "%s/" PMU_DEVICES "/%s/type", sysfs, name);
@@ -62,28 +62,28 @@ static int add_real(const char *name, void *data)
 
 	const bool has_cpumask = has_file(sysfs, name, "cpumask");
 	const struct pmu pmu = {
-		.name = arena_strdup(&census->host->arena, name),
+		.name = arena_strdup(&found->host->arena, name),
 		.type = (uint32_t)type,
 		.core = !has_cpumask && (strcmp(name, "cpu") == 0 || has_file(sysfs, name, "cpus")),
 		.has_cpumask = has_cpumask,
 	};
-	return add_pmu(census, pmu);
+	return add_pmu(found, pmu);
 }
 
 static int add_assumed(const struct pmu *pmu, void *data)
 {
-	struct census *census = data;
-	const char *kind = kind_of(&census->host->arena, pmu);
+	struct found_pmus *found = data;
+	const char *kind = kind_of(&found->host->arena, pmu);
 
 	if (!kind)
 		return -ENOMEM;
-	for (size_t i = 0; i < census->n_real; i++) {
-		const struct pmu *real = &census->pmus[i];
+	for (size_t i = 0; i < found->n_real; i++) {
+		const struct pmu *real = &found->pmus[i];
 
 		if ((real->core && pmu->core) || strcmp(real->kind, kind) == 0)
 			return 0;
 	}
-	return add_pmu(census, *pmu);
+	return add_pmu(found, *pmu);
 }
 
 static int by_name(const void *a, const void *b)
@@ -116,25 +116,25 @@ static int mark_offline_cores(struct host *host, struct error *error)
 
 static int find_pmus(struct host *host)
 {
-	CLEANUP(census_release) struct census census = {.host = host};
+	CLEANUP(found_pmus_release) struct found_pmus found = {.host = host};
 	char path[PATH_MAX];
 	size_t n_cores = 0;
 
 	/* Another root beside `--model` is a copy of that machine's sysfs, and beats a guess. */
 	int r = path_format(path, "%s/" PMU_DEVICES, host->kernel->sysfs);
 	if (r == 0 && (!host->described || strcmp(host->kernel->sysfs, "/sys") != 0))
-		r = directory_each(path, add_real, &census);
-	census.n_real = census.n;
+		r = directory_each(path, add_real, &found);
+	found.n_real = found.n;
 	if (r == 0 && host->described)
-		r = pmu_each_assumed(&host->cpu, &host->arena, add_assumed, &census);
-	if (r < 0 || census.n == 0)
+		r = pmu_each_assumed(&host->cpu, &host->arena, add_assumed, &found);
+	if (r < 0 || found.n == 0)
 		return r;
 
-	qsort(census.pmus, census.n, sizeof(*census.pmus), by_name);
-	host->pmus = arena_copy(&host->arena, census.pmus, census.n, sizeof(*census.pmus));
+	qsort(found.pmus, found.n, sizeof(*found.pmus), by_name);
+	host->pmus = arena_copy(&host->arena, found.pmus, found.n, sizeof(*found.pmus));
 	if (!host->pmus)
 		return -ENOMEM;
-	host->n_pmus = census.n;
+	host->n_pmus = found.n;
 	for (size_t i = 0; i < host->n_pmus; i++)
 		n_cores += host->pmus[i].core;
 	host->hybrid = n_cores > 1;

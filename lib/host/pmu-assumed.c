@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/cpu/designs.h"
 #include "lib/cpu/features.h"
 #include "lib/cpu/models.h"
 #include "lib/host/pmu-arm.h"

@@ -15,15 +15,16 @@ enum {
 
 static void check_route(const struct route *route)
 {
-	REQUIRE((route->reason == REASON_NONE) == (route->n_rungs > 0));
-	for (size_t i = 0; i < route->n_rungs; i++) {
-		const struct encoding *rung = &route->rungs[i];
+	REQUIRE((route->reason == REASON_NONE) == (route->n_encodings > 0));
+	for (size_t i = 0; i < route->n_encodings; i++) {
+		const struct encoding *encoding = &route->encodings[i];
 
-		REQUIRE(isfinite(rung->scale) && rung->scale > 0);
-		REQUIRE(!rung->code.exclude_user || !rung->code.exclude_kernel);
-		REQUIRE(rung->code.precise_ip <= 3);
+		REQUIRE(isfinite(encoding->scale) && encoding->scale > 0);
+		REQUIRE(!encoding->code.exclude_user || !encoding->code.exclude_kernel);
+		REQUIRE(encoding->code.precise_ip <= 3);
 		for (size_t earlier = 0; earlier < i; earlier++)
-			REQUIRE(!event_code_equal(&rung->code, &route->rungs[earlier].code));
+			REQUIRE(!event_code_equal(&encoding->code,
+						  &route->encodings[earlier].code));
 	}
 }
 
@@ -33,7 +34,7 @@ static int resolve(struct catalog *catalog, const struct event_request *request)
 	CLEANUP(arena_release) struct arena arena = {0};
 	struct resolution resolution;
 	struct error error = {""};
-	size_t n_rungs = 0;
+	size_t n_encodings = 0;
 	const int r = catalog_resolve(catalog, request, &arena, &resolution, &error);
 
 	if (r < 0) {
@@ -44,10 +45,10 @@ static int resolve(struct catalog *catalog, const struct event_request *request)
 	REQUIRE(!resolution.unit || is_stem(resolution.unit));
 	for (size_t i = 0; i < resolution.n_routes; i++) {
 		check_route(&resolution.routes[i]);
-		n_rungs += resolution.routes[i].n_rungs;
+		n_encodings += resolution.routes[i].n_encodings;
 	}
-	REQUIRE((resolution.reason == REASON_NONE) == (n_rungs > 0));
-	REQUIRE(n_rungs > 0 || (resolution.detail && *resolution.detail));
+	REQUIRE((resolution.reason == REASON_NONE) == (n_encodings > 0));
+	REQUIRE(n_encodings > 0 || (resolution.detail && *resolution.detail));
 	return (int)resolution.reason;
 }
 

@@ -162,8 +162,8 @@ START_TEST(threads_may_race_to_load_it_whatever_the_environment_says)
 	const struct route *ours = resolve_in_thread(second);
 	pthread_join(thread, &theirs);
 	need_libpfm();
-	ck_assert_uint_eq(ours->rungs[0].code.config, 0x3f24);
-	ck_assert_uint_eq(((const struct route *)theirs)->rungs[0].code.config, 0x3f24);
+	ck_assert_uint_eq(ours->encodings[0].code.config, 0x3f24);
+	ck_assert_uint_eq(((const struct route *)theirs)->encodings[0].code.config, 0x3f24);
 	libpfm_restore_environment();
 	ck_assert_ptr_null(getenv("LIBPFM_ENCODE_INACTIVE"));
 }

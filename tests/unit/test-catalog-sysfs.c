@@ -124,7 +124,7 @@ START_TEST(scale_and_unit_become_base_units)
 		RESOLVER(resolver, sim, NULL);
 		const struct resolution resolution = resolved(resolver, "meter/a/");
 
-		ck_assert_double_eq(resolution.routes[0].rungs[0].scale, cases[i].factor);
+		ck_assert_double_eq(resolution.routes[0].encodings[0].scale, cases[i].factor);
 		ck_assert_str_eq(resolution.unit ? resolution.unit : "none", cases[i].base);
 		ck_assert_int_eq(resolution.class, EVENT_PER_CPU);
 		unavailable(resolver, "meter/a.scale/", REASON_UNKNOWN);
@@ -172,7 +172,7 @@ START_TEST(a_prefix_means_every_unit_of_its_kind)
 		ck_assert_int_eq(resolution.class, EVENT_UNCORE);
 		ck_assert_str_eq(resolution.routes[0].pmu, "uncore_imc");
 		ck_assert_uint_eq(resolution.routes[0].n_units, 3);
-		ck_assert_double_eq(resolution.routes[0].rungs[0].scale, 64);
+		ck_assert_double_eq(resolution.routes[0].encodings[0].scale, 64);
 	}
 	ck_assert_str_eq(resolved(resolver, spellings[0]).stem, "imc_cas_count_read");
 	ck_assert_uint_eq(resolved(resolver, "uncore_imc_2/event=4/").routes[0].n_units, 1);
@@ -200,10 +200,10 @@ END_TEST
 START_TEST(nehalems_uncore_takes_a_threshold_but_no_occupancy_reset)
 {
 	RESOLVER(resolver, NULL, NEHALEM);
-	const struct encoding *rung = encoded(resolver, "qmc_normal_reads_any:c=2:i");
+	const struct encoding *encoding = encoded(resolver, "qmc_normal_reads_any:c=2:i");
 
-	ck_assert_uint_eq(rung->code.config, 0x2800f2c);
-	ck_assert_uint_eq(rung->needs.general, 0xff);
+	ck_assert_uint_eq(encoding->code.config, 0x2800f2c);
+	ck_assert_uint_eq(encoding->needs.general, 0xff);
 	ck_assert_uint_eq(encoded(resolver, "uncore/clockticks/")->needs.general, 0);
 	ck_assert_contains(
 		refused(resolver, (struct event_request){.spelling = "uncore/config=0x2012c/"}),

@@ -54,16 +54,17 @@ START_TEST(events_are_spelled_as_perf_spells_them)
 
 	for (size_t i = 0; i < ARRAY_SIZE(on_skylake); i++) {
 		const char *spelling = on_skylake[i].spelling;
-		const struct encoding *rung = encoded(resolver, spelling);
+		const struct encoding *encoding = encoded(resolver, spelling);
 		const char *stem = resolved(resolver, spelling).stem;
 
-		ck_assert_msg(rung->code.type == on_skylake[i].type &&
-				      rung->code.config == on_skylake[i].config,
-			      "%s is %u, %#" PRIx64, spelling, rung->code.type, rung->code.config);
-		ck_assert_str_eq(via_name(rung->via), on_skylake[i].via);
+		ck_assert_msg(encoding->code.type == on_skylake[i].type &&
+				      encoding->code.config == on_skylake[i].config,
+			      "%s is %u, %#" PRIx64, spelling, encoding->code.type,
+			      encoding->code.config);
+		ck_assert_str_eq(via_name(encoding->via), on_skylake[i].via);
 		ck_assert_str_eq(stem, on_skylake[i].stem);
-		ck_assert_int_eq(rung->code.exclude_kernel, text_ends_with(stem, "_user"));
-		ck_assert_int_eq(rung->code.exclude_user, text_ends_with(stem, "_kernel"));
+		ck_assert_int_eq(encoding->code.exclude_kernel, text_ends_with(stem, "_user"));
+		ck_assert_int_eq(encoding->code.exclude_user, text_ends_with(stem, "_kernel"));
 	}
 }
 END_TEST
@@ -190,7 +191,7 @@ START_TEST(config_keys_change_the_code_and_the_stem)
 	ck_assert_int_eq(
 		catalog_resolve(resolver->catalog, &request, &resolver->arena, &resolution, NULL),
 		0);
-	ck_assert_uint_eq(resolution.routes[0].rungs[0].code.config, 0x180010e);
+	ck_assert_uint_eq(resolution.routes[0].encodings[0].code.config, 0x180010e);
 	ck_assert_str_eq(resolution.stem, "r010e_cmask_1_inv_1_user");
 	ck_assert(resolution.user_only && resolution.raw);
 }
@@ -209,21 +210,21 @@ START_TEST(raw_codes_get_their_counters)
 }
 END_TEST
 
-START_TEST(the_ladder_lists_equal_codes_once_and_ends_with_the_kernels)
+START_TEST(the_fallback_lists_equal_codes_once_and_ends_with_the_kernels)
 {
 	RESOLVER(resolver, NULL, NEHALEM);
 	const struct route *route = resolved(resolver, "instructions:u").routes;
 
-	ck_assert_uint_eq(route->n_rungs, 3);
-	ck_assert_int_eq(route->rungs[0].via, VIA_FIXED);
-	ck_assert_uint_eq(route->rungs[1].code.config, 0x1c0);
-	ck_assert_uint_eq(route->rungs[2].code.type, PERF_TYPE_HARDWARE);
-	ck_assert_uint_eq(route->rungs[2].code.config, PERF_COUNT_HW_INSTRUCTIONS);
-	ck_assert(route->rungs[2].code.exclude_kernel);
+	ck_assert_uint_eq(route->n_encodings, 3);
+	ck_assert_int_eq(route->encodings[0].via, VIA_FIXED);
+	ck_assert_uint_eq(route->encodings[1].code.config, 0x1c0);
+	ck_assert_uint_eq(route->encodings[2].code.type, PERF_TYPE_HARDWARE);
+	ck_assert_uint_eq(route->encodings[2].code.config, PERF_COUNT_HW_INSTRUCTIONS);
+	ck_assert(route->encodings[2].code.exclude_kernel);
 
 	route = resolved(resolver, "instructions:c=1").routes;
-	for (size_t i = 0; i < route->n_rungs; i++)
-		ck_assert_int_ne(route->rungs[i].via, VIA_GENERIC);
+	for (size_t i = 0; i < route->n_encodings; i++)
+		ck_assert_int_ne(route->encodings[i].via, VIA_GENERIC);
 }
 END_TEST
 
@@ -250,9 +251,9 @@ START_TEST(amd_and_arm_never_get_an_intel_code)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		const struct route *route = resolved(resolver, names[i]).routes;
 
-		for (size_t j = 0; j < route->n_rungs; j++)
-			ck_assert_msg(route->rungs[j].via == VIA_GENERIC ||
-					      (_i && route->rungs[j].via == VIA_SYSFS),
+		for (size_t j = 0; j < route->n_encodings; j++)
+			ck_assert_msg(route->encodings[j].via == VIA_GENERIC ||
+					      (_i && route->encodings[j].via == VIA_SYSFS),
 				      "%s", names[i]);
 	}
 	ck_assert_uint_eq(encoded(resolver, "cycles")->code.type, PERF_TYPE_HARDWARE);
@@ -286,19 +287,19 @@ START_TEST(each_kind_of_core_gets_its_own_type_and_code)
 	struct resolution resolution = resolved(resolver, "mem-stores");
 	ck_assert_uint_eq(resolution.n_routes, 2);
 	ck_assert_str_eq(resolution.routes[0].pmu, "cpu_atom");
-	ck_assert_uint_eq(resolution.routes[0].rungs[0].code.type, 10);
-	ck_assert_uint_eq(resolution.routes[0].rungs[0].code.config, 0x6d0);
-	ck_assert_uint_eq(resolution.routes[1].rungs[0].code.type, 4);
-	ck_assert_uint_eq(resolution.routes[1].rungs[0].code.config, 0x2cd);
+	ck_assert_uint_eq(resolution.routes[0].encodings[0].code.type, 10);
+	ck_assert_uint_eq(resolution.routes[0].encodings[0].code.config, 0x6d0);
+	ck_assert_uint_eq(resolution.routes[1].encodings[0].code.type, 4);
+	ck_assert_uint_eq(resolution.routes[1].encodings[0].code.config, 0x2cd);
 
 	resolution = resolved(resolver, "tx-start");
 	ck_assert_int_eq(resolution.reason, REASON_NONE);
-	ck_assert_uint_eq(resolution.routes[0].n_rungs, 0);
+	ck_assert_uint_eq(resolution.routes[0].n_encodings, 0);
 	ck_assert_int_eq(resolution.routes[0].reason, REASON_UNSUPPORTED);
 
 	resolution = resolved(resolver, "LLC-loads");
-	ck_assert_uint_eq(resolution.routes[0].rungs[0].code.config, UINT64_C(10) << 32 | 2);
-	ck_assert_uint_eq(resolution.routes[1].rungs[0].code.config, UINT64_C(4) << 32 | 2);
+	ck_assert_uint_eq(resolution.routes[0].encodings[0].code.config, UINT64_C(10) << 32 | 2);
+	ck_assert_uint_eq(resolution.routes[1].encodings[0].code.config, UINT64_C(4) << 32 | 2);
 
 	resolution = resolved(resolver, "cpu/event=0xc4/");
 	ck_assert(resolution.n_routes == 2 && !resolution.pmu_named);
@@ -346,9 +347,9 @@ START_TEST(small_cores_count_top_down_without_slots)
 	RESOLVER(resolver, NULL, ALDER_LAKE);
 	const struct route *routes = resolved(resolver, "topdown-retiring").routes;
 
-	ck_assert_uint_eq(routes[0].rungs[0].code.config, 0xc2);
-	ck_assert_ptr_null(routes[0].rungs[0].companion);
-	ck_assert_uint_eq(routes[1].rungs[0].companion->code.config, 0x400);
+	ck_assert_uint_eq(routes[0].encodings[0].code.config, 0xc2);
+	ck_assert_ptr_null(routes[0].encodings[0].companion);
+	ck_assert_uint_eq(routes[1].encodings[0].companion->code.config, 0x400);
 }
 END_TEST
 
@@ -421,8 +422,8 @@ END_TEST
 
 static uint64_t decoded(const struct host *host, const struct event_code *code, const char *name)
 {
-	struct builtin_field fields[BUILTIN_MAX_FIELDS];
-	const size_t n = builtin_decode(&host->cpu, EVENT_CORE, code, fields);
+	struct code_field fields[MAX_CODE_FIELDS];
+	const size_t n = encoder_decode(&host->cpu, EVENT_CORE, code, fields);
 
 	for (size_t i = 0; i < n; i++) {
 		if (strcmp(fields[i].name, name) == 0)
@@ -502,7 +503,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, other_peoples_work_is_refused_however_it_is_spelled);
 	tcase_add_test(tests, config_keys_change_the_code_and_the_stem);
 	tcase_add_test(tests, raw_codes_get_their_counters);
-	tcase_add_test(tests, the_ladder_lists_equal_codes_once_and_ends_with_the_kernels);
+	tcase_add_test(tests, the_fallback_lists_equal_codes_once_and_ends_with_the_kernels);
 	tcase_add_loop_test(tests, amd_and_arm_never_get_an_intel_code, 0, 2);
 	tcase_add_test(tests, an_unknown_intel_model_gets_architectural_events_and_no_guess);
 	tcase_add_test(tests, each_kind_of_core_gets_its_own_type_and_code);

@@ -1,4 +1,4 @@
-/* The fallback ladder, what the encoders refuse, and decoding. */
+/* The fallback fallback, what the encoders refuse, and decoding. */
 #include <inttypes.h>
 
 #include "tests/unit/support/models.h"
@@ -19,23 +19,23 @@
 #define DENIES_ALL_BUT_FIXED "0x07300403,0x7f,0x603"
 #define DENIES_ALL "0x07280201,0x7f,0"
 
-/* The rungs as text: "fixed 0x3c, model 0x79, generic". */
-static void assert_ladder(const char *model, const char *leaf, const char *spelling,
-			  const char *expected)
+/* The encodings as text: "fixed 0x3c, model 0x79, generic". */
+static void assert_fallback(const char *model, const char *leaf, const char *spelling,
+			    const char *expected)
 {
 	const struct host host = model_host(model, leaf);
 	const struct looked_up found = model_lookup(&host, spelling, false);
-	const struct builtin_query query = {&host.cpu, "cpu", found.event.modifiers, false,
-					    host.smt};
+	const struct core_query query = {&host.cpu, "cpu", found.event.modifiers, false, host.smt};
 	struct encoding generic = {.code.config = (uint64_t)found.event.generic,
 				   .via = VIA_GENERIC};
 	CLEANUP(buffer_release) struct buffer text = {0};
 
 	ck_assert_int_eq(found.result, 1);
-	for (size_t i = 0; i < found.event.n_rungs; i++)
+	for (size_t i = 0; i < found.event.n_encodings; i++)
 		buffer_printf(&text, "%s%s %#" PRIx64, i ? ", " : "",
-			      via_name(found.event.rungs[i].via), found.event.rungs[i].code.config);
-	if (found.event.generic != BUILTIN_NO_GENERIC && builtin_apply(&query, &generic, NULL) == 0)
+			      via_name(found.event.encodings[i].via),
+			      found.event.encodings[i].code.config);
+	if (found.event.generic != BUILTIN_NO_GENERIC && encoder_apply(&query, &generic, NULL) == 0)
 		buffer_puts(&text, text.length ? ", generic" : "generic");
 	ck_assert_msg(strcmp(buffer_text(&text), expected) == 0, "%s on %s: %s", spelling, model,
 		      buffer_text(&text));
@@ -60,42 +60,45 @@ START_TEST(an_unknown_intel_model_gets_the_architectural_events_under_all_spelli
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		for (size_t j = 1; events[i][j]; j++)
-			assert_ladder(FUTURE, NULL, events[i][j], events[i][0]);
+			assert_fallback(FUTURE, NULL, events[i][j], events[i][0]);
 }
 END_TEST
 
-START_TEST(a_rung_that_cpuid_denies_is_skipped)
+START_TEST(an_encoding_that_cpuid_denies_is_skipped)
 {
-	assert_ladder(FUTURE, VERSION_1, "unhalted_core_cycles", "architectural 0x3c, generic");
-	assert_ladder(FUTURE, DENIES_ALL_BUT_FIXED, "instructions_retired", "fixed 0xc0, generic");
-	assert_ladder(FUTURE, DENIES_ALL, "instructions_retired", "generic");
-	assert_ladder(FUTURE, "0x04300403,0,0x603", "llc_misses", "generic");
-	assert_ladder(CORE2, DENIES_ALL, "llc_misses", "model 0x412e, generic");
-	assert_ladder(NEHALEM, NULL, "instructions_retired", "fixed 0xc0, model 0x1c0, generic");
-	assert_ladder(P6, NULL, "unhalted_core_cycles", "model 0x79, generic");
-	assert_ladder(PENTIUM4, NULL, "unhalted_core_cycles", "model 0x3000020000000000, generic");
-	assert_ladder(PENTIUM4, NULL, "instructions_retired", "model 0x4c000a0000000000, generic");
+	assert_fallback(FUTURE, VERSION_1, "unhalted_core_cycles", "architectural 0x3c, generic");
+	assert_fallback(FUTURE, DENIES_ALL_BUT_FIXED, "instructions_retired",
+			"fixed 0xc0, generic");
+	assert_fallback(FUTURE, DENIES_ALL, "instructions_retired", "generic");
+	assert_fallback(FUTURE, "0x04300403,0,0x603", "llc_misses", "generic");
+	assert_fallback(CORE2, DENIES_ALL, "llc_misses", "model 0x412e, generic");
+	assert_fallback(NEHALEM, NULL, "instructions_retired", "fixed 0xc0, model 0x1c0, generic");
+	assert_fallback(P6, NULL, "unhalted_core_cycles", "model 0x79, generic");
+	assert_fallback(PENTIUM4, NULL, "unhalted_core_cycles",
+			"model 0x3000020000000000, generic");
+	assert_fallback(PENTIUM4, NULL, "instructions_retired",
+			"model 0x4c000a0000000000, generic");
 }
 END_TEST
 
-START_TEST(a_modifier_rules_out_the_fixed_and_generic_rungs)
+START_TEST(a_modifier_rules_out_the_fixed_and_generic_encodings)
 {
-	assert_ladder(SKYLAKE, NULL, "instructions_retired:c=1", "architectural 0x10000c0");
-	assert_ladder(SKYLAKE, NULL, "unhalted_core_cycles:any", "fixed 0x20003c");
-	assert_ladder(SKYLAKE, DENIES_ALL_BUT_FIXED, "instructions_retired:c=1", "");
-	assert_ladder(SKYLAKE, NULL, "unhalted_reference_cycles:edge", "");
-	assert_ladder(SKYLAKE, NULL, "unhalted_reference_cycles:u", "fixed 0x300, generic");
+	assert_fallback(SKYLAKE, NULL, "instructions_retired:c=1", "architectural 0x10000c0");
+	assert_fallback(SKYLAKE, NULL, "unhalted_core_cycles:any", "fixed 0x20003c");
+	assert_fallback(SKYLAKE, DENIES_ALL_BUT_FIXED, "instructions_retired:c=1", "");
+	assert_fallback(SKYLAKE, NULL, "unhalted_reference_cycles:edge", "");
+	assert_fallback(SKYLAKE, NULL, "unhalted_reference_cycles:u", "fixed 0x300, generic");
 }
 END_TEST
 
 START_TEST(fallback_never_moves_to_a_look_alike)
 {
-	assert_ladder(CORE2, VERSION_1, "unhalted_reference_cycles", "");
-	assert_ladder(P6, NULL, "unhalted_reference_cycles", "");
-	assert_ladder(P6, NULL, "cpu_clk_unhalted.ref_p", "");
-	assert_ladder(PENTIUM4, NULL, "llc_references", "");
-	assert_ladder(ZEN4, NULL, "llc_misses", "");
-	assert_ladder(NEOVERSE, NULL, "branch_misses_retired", "");
+	assert_fallback(CORE2, VERSION_1, "unhalted_reference_cycles", "");
+	assert_fallback(P6, NULL, "unhalted_reference_cycles", "");
+	assert_fallback(P6, NULL, "cpu_clk_unhalted.ref_p", "");
+	assert_fallback(PENTIUM4, NULL, "llc_references", "");
+	assert_fallback(ZEN4, NULL, "llc_misses", "");
+	assert_fallback(NEOVERSE, NULL, "branch_misses_retired", "");
 }
 END_TEST
 
@@ -103,14 +106,14 @@ START_TEST(amd_and_arm_never_get_an_intel_code)
 {
 	CLEANUP(arena_release) struct arena arena = {0};
 	const struct host host = model_host(_i ? NEOVERSE : ZEN4, NULL);
-	const struct builtin_query query = {.cpu = &host.cpu, .pmu = "cpu"};
+	const struct core_query query = {.cpu = &host.cpu, .pmu = "cpu"};
 	struct builtin_event event;
 
 	for (int generic = 0; generic < PERF_COUNT_HW_MAX; generic++) {
-		ck_assert_int_eq(builtin_ladder(&query, generic, &arena, &event, NULL), 0);
-		ck_assert_uint_eq(event.n_rungs, 0);
+		ck_assert_int_eq(fallback_of_generic(&query, generic, &arena, &event, NULL), 0);
+		ck_assert_uint_eq(event.n_encodings, 0);
 	}
-	assert_ladder(host.cpu.name, NULL, "inst_retired.any", "generic");
+	assert_fallback(host.cpu.name, NULL, "inst_retired.any", "generic");
 }
 END_TEST
 
@@ -176,7 +179,7 @@ START_TEST(what_cannot_be_counted_is_refused_with_the_reason)
 		const struct looked_up found = model_lookup(&host, refusals[i].spelling, confined);
 
 		if (refusals[i].verdict == UNSUPPORTED) {
-			ck_assert_msg(found.result == 1 && found.event.n_rungs == 0 &&
+			ck_assert_msg(found.result == 1 && found.event.n_encodings == 0 &&
 					      found.event.reason == REASON_UNSUPPORTED,
 				      "%s", refusals[i].spelling);
 			ck_assert_contains(found.event.detail, refusals[i].why);
@@ -194,11 +197,11 @@ START_TEST(an_event_of_both_hyper_threads_is_not_counted_for_a_task)
 {
 	struct host host = model_host(PENTIUM4, NULL);
 
-	ck_assert_uint_eq(model_lookup(&host, "x87_fp_uop", true).event.n_rungs, 1);
+	ck_assert_uint_eq(model_lookup(&host, "x87_fp_uop", true).event.n_encodings, 1);
 	host.smt = true;
 	ck_assert_contains(model_lookup(&host, "x87_fp_uop", true).event.detail, "hyper-threads");
-	ck_assert_uint_eq(model_lookup(&host, "x87_fp_uop", false).event.n_rungs, 1);
-	ck_assert_uint_eq(model_lookup(&host, "x87_fp_retired", true).event.n_rungs, 1);
+	ck_assert_uint_eq(model_lookup(&host, "x87_fp_uop", false).event.n_encodings, 1);
+	ck_assert_uint_eq(model_lookup(&host, "x87_fp_retired", true).event.n_encodings, 1);
 }
 END_TEST
 
@@ -233,12 +236,12 @@ START_TEST(raw_codes_are_checked_like_names)
 
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
 		const struct host host = model_host(codes[i].model, NULL);
-		const struct builtin_query query = {
+		const struct core_query query = {
 			&host.cpu, "cpu", {0}, codes[i].confined, host.smt};
 		struct encoding raw = {.code = {.type = PERF_TYPE_RAW, .config = codes[i].config},
 				       .via = VIA_RAW};
 
-		ck_assert_msg(builtin_apply(&query, &raw, NULL) == codes[i].result,
+		ck_assert_msg(encoder_apply(&query, &raw, NULL) == codes[i].result,
 			      "%#" PRIx64 " on %s", codes[i].config, codes[i].model);
 	}
 }
@@ -262,8 +265,8 @@ END_TEST
 
 static uint64_t decoded(const struct host *host, const struct event_code *code, const char *name)
 {
-	struct builtin_field fields[BUILTIN_MAX_FIELDS];
-	const size_t n = builtin_decode(&host->cpu, EVENT_CORE, code, fields);
+	struct code_field fields[MAX_CODE_FIELDS];
+	const size_t n = encoder_decode(&host->cpu, EVENT_CORE, code, fields);
 
 	for (size_t i = 0; i < n; i++)
 		if (strcmp(fields[i].name, name) == 0)
@@ -278,7 +281,7 @@ START_TEST(decoding_gives_back_the_fields)
 		const char *model;
 		const char *event;
 		uint64_t code;
-		struct builtin_field limits[6];
+		struct code_field limits[6];
 	} families[] = {
 		{P6, "ld_blocks", 0x03, {{"umask", 256}, {"cmask", 256}, {"inv", 2}, {"edge", 2}}},
 		{NEHALEM,
@@ -324,8 +327,8 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests,
 		       an_unknown_intel_model_gets_the_architectural_events_under_all_spellings);
-	tcase_add_test(tests, a_rung_that_cpuid_denies_is_skipped);
-	tcase_add_test(tests, a_modifier_rules_out_the_fixed_and_generic_rungs);
+	tcase_add_test(tests, an_encoding_that_cpuid_denies_is_skipped);
+	tcase_add_test(tests, a_modifier_rules_out_the_fixed_and_generic_encodings);
 	tcase_add_test(tests, fallback_never_moves_to_a_look_alike);
 	tcase_add_loop_test(tests, amd_and_arm_never_get_an_intel_code, 0, 2);
 	tcase_add_test(tests, what_cannot_be_counted_is_refused_with_the_reason);

@@ -167,10 +167,12 @@ START_TEST(a_hybrid_cpu_takes_a_file_or_a_unit_for_each_kind_of_core)
 	}
 
 	const struct route *routes = resolved(resolver, "both").routes;
-	ck_assert(routes[0].rungs[0].code.config == 0x71 && routes[0].rungs[0].code.type == 10);
-	ck_assert(routes[1].rungs[0].code.config == 0x9c && routes[1].rungs[0].code.type == 4);
+	ck_assert(routes[0].encodings[0].code.config == 0x71 &&
+		  routes[0].encodings[0].code.type == 10);
+	ck_assert(routes[1].encodings[0].code.config == 0x9c &&
+		  routes[1].encodings[0].code.type == 4);
 	routes = resolved(resolver, "widgets.made").routes;
-	ck_assert(routes[0].n_rungs == 0 && routes[1].n_rungs == 1);
+	ck_assert(routes[0].n_encodings == 0 && routes[1].n_encodings == 1);
 }
 END_TEST
 

@@ -24,10 +24,10 @@ static bool fits_on(const struct host *host, const char *pmu, const char *events
 						  .config = strtoull(word, &end, 16)};
 
 			code.config1 = *end ? strtoull(end + 1, NULL, 16) : 0;
-			builtin_needs(&(struct builtin_query){.cpu = &host->cpu,
-							      .pmu = pmu,
-							      .smt = host->smt},
-				      &code, &needs[n++]);
+			core_needs(&(struct core_query){.cpu = &host->cpu,
+							.pmu = pmu,
+							.smt = host->smt},
+				   &code, &needs[n++]);
 			continue;
 		}
 

@@ -175,7 +175,7 @@ static int refuse_raw_codes(UNUSED struct sim *sim, const struct sim_event *even
 	return event->attr.type == PERF_TYPE_RAW ? -EINVAL : 0;
 }
 
-START_TEST(the_ladder_steps_down_when_the_kernel_refuses_a_rung)
+START_TEST(the_fallback_steps_down_when_the_kernel_refuses_an_encoding)
 {
 	struct sim *sim = sim_new_skylake("0");
 
@@ -292,7 +292,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, with_no_hardware_event_in_the_config_none_is_opened);
 	tcase_add_test(tests, one_unsupported_event_among_five_is_named_once_and_four_are_served);
 	tcase_add_test(tests, a_half_built_group_is_closed_and_its_neighbours_count);
-	tcase_add_test(tests, the_ladder_steps_down_when_the_kernel_refuses_a_rung);
+	tcase_add_test(tests, the_fallback_steps_down_when_the_kernel_refuses_an_encoding);
 	tcase_add_test(tests, amd_serves_what_it_takes_and_never_gets_an_intel_code);
 	tcase_add_test(tests,
 		       the_descriptor_limit_is_stated_with_the_need_and_leaves_room_for_http);

@@ -49,7 +49,7 @@ static void check_row(const struct expected_encoding *expected, void *host)
 	if (expected->needs_qualifier) {
 		const struct looked_up found = model_lookup(host, expected->spelling, false);
 
-		ck_assert_uint_eq(found.event.n_rungs, 0);
+		ck_assert_uint_eq(found.event.n_encodings, 0);
 		ck_assert_contains(found.event.detail, "without a qualifier");
 		return;
 	}

@@ -9,7 +9,7 @@
 #include "lib/cpu/encoder.h"
 #include "lib/cpu/features.h"
 #include "lib/cpu/table.h"
-#include "lib/events/sources/ladder.h"
+#include "lib/events/sources/fallback.h"
 #include "lib/events/sources/table-match.h"
 
 #define TABLES_OF_A_CPU 3
@@ -63,7 +63,7 @@ static int add_tagger(const struct row *row, struct encoding *encoding, struct a
 	return 0;
 }
 
-static int encode_row(const struct builtin_query *query, const struct table_match *match,
+static int encode_row(const struct core_query *query, const struct table_match *match,
 		      struct encoding *ret, struct error *error)
 {
 	const struct row *row = match->row;
@@ -72,7 +72,7 @@ static int encode_row(const struct builtin_query *query, const struct table_matc
 	*ret = (struct encoding){.code = match->code, .via = VIA_MODEL, .scale = 1};
 
 	const int r = match->table == TABLE_NEHALEM_UNCORE ? uncore_apply(query, ret, error)
-							   : builtin_apply(query, ret, error);
+							   : encoder_apply(query, ret, error);
 	/* A bare name that needs a qualifier here may be whole on another CPU of the fleet. */
 	const bool incomplete = row_selects_nothing(row, &ret->code);
 	if (r == -EINVAL || !incomplete)
@@ -82,7 +82,7 @@ static int encode_row(const struct builtin_query *query, const struct table_matc
 			 table_text(row->name), qualifiers);
 }
 
-static int lookup_row(const struct builtin_query *query, const struct table_match *match,
+static int lookup_row(const struct core_query *query, const struct table_match *match,
 		      struct arena *arena, struct builtin_event *ret, struct error *error)
 {
 	const struct cpu_identity *cpu = query->cpu;
@@ -96,28 +96,28 @@ static int lookup_row(const struct builtin_query *query, const struct table_matc
 		.precise = !uncore && intel_is_precise(cpu, match->code.config),
 		.by_alias = match->by_alias,
 		.modifiers = query->modifiers,
-		.rungs = ARENA_NEW(arena, struct encoding, 1),
-		.n_rungs = 1,
+		.encodings = ARENA_NEW(arena, struct encoding, 1),
+		.n_encodings = 1,
 		.generic = uncore ? BUILTIN_NO_GENERIC
-				  : ladder_generic_of_model(cpu, match->code.config),
+				  : fallback_generic_of_model(cpu, match->code.config),
 	};
-	if (!stem || !ret->rungs)
+	if (!stem || !ret->encodings)
 		return error_no_memory(error);
 	for (char *dot = stem; (dot = strchr(dot, '.'));)
 		*dot = '_';
 
-	const int r = encode_row(query, match, ret->rungs, &why);
+	const int r = encode_row(query, match, ret->encodings, &why);
 	if (r == -EOPNOTSUPP)
-		return ladder_unsupported(ret, why.text, arena, error);
+		return fallback_unsupported(ret, why.text, arena, error);
 	if (r < 0)
 		return error_set(error, r, "%s", why.text);
-	return match->row->tagger ? add_tagger(match->row, ret->rungs, arena, error) : 0;
+	return match->row->tagger ? add_tagger(match->row, ret->encodings, arena, error) : 0;
 }
 
-int builtin_lookup(const struct builtin_query *query, const char *spelling, struct arena *arena,
+int builtin_lookup(const struct core_query *query, const char *spelling, struct arena *arena,
 		   struct builtin_event *ret, struct error *error)
 {
-	struct builtin_query whole = *query;
+	struct core_query whole = *query;
 	enum table_id tables[TABLES_OF_A_CPU];
 	struct table_match match;
 	int r;
@@ -131,29 +131,30 @@ int builtin_lookup(const struct builtin_query *query, const char *spelling, stru
 
 	whole.modifiers = match.modifiers;
 	if (match.table == TABLE_ARCHITECTURAL)
-		r = ladder_of_architectural(&whole, match.row->config, arena, ret, error);
+		r = fallback_of_architectural(&whole, match.row->config, arena, ret, error);
 	else
 		r = lookup_row(&whole, &match, arena, ret, error);
 	ret->description = table_text(match.row->description);
 	return r < 0 ? r : 1;
 }
 
-/* An architectural event is listed where one of its rungs exists, with that rung's counters. */
-static int architectural_needs(const struct builtin_query *query, const struct row *row,
+/* An architectural event is listed where one of its encodings exists, with that encoding's
+ * counters. */
+static int architectural_needs(const struct core_query *query, const struct row *row,
 			       struct counter_needs *ret)
 {
 	CLEANUP(arena_release) struct arena arena = {0};
 	struct builtin_event event;
-	const int r = ladder_of_architectural(query, row->config, &arena, &event, NULL);
+	const int r = fallback_of_architectural(query, row->config, &arena, &event, NULL);
 
-	if (r < 0 || event.n_rungs == 0)
+	if (r < 0 || event.n_encodings == 0)
 		return r;
-	*ret = event.rungs[0].needs;
+	*ret = event.encodings[0].needs;
 	return 1;
 }
 
 struct table_walk {
-	struct builtin_query query;
+	struct core_query query;
 	int (*visit)(const struct builtin_entry *, void *data);
 	void *data;
 };
@@ -201,7 +202,7 @@ static int visit_row(const struct table_walk *listing, enum table_id table, cons
 	} else if (entry.uncore) {
 		uncore_needs(row->config, &entry.needs);
 	} else {
-		builtin_needs(&listing->query, &code, &entry.needs);
+		core_needs(&listing->query, &code, &entry.needs);
 	}
 	if (entry.uncore || cpu->vendor == VENDOR_AMD)
 		return visit_umasks(listing, row, entry);

@@ -4,13 +4,13 @@
 #include "lib/cpu/capacity.h"
 #include "lib/cpu/encode.h"
 #include "lib/events/event.h"
-#include "lib/events/sources/ladder.h"
+#include "lib/events/sources/fallback.h"
 
 /*
- * What pmcd knows of core PMUs without any file or library: the event tables and the fallback
- * ladder.
+ * What pmcd knows of core PMUs without any file or library: the event tables and the events that
+ * all CPUs have in some form.
  *
- * Core rungs come with type PERF_TYPE_RAW. The caller puts in the PMU's own type (also in a
+ * Core encodings come with type PERF_TYPE_RAW. The caller puts in the PMU's own type (also in a
  * companion), and decides whether the host has that PMU at all.
  */
 
@@ -21,13 +21,12 @@
  * Returns 1; 0 if this CPU's tables lack the name or one of its qualifiers, so that the next source
  * has its turn; -ENOMEM; or -EINVAL as catalog_resolve() does.
  */
-int builtin_lookup(const struct builtin_query *query, const char *spelling, struct arena *arena,
+int builtin_lookup(const struct core_query *query, const char *spelling, struct arena *arena,
 		   struct builtin_event *ret, struct error *error);
 
 /* One line of `pmcd list`. The strings last until the visitor returns. */
 struct builtin_entry {
-	const char
-		*table; /* "architectural", "p6", "netburst", "core2", "atom", "nehalem", "zen4" */
+	const char *table; /* such as "architectural" or "zen4" */
 	const char *name;
 	const char *aliases;    /* comma-separated, or "" */
 	const char *qualifiers; /* likewise: words that may follow the name */

@@ -23,43 +23,44 @@ int find_raw(const struct lookup *lookup, const struct pmu *pmu, const char *nam
 	return 0;
 }
 
-static struct builtin_query query_of(const struct lookup *lookup, const struct pmu *pmu,
-				     const struct modifiers *modifiers)
+static struct core_query query_of(const struct lookup *lookup, const struct pmu *pmu,
+				  const struct modifiers *modifiers)
 {
-	return (struct builtin_query){&lookup->host->cpu, pmu->kind, *modifiers, lookup->confined,
-				      lookup->host->smt};
+	return (struct core_query){&lookup->host->cpu, pmu->kind, *modifiers, lookup->confined,
+				   lookup->host->smt};
 }
 
-static int add_rung(const struct lookup *lookup, const struct pmu *pmu, struct encoding rung,
-		    struct finding *finding)
+static int add_encoding(const struct lookup *lookup, const struct pmu *pmu,
+			struct encoding encoding, struct finding *finding)
 {
-	rung.code.type = pmu->type;
-	if (rung.companion) {
-		struct encoding *own = arena_copy(lookup->arena, rung.companion, 1, sizeof(*own));
+	encoding.code.type = pmu->type;
+	if (encoding.companion) {
+		struct encoding *own =
+			arena_copy(lookup->arena, encoding.companion, 1, sizeof(*own));
 
 		if (!own)
 			return error_no_memory(lookup->error);
 		own->code.type = pmu->type;
-		rung.companion = own;
+		encoding.companion = own;
 	}
-	finding->rungs[finding->n_rungs++] = rung;
+	finding->encodings[finding->n_encodings++] = encoding;
 	return 0;
 }
 
-/* The kernel's own event is the last rung. */
-static int add_generic_rung(const struct lookup *lookup, const struct pmu *pmu, uint32_t type,
-			    uint64_t config, struct finding *finding)
+/* The kernel's own event is the last encoding. */
+static int add_generic_encoding(const struct lookup *lookup, const struct pmu *pmu, uint32_t type,
+				uint64_t config, struct finding *finding)
 {
-	const struct builtin_query query = query_of(lookup, pmu, &finding->modifiers);
+	const struct core_query query = query_of(lookup, pmu, &finding->modifiers);
 	struct error why;
 
-	struct encoding *rung = finding_add(finding, VIA_GENERIC, type, config);
-	const int r = builtin_apply(&query, rung, &why);
+	struct encoding *encoding = finding_add(finding, VIA_GENERIC, type, config);
+	const int r = encoder_apply(&query, encoding, &why);
 	if (r == 0 && lookup->host->hybrid)
-		rung->code.config |= (uint64_t)pmu->type << 32;
+		encoding->code.config |= (uint64_t)pmu->type << 32;
 	if (r != -EOPNOTSUPP)
 		return r < 0 ? error_set(lookup->error, r, "%s", why.text) : 0;
-	if (--finding->n_rungs > 0 || finding->reason != REASON_NONE)
+	if (--finding->n_encodings > 0 || finding->reason != REASON_NONE)
 		return 0;
 	return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s", why.text);
 }
@@ -70,8 +71,8 @@ static int add_generic_rung(const struct lookup *lookup, const struct pmu *pmu, 
  * For the others it is a last resort, as Linux before 6.6 refuses a generic event for one kind of
  * core.
  */
-static int add_arm_rung(const struct lookup *lookup, const struct pmu *pmu, int generic,
-			struct finding *finding)
+static int add_arm_encoding(const struct lookup *lookup, const struct pmu *pmu, int generic,
+			    struct finding *finding)
 {
 	static const struct {
 		char name[24];
@@ -83,7 +84,7 @@ static int add_arm_rung(const struct lookup *lookup, const struct pmu *pmu, int 
 		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = {"br_retired", 0x21, true},
 		[PERF_COUNT_HW_BRANCH_MISSES] = {"br_mis_pred_retired", 0x22, true},
 	};
-	const struct builtin_query query = query_of(lookup, pmu, &finding->modifiers);
+	const struct core_query query = query_of(lookup, pmu, &finding->modifiers);
 	char terms[PMU_TEXT_SIZE];
 
 	if (lookup->host->cpu.vendor != VENDOR_ARM || (size_t)generic >= ARRAY_SIZE(events))
@@ -93,20 +94,20 @@ static int add_arm_rung(const struct lookup *lookup, const struct pmu *pmu, int 
 	if (r < 0)
 		return r == -ENOENT ? 0 : read_failure(lookup->error, r, pmu->name);
 
-	struct encoding rung = {
+	struct encoding encoding = {
 		.code = {.type = PERF_TYPE_RAW, .config = events[generic].number},
 		.via = VIA_SYSFS,
 		.scale = 1,
 	};
-	if (builtin_apply(&query, &rung, NULL) < 0)
+	if (encoder_apply(&query, &encoding, NULL) < 0)
 		return 0;
 	if (events[generic].preferred)
-		finding->n_rungs = 0;
-	return add_rung(lookup, pmu, rung, finding);
+		finding->n_encodings = 0;
+	return add_encoding(lookup, pmu, encoding, finding);
 }
 
-static int take_ladder(const struct lookup *lookup, const struct pmu *pmu,
-		       const struct builtin_event *event, struct finding *finding)
+static int take_builtin_event(const struct lookup *lookup, const struct pmu *pmu,
+			      const struct builtin_event *event, struct finding *finding)
 {
 	int r = 0;
 
@@ -114,12 +115,13 @@ static int take_ladder(const struct lookup *lookup, const struct pmu *pmu,
 	finding->precise = event->precise;
 	finding->reason = event->reason;
 	finding->detail = event->detail;
-	for (size_t i = 0; i < MIN(event->n_rungs, MAX_RUNGS - 1) && r == 0; i++)
-		r = add_rung(lookup, pmu, event->rungs[i], finding);
+	for (size_t i = 0; i < MIN(event->n_encodings, MAX_ENCODINGS - 1) && r == 0; i++)
+		r = add_encoding(lookup, pmu, event->encodings[i], finding);
 	if (r < 0 || event->generic == BUILTIN_NO_GENERIC)
 		return r;
-	return add_generic_rung(lookup, pmu, PERF_TYPE_HARDWARE, (uint64_t)event->generic, finding)
-		       ?: add_arm_rung(lookup, pmu, event->generic, finding);
+	return add_generic_encoding(lookup, pmu, PERF_TYPE_HARDWARE, (uint64_t)event->generic,
+				    finding)
+		       ?: add_arm_encoding(lookup, pmu, event->generic, finding);
 }
 
 static int describe_generic(const struct lookup *lookup, const struct generic_event *generic,
@@ -133,9 +135,9 @@ static int describe_generic(const struct lookup *lookup, const struct generic_ev
 int find_generic(const struct lookup *lookup, const struct pmu *pmu, const char *name,
 		 struct finding *ret)
 {
-	const struct builtin_query query = query_of(lookup, pmu, &lookup->spelling->modifiers);
+	const struct core_query query = query_of(lookup, pmu, &lookup->spelling->modifiers);
 	struct generic_event generic;
-	struct builtin_event ladder;
+	struct builtin_event event;
 
 	if (!pmu->core || !generic_find(name, &generic) || generic.type == PERF_TYPE_SOFTWARE)
 		return 0;
@@ -146,13 +148,12 @@ int find_generic(const struct lookup *lookup, const struct pmu *pmu, const char 
 	if (r < 0)
 		return r;
 	if (generic.type == PERF_TYPE_HW_CACHE)
-		return add_generic_rung(lookup, pmu, generic.type, generic.config, ret);
-	r = builtin_ladder(&query, (int)generic.config, lookup->arena, &ladder, lookup->error);
-	return r < 0 ? r : take_ladder(lookup, pmu, &ladder, ret);
+		return add_generic_encoding(lookup, pmu, generic.type, generic.config, ret);
+	r = fallback_of_generic(&query, (int)generic.config, lookup->arena, &event, lookup->error);
+	return r < 0 ? r : take_builtin_event(lookup, pmu, &event, ret);
 }
 
-/* The tables tell their own qualifiers from modifiers, so they read all after a colon themselves.
- */
+/* Only a table can tell its qualifiers from modifiers, so it reads the words after colons. */
 static struct modifiers modifiers_outside_name(const struct spelling *spelling)
 {
 	struct modifiers modifiers = spelling->pmu ? spelling->modifiers : spelling->keys;
@@ -174,7 +175,7 @@ int find_builtin(const struct lookup *lookup, const struct pmu *pmu, const char 
 {
 	const struct spelling *spelling = lookup->spelling;
 	const struct modifiers outside = modifiers_outside_name(spelling);
-	const struct builtin_query query = query_of(lookup, pmu, &outside);
+	const struct core_query query = query_of(lookup, pmu, &outside);
 	struct builtin_event event;
 
 	if (!pmu->core && strcmp(pmu->kind, BUILTIN_UNCORE_PMU) != 0)
@@ -188,7 +189,7 @@ int find_builtin(const struct lookup *lookup, const struct pmu *pmu, const char 
 	ret->description = event.description;
 	ret->by_alias = event.by_alias;
 	ret->modifiers = event.modifiers;
-	return take_ladder(lookup, pmu, &event, ret);
+	return take_builtin_event(lookup, pmu, &event, ret);
 }
 
 static int check_software_modifiers(const struct lookup *lookup, const struct generic_event *event)

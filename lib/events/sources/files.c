@@ -188,9 +188,9 @@ int find_in_files(const struct lookup *lookup, const struct pmu *pmu, const char
 			"it counts what a filter selects; give one, as in %s/%s,config1=N/",
 			pmu->kind, name);
 
-	struct encoding *rung = finding_add(ret, VIA_FILE, pmu->type, event->config);
-	rung->code.config1 = event->config1;
-	rung->needs.general = event->counters;
+	struct encoding *encoding = finding_add(ret, VIA_FILE, pmu->type, event->config);
+	encoding->code.config1 = event->config1;
+	encoding->needs.general = event->counters;
 	ret->precise = event->precise;
 	ret->only_unit = is_for_one_unit(event, pmu) ? event->pmu : NULL;
 	r = apply_scale(lookup, event, ret);

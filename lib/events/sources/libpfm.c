@@ -188,8 +188,7 @@ static int encode(const pfm_pmu_info_t *table, const char *name, struct encoded 
 	char full[NAME_SIZE];
 
 	*ret = (struct encoded){0};
-	/* A prefix such as skx:: must be this table's. A unit's would be summed with its fellows.
-	 */
+	/* A prefix such as skx:: must name this table, and that must be the core's. */
 	if (prefix_end && (table->type != PFM_PMU_TYPE_CORE ||
 			   strlen(table->name) != (size_t)(prefix_end - name) ||
 			   strncasecmp(table->name, name, strlen(table->name)) != 0))

@@ -17,4 +17,5 @@ int libpfm_uncore_kind(const struct host *host, const char *name, const char **r
 /* Visits this CPU's events as event.umask. Returns the first result that is not 0. */
 int libpfm_each(const struct host *host, catalog_visitor *visit, void *data);
 
+/* Looks a name up in the table of this CPU's core, or of one of its uncore PMUs. */
 name_finder find_in_libpfm;

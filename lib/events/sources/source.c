@@ -34,9 +34,9 @@ static int list_unless_built_in(const struct catalog_entry *entry, void *data)
 {
 	CLEANUP(arena_release) struct arena scratch = {0};
 	const struct listing *listing = data;
-	const struct builtin_query query = {.cpu = &listing->catalog->host->cpu,
-					    .smt = listing->catalog->host->smt,
-					    .pmu = "cpu"};
+	const struct core_query query = {.cpu = &listing->catalog->host->cpu,
+					 .smt = listing->catalog->host->smt,
+					 .pmu = "cpu"};
 	struct builtin_event event;
 	const int r = builtin_lookup(&query, entry->name, &scratch, &event, NULL);
 

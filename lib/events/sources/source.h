@@ -15,8 +15,7 @@ struct event_source {
 	int (*each)(struct catalog *catalog, catalog_visitor *visit, void *data,
 		    struct error *error);
 
-	/* 1 if any CPU has nearest->wanted; else 0, with every name offered to `nearest`; or
-	 * -ENOMEM. */
+	/* 1 if any CPU has nearest->wanted. Otherwise it offers every name to `nearest`: 0. */
 	int (*known_anywhere)(struct catalog *catalog, const struct spelling *spelling,
 			      struct nearest *nearest);
 };

@@ -21,7 +21,14 @@ enum attribute {
 
 static const char suffixes[N_ATTRIBUTES][12] = {".scale", ".unit", ".per-pkg", ".snapshot"};
 
-bool sysfs_is_event(const char *file)
+/* Linux offers these for precise sampling. */
+static bool sysfs_is_precise(const char *event)
+{
+	return strcmp(event, "mem-loads") == 0 || strcmp(event, "mem-stores") == 0;
+}
+
+/* The other files of a PMU's events directory hold the attributes of events. */
+static bool sysfs_is_event(const char *file)
 {
 	for (size_t i = 0; i < N_ATTRIBUTES; i++) {
 		if (text_ends_with(file, suffixes[i]))
@@ -70,8 +77,8 @@ static int read_attributes(const struct lookup *lookup, const struct pmu *pmu, c
 	if (!rest || rest[strspn(rest, " \t\r\n")])
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
 				      "the event's scale in sysfs is not a positive number");
-	finding->rungs[0].per_package = is_set(text[PER_PACKAGE]);
-	finding->rungs[0].snapshot = is_set(text[SNAPSHOT]);
+	finding->encodings[0].per_package = is_set(text[PER_PACKAGE]);
+	finding->encodings[0].snapshot = is_set(text[SNAPSHOT]);
 	return finding_scale(lookup, finding, scale, text[UNIT]);
 }
 
@@ -93,11 +100,6 @@ int find_in_sysfs(const struct lookup *lookup, const struct pmu *pmu, const char
 	ret->precise = pmu->core && sysfs_is_precise(search.file);
 	r = read_attributes(lookup, pmu, search.file, ret);
 	return r < 0 ? r : finding_set_terms(lookup, pmu, terms, ret);
-}
-
-bool sysfs_is_precise(const char *event)
-{
-	return strcmp(event, "mem-loads") == 0 || strcmp(event, "mem-stores") == 0;
 }
 
 static int list_sysfs_event(const char *file, void *data)

@@ -14,7 +14,8 @@ static const char usual_systems[] =
 	"irq_vectors,jbd2,kmem,kvm,migrate,napi,net,nfs,nvme,oom,power,raw_syscalls,rcu,sched,scsi,"
 	"signal,skb,sock,syscalls,task,tcp,timer,tlb,udp,vmscan,workqueue,writeback,xdp,xfs";
 
-int catalog_tracefs(struct catalog *catalog)
+/* tracefs's events directory, which the catalog owns, or a negative errno. */
+static int catalog_tracefs(struct catalog *catalog)
 {
 	if (!catalog->tracefs_tried) {
 		const int fd = tracefs_open_events(catalog->host->kernel);

@@ -5,9 +5,6 @@
 /* Answers only for what is certainly a tracepoint, or with `last_resort`, may be one. */
 int find_tracepoint(const struct lookup *lookup, bool last_resort, struct finding *ret);
 
-/* tracefs's events directory, which the catalog owns, or a negative errno. */
-int catalog_tracefs(struct catalog *catalog);
-
 /* The calls of its struct event_source. */
 int list_tracepoints(struct catalog *catalog, catalog_visitor *visit, void *data,
 		     struct error *error);

@@ -98,5 +98,3 @@ int modifiers_parse(struct modifiers *modifiers, const char *word, struct error 
 	}
 	return parse_letters(modifiers, word, error);
 }
-
-/* A level that is not named is counted, unless the other one is asked for. */

@@ -14,8 +14,7 @@ struct term {
 	const char *value; /* NULL for a bare one */
 };
 
-/* An event as the user wrote it, taken apart: `name:qualifier:modifier` or `pmu/terms/modifiers`.
- */
+/* An event as it was written, taken apart: `name:qualifier:modifier` or `pmu/terms/modifiers`. */
 struct spelling {
 	const char *text;
 

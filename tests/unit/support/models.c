@@ -18,7 +18,7 @@ struct host model_host(const char *model, const char *leaf_0a)
 
 struct looked_up model_lookup(const struct host *host, const char *spelling, bool confined)
 {
-	const struct builtin_query query = {
+	const struct core_query query = {
 		.cpu = &host->cpu, .smt = host->smt, .pmu = "cpu", .confined = confined};
 	struct looked_up found = {0};
 
@@ -30,10 +30,10 @@ struct encoding model_encode(const struct host *host, const char *spelling)
 {
 	const struct looked_up found = model_lookup(host, spelling, false);
 
-	ck_assert_msg(found.result == 1 && found.event.n_rungs > 0, "%s on %s gives %d: %s",
+	ck_assert_msg(found.result == 1 && found.event.n_encodings > 0, "%s on %s gives %d: %s",
 		      spelling, host->cpu.name, found.result,
 		      found.event.detail ? found.event.detail : found.error.text);
-	return found.event.rungs[0];
+	return found.event.encodings[0];
 }
 
 FILE *model_open_data(const char *name)

@@ -17,7 +17,7 @@ struct looked_up {
 /* What the results point to lasts until the test ends. */
 struct looked_up model_lookup(const struct host *host, const char *spelling, bool confined);
 
-/* The best rung of a spelling that must have one. */
+/* The best encoding of a spelling that must have one. */
 struct encoding model_encode(const struct host *host, const char *spelling);
 
 /* One line of tests/unit/data/encodings.tsv. */

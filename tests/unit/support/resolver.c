@@ -46,7 +46,7 @@ const struct encoding *encoded(struct resolver *resolver, const char *spelling)
 
 	ck_assert_msg(resolution.reason == REASON_NONE, "%s: %s", spelling, resolution.detail);
 	ck_assert_uint_eq(resolution.n_routes, 1);
-	return &resolution.routes[0].rungs[0];
+	return &resolution.routes[0].encodings[0];
 }
 
 const char *unavailable(struct resolver *resolver, const char *spelling, enum reason reason)
@@ -57,7 +57,7 @@ const char *unavailable(struct resolver *resolver, const char *spelling, enum re
 		      reason_name(resolution.reason), reason_name(reason),
 		      resolution.detail ? resolution.detail : "");
 	for (size_t i = 0; i < resolution.n_routes; i++)
-		ck_assert_uint_eq(resolution.routes[i].n_rungs, 0);
+		ck_assert_uint_eq(resolution.routes[i].n_encodings, 0);
 	ck_assert_ptr_nonnull(resolution.stem);
 	return resolution.detail;
 }

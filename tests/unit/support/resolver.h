@@ -39,7 +39,7 @@ DEFINE_CLEANUP(struct resolver *, resolver_free)
 /* The resolution of a spelling, which must not be refused. */
 struct resolution resolved(struct resolver *resolver, const char *spelling);
 
-/* The best rung on the only PMU, which must exist. */
+/* The best encoding on the only PMU, which must exist. */
 const struct encoding *encoded(struct resolver *resolver, const char *spelling);
 
 /* The detail of an event, which must be unavailable for this reason. */

@@ -1,5 +1,5 @@
-/* The rungs of an event that every CPU has in some form: fixed, architectural, the model's own. */
-#include "lib/events/sources/ladder.h"
+/* The codes of an event that every CPU has in some form: fixed, architectural, the model's own. */
+#include "lib/events/sources/fallback.h"
 
 #include "lib/cpu/architectural.h"
 #include "lib/cpu/capacity.h"
@@ -8,7 +8,7 @@
 #include "lib/cpu/features.h"
 #include "lib/cpu/table.h"
 
-#define MAX_RUNGS 3
+#define N_RAW_CODES 3
 
 /* Each model's own code for the same thing, by PERF_COUNT_HW_*; 0 where it has none. */
 static uint64_t model_code(const struct cpu_identity *cpu, uint32_t generic)
@@ -18,7 +18,7 @@ static uint64_t model_code(const struct cpu_identity *cpu, uint32_t generic)
 	return codes && generic < N_GENERIC_CODES ? codes[generic] : 0;
 }
 
-int ladder_generic_of_model(const struct cpu_identity *cpu, uint64_t config)
+int fallback_generic_of_model(const struct cpu_identity *cpu, uint64_t config)
 {
 	for (uint32_t generic = 0; config && generic < ARRAY_SIZE(architectural_events); generic++)
 		if (model_code(cpu, generic) == config)
@@ -26,76 +26,77 @@ int ladder_generic_of_model(const struct cpu_identity *cpu, uint64_t config)
 	return BUILTIN_NO_GENERIC;
 }
 
-int ladder_unsupported(struct builtin_event *event, const char *detail, struct arena *arena,
-		       struct error *error)
+int fallback_unsupported(struct builtin_event *event, const char *detail, struct arena *arena,
+			 struct error *error)
 {
-	event->n_rungs = 0;
+	event->n_encodings = 0;
 	event->reason = REASON_UNSUPPORTED;
 	event->detail = arena_strdup(arena, detail);
 	return event->detail ? 0 : error_no_memory(error);
 }
 
-/* The code of one rung, or 0 if this CPU does not have it. On AMD and Arm the kernel knows best. */
-static uint64_t rung_code(const struct builtin_query *query, uint32_t generic, enum via via)
+/* The fixed, architectural or model's code, or 0 if this CPU does not have it. Only Intel has them.
+ */
+static uint64_t encoding_code(const struct core_query *query, uint32_t generic, enum via via)
 {
 	const struct cpu_identity *cpu = query->cpu;
 
 	if (cpu->vendor != VENDOR_INTEL || generic >= ARRAY_SIZE(architectural_events))
 		return 0;
 
-	const struct architectural_event *ladder = &architectural_events[generic];
+	const struct architectural_event *event = &architectural_events[generic];
 	if (via == VIA_MODEL)
 		return model_code(cpu, generic);
 	if (via == VIA_ARCHITECTURAL)
-		return cpu->counters.architectural & ladder->ebx_mask ? ladder->code : 0;
+		return cpu->counters.architectural & event->ebx_mask ? event->code : 0;
 	if (cpu->counters.version < 2)
 		return 0;
-	return core_capacity(cpu, query->pmu).fixed & ladder->fixed ? ladder->code : 0;
+	return core_capacity(cpu, query->pmu).fixed & event->fixed ? event->code : 0;
 }
 
-static bool has_rung(const struct builtin_event *event, const struct event_code *code)
+static bool has_encoding(const struct builtin_event *event, const struct event_code *code)
 {
-	for (size_t i = 0; i < event->n_rungs; i++)
-		if (event_code_equal(&event->rungs[i].code, code))
+	for (size_t i = 0; i < event->n_encodings; i++)
+		if (event_code_equal(&event->encodings[i].code, code))
 			return true;
 	return false;
 }
 
-int builtin_ladder(const struct builtin_query *query, int generic, struct arena *arena,
-		   struct builtin_event *ret, struct error *error)
+int fallback_of_generic(const struct core_query *query, int generic, struct arena *arena,
+			struct builtin_event *ret, struct error *error)
 {
-	static const enum via order[MAX_RUNGS] = {VIA_FIXED, VIA_ARCHITECTURAL, VIA_MODEL};
+	static const enum via order[N_RAW_CODES] = {VIA_FIXED, VIA_ARCHITECTURAL, VIA_MODEL};
 	struct error why = {"this CPU has no event that counts the same thing"};
 
 	*ret = (struct builtin_event){
 		.class = EVENT_CORE,
 		.precise = intel_is_precise(query->cpu, architectural_code((uint32_t)generic)),
 		.modifiers = query->modifiers,
-		.rungs = ARENA_NEW(arena, struct encoding, MAX_RUNGS),
+		.encodings = ARENA_NEW(arena, struct encoding, N_RAW_CODES),
 		.generic = generic,
 	};
-	if (!ret->rungs)
+	if (!ret->encodings)
 		return error_no_memory(error);
 
-	for (size_t i = 0; i < MAX_RUNGS; i++) {
-		struct encoding rung = {
+	for (size_t i = 0; i < N_RAW_CODES; i++) {
+		struct encoding encoding = {
 			.code = {.type = PERF_TYPE_RAW,
-				 .config = rung_code(query, (uint32_t)generic, order[i])},
+				 .config = encoding_code(query, (uint32_t)generic, order[i])},
 			.via = order[i],
 			.scale = 1,
 		};
-		if (!rung.code.config)
+		if (!encoding.code.config)
 			continue;
 
-		const int r = builtin_apply(query, &rung, &why);
+		const int r = encoder_apply(query, &encoding, &why);
 		if (r == -EINVAL)
 			return error_set(error, r, "%s", why.text);
-		if (r == 0 && rung.via != order[i])
+		if (r == 0 && encoding.via != order[i])
 			error_format(&why, "a modifier rules out the fixed counter that it needs");
-		else if (r == 0 && !has_rung(ret, &rung.code))
-			ret->rungs[ret->n_rungs++] = rung;
+		else if (r == 0 && !has_encoding(ret, &encoding.code))
+			ret->encodings[ret->n_encodings++] = encoding;
 	}
-	return ret->n_rungs ? 0 : ladder_unsupported(ret, why.text, arena, error);
+	return ret->n_encodings ? 0 : fallback_unsupported(ret, why.text, arena, error);
 }
 
 /* Under these generic names, other CPUs count another cache, another clock or speculation too. */
@@ -115,15 +116,15 @@ static bool generic_is_same(const struct cpu_identity *cpu, int generic)
 	}
 }
 
-int ladder_of_architectural(const struct builtin_query *query, uint64_t config, struct arena *arena,
-			    struct builtin_event *ret, struct error *error)
+int fallback_of_architectural(const struct core_query *query, uint64_t config, struct arena *arena,
+			      struct builtin_event *ret, struct error *error)
 {
 	int generic = ARRAY_SIZE(architectural_events) - 1;
 
 	while (generic > 0 && architectural_events[generic].code != config)
 		generic--;
 
-	const int r = builtin_ladder(query, generic, arena, ret, error);
+	const int r = fallback_of_generic(query, generic, arena, ret, error);
 	ret->stem = architectural_events[generic].stem;
 	if (!generic_is_same(query->cpu, generic))
 		ret->generic = BUILTIN_NO_GENERIC;
