@@ -1,9 +1,10 @@
 #include "daemon/cli/probe-findings.h"
 
-#include "lib/base/text.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "lib/base/text.h"
 
 void probe_note(struct probe *probe, const char *check, enum finding_status status, const char *fix,
 		const char *format, ...)

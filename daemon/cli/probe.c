@@ -1,8 +1,6 @@
 #include "daemon/cli/probe-findings.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "daemon/cli/cli.h"
 #include "daemon/cli/describe.h"

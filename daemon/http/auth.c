@@ -16,7 +16,7 @@
 
 enum {
 	REMEMBERED = 128,
-	SUSPECT_SLOTS = 1024,
+	FAILURE_SLOTS = 1024,
 	MAX_CREDENTIALS = 1024,
 };
 
@@ -34,7 +34,7 @@ struct auth {
 	struct verdicts wrong;
 
 	/* Wrong passwords by a hash of the address, and of the address with the user. */
-	unsigned failures[SUSPECT_SLOTS];
+	unsigned failures[FAILURE_SLOTS];
 	uint64_t last_failure;
 
 	struct login checking;
@@ -130,9 +130,9 @@ static int read_login(const struct auth *auth, struct client *client)
 		return -ENOMEM;
 
 	const uint64_t address = hash_of_address(client);
-	login->address_slot = address % SUSPECT_SLOTS;
+	login->address_slot = address % FAILURE_SLOTS;
 	login->user_slot =
-		hash_bytes(address, credentials.text, strlen(credentials.text)) % SUSPECT_SLOTS;
+		hash_bytes(address, credentials.text, strlen(credentials.text)) % FAILURE_SLOTS;
 	login->known_user = credentials.known_user;
 	return 0;
 }
@@ -150,7 +150,7 @@ static bool verdicts_hold(const struct verdicts *verdicts, const struct login *l
 	return false;
 }
 
-static uint64_t suspicion(const struct auth *auth, const struct client *client)
+static uint64_t recent_failures(const struct auth *auth, const struct client *client)
 {
 	const struct login *login = &client->request.login;
 
@@ -160,7 +160,7 @@ static uint64_t suspicion(const struct auth *auth, const struct client *client)
 
 static bool goes_before(const struct auth *auth, const struct client *a, const struct client *b)
 {
-	const uint64_t of_a = suspicion(auth, a), of_b = suspicion(auth, b);
+	const uint64_t of_a = recent_failures(auth, a), of_b = recent_failures(auth, b);
 
 	return of_a != of_b ? of_a < of_b : a->since < b->since;
 }
@@ -214,7 +214,7 @@ static void finish_check(int result, void *data)
 	const struct login *login = &auth->checking;
 	struct client *client;
 
-	http_tick(http);
+	http_read_clock(http);
 	if (result < 0) {
 		http_warn(http, &http->failure_log, "cannot check a password: %s",
 			  strerror(-result));

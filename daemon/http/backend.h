@@ -15,12 +15,3 @@ struct http_backend {
 	void (*status)(void *data, struct buffer *out);
 	void *data;
 };
-
-/* What clients may take. Times are in microseconds. */
-struct http_limits {
-	size_t connections;
-	uint64_t request_time; /* from a request's first byte to the last of its reply */
-	uint64_t idle_time;    /* between the requests of a connection */
-	size_t reply_bytes;    /* past this much in unsent replies, new ones wait */
-	uint64_t reply_grace;  /* how long a slow reader may make them wait */
-};

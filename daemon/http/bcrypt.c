@@ -3,13 +3,13 @@
 #include <crypt.h>
 #include <errno.h>
 #include <gnutls/gnutls.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #include "lib/base/macros.h"
+#include "lib/base/thread.h"
 
 #define BCRYPT_ALPHABET "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -104,8 +104,6 @@ int bcrypt_start(struct bcrypt *bcrypt, const char *password, const char *hash)
 	snprintf(bcrypt->password, sizeof(bcrypt->password), "%s", password);
 	snprintf(bcrypt->hash, sizeof(bcrypt->hash), "%s", hash);
 
-	/* It inherits the loop's blocked signals and its privileges. */
-	const int r = pthread_create(&bcrypt->thread, NULL, check, bcrypt);
-	bcrypt->busy = r == 0;
-	return -r;
+	bcrypt->busy = thread_start(&bcrypt->thread, check, bcrypt);
+	return bcrypt->busy ? 0 : -EAGAIN;
 }

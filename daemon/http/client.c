@@ -188,7 +188,7 @@ bool clients_have_room(const struct http *http)
 }
 
 /* Starts the clock of a request whose first line is still on its way. */
-static void probe_idle(struct client *client)
+static void notice_partial_request(struct client *client)
 {
 	const uint64_t now = client->http->now;
 	struct tcp_info info;
@@ -230,18 +230,18 @@ static uint64_t make_room(struct http *http)
 
 uint64_t clients_tend(struct http *http)
 {
-	const bool probing = http->probe_due <= http->now;
+	const bool checking_idle = http->idle_check_due <= http->now;
 	const bool room = clients_have_room(http);
 	bool crowded = false;
 	struct client *client;
 
-	if (probing)
-		http->probe_due = NEVER;
+	if (checking_idle)
+		http->idle_check_due = NEVER;
 
-	uint64_t next = http->probe_due;
+	uint64_t next = http->idle_check_due;
 	TAILQ_FOREACH (client, &http->clients, link) {
-		if (probing && client->state == CLIENT_IDLE)
-			probe_idle(client);
+		if (checking_idle && client->state == CLIENT_IDLE)
+			notice_partial_request(client);
 		if (client->deadline <= http->now)
 			client_drop(client);
 		if (client->state == CLIENT_AWAITS_ROOM && room)

@@ -5,10 +5,10 @@
 #include "daemon/http/server.h"
 #include "daemon/log/log.h"
 
-#define PROBE_DELAY (250 * USEC_PER_MSEC)
+#define RECHECK_DELAY (250 * USEC_PER_MSEC)
 
 enum {
-	MAX_FRUITLESS_PASSES = 3,
+	MAX_PASSES_WITHOUT_PROGRESS = 3,
 };
 
 static const struct http_limits default_limits = {
@@ -49,16 +49,17 @@ static void continue_tls(struct http *http)
 		if (client->session)
 			records += tls_count_records(client->session);
 	if (records != http->tls_records)
-		http->fruitless_passes = 0;
+		http->passes_without_progress = 0;
 	http->tls_records = records;
-	http_wake_by(http,
-		     ++http->fruitless_passes < MAX_FRUITLESS_PASSES ? 0 : http->now + PROBE_DELAY);
+	http_wake_by(http, ++http->passes_without_progress < MAX_PASSES_WITHOUT_PROGRESS
+				   ? 0
+				   : http->now + RECHECK_DELAY);
 }
 
 /* Runs libmicrohttpd and then looks after the deadlines. Never from within its callbacks. */
 static void http_pass(struct http *http)
 {
-	http_tick(http);
+	http_read_clock(http);
 	if (engine_run(&http->plain))
 		http_pass_soon(http);
 	if (engine_run(&http->secure))
@@ -76,12 +77,12 @@ static int on_traffic(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint
 	struct http *http = data;
 
 	http->request_seen = false;
-	http->fruitless_passes = 0;
+	http->passes_without_progress = 0;
 	http_pass(http);
 	/* It may have been the first bytes of a request, which libmicrohttpd does not report. */
-	if (!http->request_seen && http->n_clients > 0 && http->probe_due == NEVER) {
-		http->probe_due = http->now + PROBE_DELAY;
-		http_wake_by(http, http->probe_due);
+	if (!http->request_seen && http->n_clients > 0 && http->idle_check_due == NEVER) {
+		http->idle_check_due = http->now + RECHECK_DELAY;
+		http_wake_by(http, http->idle_check_due);
 	}
 	return 0;
 }
@@ -153,8 +154,8 @@ int http_new(sd_event *loop, const struct http_backend *backend, struct http **r
 		.backend = *backend,
 		.limits = default_limits,
 		.timer_due = NEVER,
-		.probe_due = NEVER,
-		.paused_until = NEVER,
+		.idle_check_due = NEVER,
+		.accept_again_at = NEVER,
 		.spare_fd = -1,
 	};
 	TAILQ_INIT(&http->clients);
@@ -191,11 +192,6 @@ void http_free(struct http *http)
 	free(http);
 }
 
-struct http_limits *http_limits(struct http *http)
-{
-	return &http->limits;
-}
-
 void http_reading_done(struct http *http)
 {
 	struct client *client;
@@ -214,7 +210,7 @@ static int on_connection(UNUSED sd_event_source *source, UNUSED int fd, UNUSED u
 {
 	struct listener *listener = data;
 
-	http_tick(listener->http);
+	http_read_clock(listener->http);
 	listener_accept(listener, 1);
 	http_pass(listener->http);
 	return 0;
@@ -281,7 +277,7 @@ void http_commit(struct http *http, struct http_change *change)
 		tls_equal(http->web ? http->web->tls : NULL, change->web ? change->web->tls : NULL);
 	struct client *client;
 
-	http_tick(http);
+	http_read_clock(http);
 	/* Closing a socket would reset the connections that wait in its queue. */
 	for (size_t i = 0; i < http->n_listeners; i++)
 		if (!change_serves(change, http->listeners[i].inode))

@@ -15,9 +15,6 @@ void http_free(struct http *http);
 
 void http_reading_done(struct http *http);
 
-/* The limits in force, which may be lowered before the first commit. */
-struct http_limits *http_limits(struct http *http);
-
 /* What a reload changes: the listening sockets and the web config. */
 struct http_change;
 

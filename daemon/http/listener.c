@@ -11,7 +11,7 @@
 static void pause_accepting(struct http *http)
 {
 	listeners_enable(http, false);
-	http->paused_until = http->now + ACCEPT_PAUSE;
+	http->accept_again_at = http->now + ACCEPT_PAUSE;
 }
 
 /* Returns whether to try again at once. Otherwise the waiting client would spin the loop. */
@@ -100,14 +100,14 @@ void listeners_enable(struct http *http, bool enabled)
 {
 	for (size_t i = 0; i < http->n_listeners; i++)
 		sd_event_source_set_io_events(http->listeners[i].source, enabled ? EPOLLIN : 0);
-	http->paused_until = NEVER;
+	http->accept_again_at = NEVER;
 }
 
 uint64_t listeners_tend(struct http *http)
 {
 	if (http->spare_fd < 0 && http->n_listeners > 0)
 		http->spare_fd = eventfd(0, EFD_CLOEXEC);
-	if (http->paused_until <= http->now)
+	if (http->accept_again_at <= http->now)
 		listeners_enable(http, true);
-	return http->paused_until;
+	return http->accept_again_at;
 }

@@ -8,7 +8,7 @@
 
 #define LOG_PAUSE (60 * USEC_PER_SEC)
 
-void http_tick(struct http *http)
+void http_read_clock(struct http *http)
 {
 	struct timespec now;
 
@@ -16,23 +16,23 @@ void http_tick(struct http *http)
 	http->now = (uint64_t)now.tv_sec * USEC_PER_SEC + (uint64_t)now.tv_nsec / NSEC_PER_USEC;
 }
 
-void http_warn(struct http *http, struct log_gate *gate, const char *format, ...)
+void http_warn(struct http *http, struct log_limit *limit, const char *format, ...)
 {
 	char text[512];
 	va_list arguments;
 
-	if (http->now < gate->next) {
-		gate->held_back++;
+	if (http->now < limit->next) {
+		limit->held_back++;
 		return;
 	}
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	if (gate->held_back > 0)
-		log_warning("%s (and %lu more like it)", text, gate->held_back);
+	if (limit->held_back > 0)
+		log_warning("%s (and %lu more like it)", text, limit->held_back);
 	else
 		log_warning("%s", text);
-	*gate = (struct log_gate){.next = http->now + LOG_PAUSE};
+	*limit = (struct log_limit){.next = http->now + LOG_PAUSE};
 }
 
 /* The timer is never put off, as an early wake-up costs less than a system call a scrape. */
@@ -48,7 +48,7 @@ void http_wake_by(struct http *http, uint64_t due)
 /* By the timer, as a defer source that is enabled over and over starves the rest of the loop. */
 void http_pass_soon(struct http *http)
 {
-	http->fruitless_passes = 0;
+	http->passes_without_progress = 0;
 	http_wake_by(http, 0);
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
-/* What the files behind http.h share. */
+/*
+ * What the files behind http.h share. A pass is one run of libmicrohttpd, followed by a look at
+ * every deadline. Times are microseconds on CLOCK_MONOTONIC.
+ */
 
 #include <microhttpd.h>
 #include <sys/queue.h>
@@ -16,6 +19,15 @@ enum {
 	MAX_HEADER_BYTES = 16 * 1024,
 };
 
+/* What clients may take. Times are in microseconds. */
+struct http_limits {
+	size_t connections;
+	uint64_t request_time; /* from a request's first byte to the last of its reply */
+	uint64_t idle_time;    /* between the requests of a connection */
+	size_t reply_bytes;    /* past this much in unsent replies, new ones wait */
+	uint64_t reply_grace;  /* how long a slow reader may make them wait */
+};
+
 /* The bodies that take work to make. The metrics have one for each format and encoding. */
 enum {
 	SHARED_PAGE,
@@ -29,7 +41,7 @@ enum client_state {
 	CLIENT_ASKING,
 	CLIENT_AWAITS_PASSWORD_CHECK,
 	CLIENT_AWAITS_READING,
-	CLIENT_AWAITS_ROOM,
+	CLIENT_AWAITS_ROOM, /* too many bytes of other replies are still unsent */
 	CLIENT_RESUMED,
 	CLIENT_RECEIVING,
 	CLIENT_DROPPED,
@@ -48,6 +60,7 @@ struct login {
 	struct credentials_digest {
 		uint8_t bytes[32];
 	} digest;
+	/* Where its failures are counted: by its address, and by its address with its user. */
 	size_t address_slot;
 	size_t user_slot;
 	bool known_user;
@@ -91,7 +104,7 @@ struct engine {
 	sd_event_source *traffic;
 };
 
-/* Its texts are literals. */
+/* Its type and header are string literals, so they are compared by address. */
 struct reply {
 	unsigned status;
 	const char *type;
@@ -108,7 +121,7 @@ struct last_reply {
 };
 
 /* Lets a kind of message through once a minute. */
-struct log_gate {
+struct log_limit {
 	uint64_t next;
 	unsigned long held_back;
 };
@@ -124,30 +137,30 @@ struct http {
 	struct engine plain;
 	struct engine secure;
 	uint64_t tls_records;
-	unsigned fruitless_passes;
+	unsigned passes_without_progress;
 	sd_event_source *timer;
 	uint64_t timer_due;
 
 	struct listener *listeners;
 	size_t n_listeners;
 	ino_t accepting; /* the listener of the connection that is being added */
-	uint64_t paused_until;
+	uint64_t accept_again_at;
 	int spare_fd; /* given up to let a scrape in when descriptors run out */
 
 	TAILQ_HEAD(, client) clients;
 	size_t n_clients; /* without the dropped */
 	bool request_seen;
-	uint64_t probe_due;
+	uint64_t idle_check_due;
 
 	struct body_pool bodies;
 	/* The scrapes of one pass share a body, so that a crowd costs no more than one. */
 	struct body *shared[N_SHARED];
 	struct last_reply last_reply;
 
-	struct log_gate accept_log;
-	struct log_gate drop_log;
-	struct log_gate auth_log;
-	struct log_gate failure_log;
+	struct log_limit accept_log;
+	struct log_limit drop_log;
+	struct log_limit auth_log;
+	struct log_limit failure_log;
 };
 
 /* server.c */
@@ -155,9 +168,12 @@ struct http {
 /* Has libmicrohttpd run, and the deadlines looked after, by that time or in the next turn. */
 void http_wake_by(struct http *http, uint64_t due);
 void http_pass_soon(struct http *http);
-void http_tick(struct http *http);
+
+/* Sets `now`. */
+void http_read_clock(struct http *http);
 struct MHD_Daemon *http_current_daemon(const struct http *http);
-void http_warn(struct http *http, struct log_gate *gate, const char *format, ...) PRINTF_LIKE(3, 4);
+void http_warn(struct http *http, struct log_limit *limit, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* listener.c */
 

@@ -24,12 +24,12 @@ struct web_config {
 	unsigned holders;
 };
 
-/* Takes NULL. */
+/* These take NULL. */
 bool web_config_has_users(const struct web_config *web);
+bool web_config_uses_tls(const struct web_config *web);
 
 /* Each hold is ended by a web_config_free(). */
 struct web_config *web_config_hold(struct web_config *web);
 
-/* These take NULL. */
+/* Takes NULL. */
 void web_config_free(struct web_config *web);
-bool web_config_uses_tls(const struct web_config *web);

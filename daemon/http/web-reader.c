@@ -1,7 +1,8 @@
 #include "daemon/http/web-reader.h"
 
-#include "lib/base/text.h"
 #include <string.h>
+
+#include "lib/base/text.h"
 
 int web_read_fields(const struct yaml_field *parent, const struct yaml_words *keys,
 		    struct yaml_field *fields, struct error *error)

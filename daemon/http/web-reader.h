@@ -5,7 +5,7 @@
 #include "daemon/config/yaml-value.h"
 #include "daemon/http/web-config.h"
 
-/* web-config.c */
+/* web-reader.c */
 
 /* As yaml_fields(), but an empty value is absent: templates of this format leave many. */
 int web_read_fields(const struct yaml_field *parent, const struct yaml_words *keys,

@@ -19,7 +19,7 @@ struct deployment {
 	bool tls;
 };
 
-/* The next config, on its way in. Start from {0}. */
+/* A config that has been loaded, and is not yet in force. Start from {0}. */
 struct candidate {
 	struct plan *plan;
 	struct stage *stage;

@@ -8,7 +8,7 @@ enum {
 	SETTLE_USEC = 200000,
 };
 
-static void look(struct job *job)
+static void digest_files(struct job *job)
 {
 	struct watch *watch = CONTAINER_OF(job, struct watch, job);
 
@@ -17,7 +17,7 @@ static void look(struct job *job)
 		reloader_digest_files(watch->reloader->deployment->settings, &watch->digest);
 }
 
-static void look_again_in(struct watch *watch, uint64_t microseconds)
+static void check_again_in(struct watch *watch, uint64_t microseconds)
 {
 	uint64_t now = 0;
 
@@ -26,7 +26,7 @@ static void look_again_in(struct watch *watch, uint64_t microseconds)
 	sd_event_source_set_enabled(watch->timer, SD_EVENT_ONESHOT);
 }
 
-static void judge(struct job *job)
+static void reload_if_changed(struct job *job)
 {
 	struct watch *watch = CONTAINER_OF(job, struct watch, job);
 	struct reloader *reloader = watch->reloader;
@@ -42,7 +42,7 @@ static void judge(struct job *job)
 		log_info("the config's files have changed");
 		reloader_request(reloader);
 	}
-	look_again_in(watch, changed && !settled ? SETTLE_USEC : PERIOD_USEC);
+	check_again_in(watch, changed && !settled ? SETTLE_USEC : PERIOD_USEC);
 }
 
 static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *data)
@@ -56,12 +56,13 @@ static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *
 
 int watch_start(struct watch *watch, sd_event *loop, struct reloader *reloader)
 {
-	*watch = (struct watch){.reloader = reloader, .job = {.work = look, .done = judge}};
+	*watch = (struct watch){.reloader = reloader,
+				.job = {.work = digest_files, .done = reload_if_changed}};
 
 	const int r =
 		sd_event_add_time(loop, &watch->timer, CLOCK_MONOTONIC, 0, 0, on_timer, watch);
 	if (r >= 0)
-		look_again_in(watch, PERIOD_USEC);
+		check_again_in(watch, PERIOD_USEC);
 	return r;
 }
 

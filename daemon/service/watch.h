@@ -18,5 +18,5 @@ struct watch {
 /* Returns 0 or -errno. */
 int watch_start(struct watch *watch, sd_event *loop, struct reloader *reloader);
 
-/* A look at the files may still be under way, so the watch lives until the executor is drained. */
+/* A worker may still be reading the files, so the watch lives until the executor is drained. */
 void watch_stop(struct watch *watch);

@@ -28,8 +28,8 @@ struct worker {
 struct workers {
 	struct executor executor;
 	sd_event_source *source;
-	int doorbell;  /* an eventfd, rung when `finished` stops being empty */
-	size_t n_jobs; /* submitted and not yet done; the loop's own */
+	int finished_fd; /* an eventfd, written when `finished` stops being empty */
+	size_t n_jobs;   /* submitted and not yet done; the loop's own */
 
 	pthread_mutex_t lock; /* over the queues and `stopping` */
 	pthread_cond_t has_finished;
@@ -68,7 +68,7 @@ static void run_job(struct workers *workers, struct job *job)
 
 	pthread_cond_signal(&workers->has_finished);
 	if (was_empty)
-		eventfd_write(workers->doorbell, 1);
+		eventfd_write(workers->finished_fd, 1);
 }
 
 /* NULL once the workers are stopping. */
@@ -138,11 +138,11 @@ static void workers_drain(struct executor *executor)
 }
 
 /* One job a turn, so that many finished scans do not hold up a scrape. */
-static int on_doorbell(UNUSED sd_event_source *source, int fd, UNUSED uint32_t events, void *data)
+static int on_finished(UNUSED sd_event_source *source, int fd, UNUSED uint32_t events, void *data)
 {
-	eventfd_t rings;
+	eventfd_t count;
 
-	eventfd_read(fd, &rings);
+	eventfd_read(fd, &count);
 	if (complete_one(data, false))
 		eventfd_write(fd, 1);
 	return 0;
@@ -156,7 +156,7 @@ int workers_new(sd_event *loop, struct executor **ret)
 		return -ENOMEM;
 	*workers = (struct workers){
 		.executor = {.submit = workers_submit, .drain = workers_drain},
-		.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.finished_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_finished = PTHREAD_COND_INITIALIZER,
 	};
@@ -164,10 +164,10 @@ int workers_new(sd_event *loop, struct executor **ret)
 		workers->by_role[i] =
 			(struct worker){.workers = workers, .wake = PTHREAD_COND_INITIALIZER};
 
-	const int r = workers->doorbell < 0
+	const int r = workers->finished_fd < 0
 			      ? -errno
-			      : sd_event_add_io(loop, &workers->source, workers->doorbell, EPOLLIN,
-						on_doorbell, workers);
+			      : sd_event_add_io(loop, &workers->source, workers->finished_fd,
+						EPOLLIN, on_finished, workers);
 	if (r < 0) {
 		workers_free(&workers->executor);
 		return r;
@@ -192,6 +192,6 @@ void workers_free(struct executor *executor)
 			pthread_join(workers->by_role[i].thread, NULL);
 	}
 	sd_event_source_unref(workers->source);
-	closep(&workers->doorbell);
+	closep(&workers->finished_fd);
 	free(workers);
 }

@@ -259,7 +259,7 @@ END_TEST
 
 START_TEST(a_request_that_takes_too_long_loses_its_connection)
 {
-	http_limits(http)->request_time = SHORT_TIME;
+	http->limits.request_time = SHORT_TIME;
 	add_ballast();
 
 	const int silent = ask(""), stalled = ask("GET /metrics HTTP/1.1\r\n"),
@@ -280,7 +280,7 @@ START_TEST(trickling_gains_no_time_on_a_kept_connection)
 
 	answer(trickler);
 	answer(idle);
-	http_limits(http)->request_time = SHORT_TIME;
+	http->limits.request_time = SHORT_TIME;
 	for (; !is_closed(trickler); sent++) {
 		send(trickler, "G", 1, MSG_NOSIGNAL);
 		usleep(5000);
@@ -293,7 +293,7 @@ END_TEST
 
 START_TEST(an_idle_connection_is_closed_in_the_end)
 {
-	http_limits(http)->idle_time = SHORT_TIME;
+	http->limits.idle_time = SHORT_TIME;
 
 	const int fd = ask(GET_METRICS);
 	ck_assert_contains(answer(fd), " 200 ");
@@ -316,7 +316,7 @@ END_TEST
 
 START_TEST(clients_that_never_read_hold_a_bounded_number_of_replies)
 {
-	http_limits(http)->reply_bytes = 5000000;
+	http->limits.reply_bytes = 5000000;
 	add_ballast();
 	for (size_t i = 1; i <= 20; i++) {
 		ask(GET_METRICS);
@@ -406,7 +406,7 @@ START_TEST(running_out_of_descriptors_neither_spins_nor_lasts)
 {
 	const int first = socket(AF_INET, SOCK_STREAM, 0), second = socket(AF_INET, SOCK_STREAM, 0);
 
-	http_limits(http)->reply_grace = 60 * USEC_PER_SEC;
+	http->limits.reply_grace = 60 * USEC_PER_SEC;
 	RUN_UNTIL(http->spare_fd >= 0);
 	limit_descriptors(64);
 	while (dup(listener) >= 0)

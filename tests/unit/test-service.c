@@ -85,7 +85,7 @@ static long count_entries(const char *path)
 	return count;
 }
 
-START_TEST(a_lanes_jobs_are_done_in_order_on_the_loop)
+START_TEST(a_workers_jobs_are_done_in_order_on_the_loop)
 {
 	static struct task tasks[N_JOBS];
 
@@ -125,7 +125,7 @@ START_TEST(draining_includes_the_jobs_that_done_submits)
 }
 END_TEST
 
-START_TEST(a_lane_has_no_thread_until_its_first_job)
+START_TEST(a_worker_has_no_thread_until_its_first_job)
 {
 	const long before = count_entries("/proc/self/task");
 	struct task task = {0};
@@ -191,10 +191,10 @@ Suite *test_suite(void)
 	TCase *others = tcase_create("others");
 
 	tcase_add_checked_fixture(workers, setup, teardown);
-	tcase_add_test(workers, a_lanes_jobs_are_done_in_order_on_the_loop);
+	tcase_add_test(workers, a_workers_jobs_are_done_in_order_on_the_loop);
 	tcase_add_test(workers, a_slow_close_does_not_hold_up_an_open);
 	tcase_add_test(workers, draining_includes_the_jobs_that_done_submits);
-	tcase_add_test(workers, a_lane_has_no_thread_until_its_first_job);
+	tcase_add_test(workers, a_worker_has_no_thread_until_its_first_job);
 	suite_add_tcase(suite, workers);
 	tcase_add_test(others, descriptors_are_counted_across_gaps_without_the_kernels_help);
 	tcase_add_test(others, process_metrics_are_gathered_at_most_every_five_seconds);
