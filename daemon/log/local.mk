@@ -1,0 +1,3 @@
+libdaemon_a_SOURCES += \
+	daemon/log/log.c \
+	daemon/log/log.h

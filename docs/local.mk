@@ -1,0 +1,23 @@
+EXTRA_DIST += \
+	docs/architecture.md \
+	docs/cgroups.md \
+	docs/configuration.md \
+	docs/counters.md \
+	docs/cpu-tables.md \
+	docs/events.md \
+	docs/fleet.md \
+	docs/lab.md \
+	docs/metrics.md \
+	docs/performance.md \
+	docs/pmcd.8.in \
+	docs/pmcd.yaml.5.in \
+	docs/preset-table \
+	docs/presets.md \
+	docs/running.md \
+	docs/security.md \
+	docs/tested.md \
+	docs/testing.md \
+	docs/threads.md \
+	docs/uncore-and-sampling.md \
+	docs/images/page.png \
+	docs/images/performance.svg

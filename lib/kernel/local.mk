@@ -1,0 +1,4 @@
+libpmc_a_SOURCES += \
+	lib/kernel/bpf.h \
+	lib/kernel/kernel.h \
+	lib/kernel/linux.c
