@@ -3,6 +3,8 @@ libdaemon_a_SOURCES += \
 	daemon/cli/check-print.h \
 	daemon/cli/check-text.c \
 	daemon/cli/check.c \
+	daemon/cli/child.c \
+	daemon/cli/child.h \
 	daemon/cli/cli.c \
 	daemon/cli/cli.h \
 	daemon/cli/describe-host.c \
@@ -16,8 +18,8 @@ libdaemon_a_SOURCES += \
 	daemon/cli/list-print.c \
 	daemon/cli/list-print.h \
 	daemon/cli/list.c \
-	daemon/cli/once-child.c \
-	daemon/cli/once-child.h \
+	daemon/cli/local-collector.c \
+	daemon/cli/local-collector.h \
 	daemon/cli/once.c \
 	daemon/cli/options-table.c \
 	daemon/cli/options-table.h \
@@ -29,4 +31,6 @@ libdaemon_a_SOURCES += \
 	daemon/cli/probe-self-test.c \
 	daemon/cli/probe.c \
 	daemon/cli/reload.c \
+	daemon/cli/run.c \
+	daemon/cli/run.h \
 	daemon/cli/serve.c

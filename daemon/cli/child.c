@@ -1,45 +1,43 @@
-#include "daemon/cli/once-child.h"
+#include "daemon/cli/child.h"
 
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "daemon/log/log.h"
 #include "lib/events/sources/libpfm-environment.h"
 
 enum {
 	EXIT_NOT_RUN = 127,
 };
 
-static void restore(const struct inheritance *inheritance)
+static void restore(const struct child_settings *settings)
 {
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = inheritance->descriptor_limit;
+		limit.rlim_cur = settings->descriptor_limit;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	sigaction(SIGCHLD, &inheritance->on_sigchld, NULL);
-	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+	sigaction(SIGCHLD, &settings->on_sigchld, NULL);
+	sigprocmask(SIG_SETMASK, &settings->signal_mask, NULL);
 }
 
-/* A byte on the channel starts it. An errno comes back, or the exec closes the channel. */
-__attribute__((noreturn)) static void wait_and_exec(int channel, const char *const *arguments,
-						    const struct inheritance *inheritance)
+/* A byte on the socket starts it. An errno comes back, or the exec closes the socket. */
+__attribute__((noreturn)) static void wait_and_exec(int parent, const char *const *arguments,
+						    const struct child_settings *settings)
 {
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(parent, &go, 1)) != 1)
 		_exit(EXIT_NOT_RUN);
-	restore(inheritance);
+	restore(settings);
 	libpfm_restore_environment();
-	/* Standard output is for the exposition alone. */
-	if (dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+	if (dup2(settings->stdout_fd, STDOUT_FILENO) >= 0)
 		execvp(arguments[0], (char *const *)arguments);
 
 	const int cause = errno;
-	send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
+	send(parent, &cause, sizeof(cause), MSG_NOSIGNAL);
 	_exit(EXIT_NOT_RUN);
 }
 
@@ -51,7 +49,7 @@ static int cannot_run(const struct child *child, int cause, struct error *error)
 }
 
 int child_prepare(struct child *child, const char *const *arguments,
-		  const struct inheritance *inheritance, struct error *error)
+		  const struct child_settings *settings, struct error *error)
 {
 	int ends[2];
 
@@ -63,7 +61,7 @@ int child_prepare(struct child *child, const char *const *arguments,
 	const int cause = errno;
 	if (pid == 0) {
 		close(ends[0]);
-		wait_and_exec(ends[1], arguments, inheritance);
+		wait_and_exec(ends[1], arguments, settings);
 	}
 	close(ends[1]);
 	if (pid < 0) {
@@ -71,7 +69,7 @@ int child_prepare(struct child *child, const char *const *arguments,
 		return cannot_run(child, cause, error);
 	}
 	child->pid = pid;
-	child->channel = ends[0];
+	child->socket = ends[0];
 	return 0;
 }
 
@@ -79,36 +77,29 @@ int child_start(struct child *child, struct error *error)
 {
 	int cause = 0;
 
-	if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(recv(child->channel, &cause, sizeof(cause), MSG_WAITALL)) < 0)
+	if (send(child->socket, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(child->socket, &cause, sizeof(cause), MSG_WAITALL)) < 0)
 		cause = errno;
 	if (cause)
 		return cannot_run(child, cause, error);
-	close(child->channel);
-	child->channel = -1;
+	close(child->socket);
+	child->socket = -1;
 	return 0;
 }
 
 bool child_reap(struct child *child)
 {
-	int status = 0;
-
-	if (child->pid && waitpid(child->pid, &status, WNOHANG) == 0)
+	if (child->pid && waitpid(child->pid, &child->status, WNOHANG) == 0)
 		return false;
 	child->pid = 0;
-	if (WIFSIGNALED(status))
-		log_warning("%s was ended by signal %d (%s)", child->name, WTERMSIG(status),
-			    strsignal(WTERMSIG(status)));
-	else if (WEXITSTATUS(status) != 0)
-		log_warning("%s failed with exit status %d", child->name, WEXITSTATUS(status));
 	return true;
 }
 
 void child_release(struct child *child)
 {
-	if (child->channel < 0)
+	if (child->socket < 0)
 		return;
-	close(child->channel);
+	close(child->socket);
 	kill(child->pid, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
 }
