@@ -33,6 +33,7 @@ struct rescan {
 /* What was said of the group, so that it is not said again. */
 struct group_log {
 	bool drop;
+	bool no_match;
 	uint64_t note;        /* its digest */
 	uint64_t quiet_until; /* about failed scans */
 };

@@ -262,6 +262,20 @@ static void log_drop(struct group *group)
 		    group->outcome.n_dropped);
 }
 
+/* It is said once, as a program that runs now and then would otherwise fill the log. */
+static void log_no_match(struct group *group)
+{
+	const struct config_group *config = group->state.planned->config;
+
+	if (group->log.no_match || config->command ||
+	    !collector_matches_nothing(group->state.collector, group->state.position))
+		return;
+	group->log.no_match = true;
+	log_warning(
+		"group %s matches nothing, and counts nothing until a %s that it selects appears",
+		config->name, plan_follows_tasks(config) ? "process" : "cgroup");
+}
+
 static void log_failed_scan(struct group *group, uint64_t now)
 {
 	if (group->outcome.failure == 0 || group->outcome.report.reason != REASON_NONE ||
@@ -289,6 +303,7 @@ void health_update(struct health *health, struct group *group, uint64_t now)
 	series_set(held->targets, (double)group->n_live);
 	series_set(held->dropped, (double)group->outcome.n_dropped);
 	log_drop(group);
+	log_no_match(group);
 	log_failed_scan(group, now);
 	log_note(group);
 	if (!group->state.status_changed)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "daemon/collect/collector.h"
+#include "daemon/collect/group.h"
 #include "daemon/collect/status.h"
 #include "daemon/metrics/status.h"
 
@@ -63,24 +63,41 @@ static void put_formula(struct buffer *out, const struct plan_metric *metric,
 		availability);
 }
 
+static size_t count_targets(const struct target_list *targets)
+{
+	const struct target *target;
+	size_t n = 0;
+
+	TAILQ_FOREACH (target, targets, in_group)
+		n++;
+	return n;
+}
+
 void collector_put_status(const struct collector *collector, struct buffer *out)
 {
 	const struct plan *plan = collector_plan(collector);
 
 	for (size_t index = 0; plan && index < plan->n_groups; index++) {
 		const struct plan_group *group = &plan->groups[index];
+		const struct target_list *ended = &collector->groups[index]->lingering;
+		const struct target *target;
 
-		status_put_group(out, &(struct status_group){
-					      .name = group->config->name,
-					      .scope = group->config->scope->name,
-					      .note = collector_group_note(collector, index),
-					      .n_rows = group->n_counts + group->n_metrics,
-				      });
+		status_put_group(
+			out, &(struct status_group){
+				     .name = group->config->name,
+				     .scope = group->config->scope->name,
+				     .note = collector_group_note(collector, index),
+				     .matches_nothing = collector_matches_nothing(collector, index),
+				     .n_rows = group->n_counts + group->n_metrics,
+				     .n_ended = count_targets(ended),
+			     });
 		for (size_t i = 0; i < group->n_counts; i++)
 			put_event(out, group, &group->counts[i],
 				  collector_count_status(collector, index, i));
 		for (size_t i = 0; i < group->n_metrics; i++)
 			put_formula(out, &group->metrics[i],
 				    collector_metric_status(collector, index, i));
+		TAILQ_FOREACH (target, ended, in_group)
+			status_put_ended(out, target->labels);
 	}
 }

@@ -215,19 +215,43 @@ static void starve_unmeasured(struct group *group, struct target_list *targets)
 	}
 }
 
-void collector_finish(struct collector *collector)
+static void read_everything(struct collector *collector, bool last)
 {
-	health_count_tick(collector->health);
 	for (size_t i = 0; i < collector->n_groups; i++) {
 		struct group *group = collector->groups[i];
 		struct source *source;
 
 		group_read_provider(group);
 		TAILQ_FOREACH (source, &group->sources, in_group)
-			source_read(source, clock_now(collector), true);
-		starve_unmeasured(group, &group->live);
-		starve_unmeasured(group, &group->lingering);
+			source_read(source, clock_now(collector), last);
+		if (last) {
+			starve_unmeasured(group, &group->live);
+			starve_unmeasured(group, &group->lingering);
+		}
 		tick_targets(group, clock_now(collector));
 		health_update(collector->health, group, clock_now(collector));
+	}
+}
+
+void collector_finish(struct collector *collector)
+{
+	health_count_tick(collector->health);
+	read_everything(collector, true);
+}
+
+void collector_end_stretch(struct collector *collector)
+{
+	read_everything(collector, false);
+}
+
+void collector_begin_stretch(struct collector *collector)
+{
+	struct target *target;
+
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		TAILQ_FOREACH (target, &collector->groups[i]->live, in_group)
+			tally_restart(target);
+		TAILQ_FOREACH (target, &collector->groups[i]->lingering, in_group)
+			tally_restart(target);
 	}
 }

@@ -30,6 +30,13 @@ void collector_measure_whole_run(struct collector *collector);
 /* Takes a last reading of everything, which holds no delta back for a later one. */
 void collector_finish(struct collector *collector);
 
+/*
+ * For a run that is printed in stretches. The first reads everything and works out the formulas.
+ * The second forgets what they have gathered, so that their next values are over the next stretch.
+ */
+void collector_end_stretch(struct collector *collector);
+void collector_begin_stretch(struct collector *collector);
+
 /* Whether the reading that was asked for is complete. */
 bool collector_is_fresh(const struct collector *collector);
 

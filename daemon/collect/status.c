@@ -110,3 +110,13 @@ const char *collector_group_note(const struct collector *collector, size_t group
 		       ? running->discovery.ops->note(running->discovery.state)
 		       : NULL;
 }
+
+bool collector_matches_nothing(const struct collector *collector, size_t group)
+{
+	const struct group *running = collector->groups[group];
+	const struct scan_outcome *outcome = &running->outcome;
+
+	return running->state.planned->config->scope->targets == TARGETS_DISCOVERED &&
+	       running->discovery.ops && running->n_live + outcome->n_dropped == 0 &&
+	       outcome->failure == 0 && outcome->report.reason == REASON_NONE;
+}

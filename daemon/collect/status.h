@@ -14,3 +14,6 @@ struct availability collector_metric_status(const struct collector *collector, s
 
 /* What a group's scope has to say, such as the back end that it chose and why; may be NULL. */
 const char *collector_group_note(const struct collector *collector, size_t group);
+
+/* Whether the group could count, but no process or cgroup is what it selects. */
+bool collector_matches_nothing(const struct collector *collector, size_t group);

@@ -196,6 +196,18 @@ void tally_tick(struct target *target, uint64_t now)
 			tick_metric(target, i, now);
 }
 
+void tally_restart(struct target *target)
+{
+	const struct plan_group *group = target->group->planned;
+
+	for (size_t i = 0; i < group->n_slots - group->n_counts; i++)
+		target->smoothed[i] = 0;
+	for (size_t i = 0; i < group->n_metrics; i++) {
+		target->windows[i].weight = target->windows[i].seconds = 0;
+		hide_metric(target, i);
+	}
+}
+
 void tally_end(struct target *target, uint64_t now)
 {
 	const struct plan_group *group = target->group->planned;

@@ -21,3 +21,6 @@ void tally_add_levels(struct target *target, const struct plan_part *part, const
 void tally_begin(struct target *target, uint64_t now);
 void tally_tick(struct target *target, uint64_t now);
 void tally_end(struct target *target, uint64_t now);
+
+/* Forgets the past intervals of its formulas, which are absent until the next tick. */
+void tally_restart(struct target *target);

@@ -1,4 +1,4 @@
-/* The config that `pmcd once` makes of its flags, by way of the YAML that would say the same. */
+/* The config that a command makes of its flags, by way of the YAML that would say the same. */
 
 #include <string.h>
 
@@ -65,13 +65,27 @@ static int add_presets(struct loader *loader, const struct string_list *presets)
 	return r;
 }
 
-static int confine_to_command(struct loader *loader, const struct config_flags *flags)
+static int select_cgroup(struct loader *loader, const char *path, struct string_list *ret)
+{
+	const struct yaml_node node = scalar("-G", path);
+
+	return path ? read_cgroup_globs(loader, &(struct yaml_field){"cgroups", &node, &node}, ret)
+		    : 0;
+}
+
+static int move_groups(struct loader *loader, const struct config_flags *flags)
 {
 	struct config_match *match = LOADER_NEW(loader, struct config_match, 1);
 
 	if (!match)
 		return -ENOMEM;
-	*match = (struct config_match){.pid = flags->command, .origin.file = "the command"};
+
+	struct string_list cgroups = {0};
+	const int r = select_cgroup(loader, flags->cgroup, &cgroups);
+	if (r < 0)
+		return r;
+	*match = (struct config_match){.pid = flags->command ?: flags->pid,
+				       .origin.file = flags->command ? "the command" : "-p"};
 	if (flags->command_name) {
 		match->name = arena_strdup(loader->arena, flags->command_name);
 		if (!match->name)
@@ -83,9 +97,10 @@ static int confine_to_command(struct loader *loader, const struct config_flags *
 		if (group->scope->uncore)
 			continue;
 		group->scope = loader->command_scope;
-		group->command = true;
+		group->command = flags->command != 0;
 		group->matches = match;
-		group->n_matches = 1;
+		group->n_matches = match->pid != 0;
+		group->cgroups = cgroups;
 	}
 	return 0;
 }
@@ -96,15 +111,17 @@ int config_from_flags(const struct scope_list *scopes, const struct config_flags
 	CLEANUP(loader_release) struct loader loader = {0};
 	int r = loader_start(&loader, scopes, error);
 
-	for (size_t i = 0; flags->command && i < scopes->count; i++)
-		if (scopes->items[i]->counts_commands)
+	for (size_t i = 0; i < scopes->count; i++)
+		if (flags->command
+			    ? scopes->items[i]->counts_commands
+			    : flags->scope && strcmp(scopes->items[i]->name, flags->scope) == 0)
 			loader.command_scope = scopes->items[i];
 	if (r == 0 && flags->events.count > 0)
 		r = add_events(&loader, &flags->events);
 	r = r ?: add_presets(&loader, &flags->presets);
 	if (r == 0 && loader.n_groups == 0)
 		r = add_default_groups(&loader);
-	if (r == 0 && flags->command)
-		r = confine_to_command(&loader, flags);
+	if (r == 0 && loader.command_scope)
+		r = move_groups(&loader, flags);
 	return r ?: loader_finish(&loader, ret);
 }

@@ -15,11 +15,16 @@ int config_load(const struct scope_list *scopes, const char *path, struct config
 int config_parse(const struct scope_list *scopes, const char *name, const char *text, size_t length,
 		 struct config **ret, struct error *error);
 
-/* What `pmcd once` was given in place of a file. */
+/* What `pmcd once` or `pmcd stat` was given in place of a file. */
 struct config_flags {
 	struct string_list events;  /* each -e: events with commas between them, as in perf */
 	struct string_list presets; /* each --preset */
-	pid_t command;              /* not 0: count this process and not the CPUs */
+
+	/* Where to count. With none of these, it is on each CPU. */
+	const char *scope;
+	pid_t pid;          /* in a scope of tasks */
+	const char *cgroup; /* in a scope of cgroups */
+	pid_t command;      /* this process from its exec on, with its children */
 	const char *command_name;
 };
 

@@ -54,11 +54,14 @@ static void append_between(struct buffer *out, const char *before, const char *t
 	buffer_puts(out, after);
 }
 
-static void append_row(struct buffer *out, const struct status_row *row)
+static void append_row(struct buffer *out, const struct status_group *group,
+		       const struct status_row *row)
 {
 	append_between(out, "<tr><td class=\"name\" title=\"", row->help, "\">");
 	append_between(out, "", row->name, "</td>");
-	if (row->available)
+	if (row->available && group->matches_nothing)
+		buffer_puts(out, "<td><span class=\"state off\">matches nothing</span></td>");
+	else if (row->available)
 		buffer_puts(out, "<td><span class=\"state on\">counting</span></td>");
 	else
 		append_between(out, "<td><span class=\"state off\">", row->reason, "</span></td>");
@@ -67,28 +70,42 @@ static void append_row(struct buffer *out, const struct status_row *row)
 	append_between(out, "<p>", row->detail, "</p></td></tr>\n");
 }
 
-static void append_groups(struct buffer *out, const struct buffer *status)
+static void append_groups(struct buffer *out, struct record_reader reader)
 {
-	struct record_reader reader = record_read(status);
 	struct status_group group;
 	struct status_row row;
+	const char *labels;
 
 	while (status_next_group(&reader, &group)) {
 		append_between(out, "<tbody><tr><th colspan=\"4\">", group.name, "");
 		append_between(out, "<small>", group.scope, " scope</small>");
 		append_between(out, "<small>", group.note, "</small></th></tr>\n");
 		for (size_t i = 0; i < group.n_rows && status_next_row(&reader, &row); i++)
-			append_row(out, &row);
+			append_row(out, &group, &row);
+		for (size_t i = 0; i < group.n_ended && status_next_ended(&reader, &labels); i++)
+			continue;
 		buffer_puts(out, "</tbody>\n");
 	}
 }
 
-/* The template's fields are {{host}}, {{version}} and {{groups}}. */
+static void append_notices(struct buffer *out, const struct status_daemon *daemon)
+{
+	if (daemon->reload_error && *daemon->reload_error)
+		append_between(out,
+			       "<p class=\"notice\">The last reload failed, so the config before "
+			       "it is still in force: ",
+			       daemon->reload_error, "</p>");
+}
+
+/* The template's fields are {{host}}, {{version}}, {{notices}} and {{groups}}. */
 void page_append_html(struct buffer *out, const struct buffer *status)
 {
 	const char *rest = (const char *)index_html, *field;
 	char host[HOST_NAME_MAX + 1] = "";
+	struct record_reader reader = record_read(status);
+	struct status_daemon daemon;
 
+	status_next_daemon(&reader, &daemon);
 	gethostname(host, sizeof(host) - 1);
 	while ((field = strstr(rest, "{{"))) {
 		buffer_append(out, rest, (size_t)(field - rest));
@@ -96,8 +113,10 @@ void page_append_html(struct buffer *out, const struct buffer *status)
 			append_text(out, host);
 		else if (text_after(field, "{{version}}"))
 			append_text(out, PACKAGE_VERSION);
+		else if (text_after(field, "{{notices}}"))
+			append_notices(out, &daemon);
 		else
-			append_groups(out, status);
+			append_groups(out, reader);
 		rest = strstr(field, "}}") + 2;
 	}
 	buffer_puts(out, rest);

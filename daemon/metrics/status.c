@@ -7,20 +7,48 @@ struct row_record {
 	uint32_t n_parts;
 };
 
+/* The texts come before it. */
+struct group_record {
+	uint32_t matches_nothing;
+	uint32_t n_rows;
+	uint32_t n_ended;
+};
+
+void status_put_daemon(struct buffer *out, const struct status_daemon *daemon)
+{
+	record_put_text(out, daemon->reload_error);
+}
+
+bool status_next_daemon(struct record_reader *reader, struct status_daemon *ret)
+{
+	ret->reload_error = record_take_text(reader);
+	return ret->reload_error != NULL;
+}
+
 void status_put_group(struct buffer *out, const struct status_group *group)
 {
+	const struct group_record record = {group->matches_nothing, (uint32_t)group->n_rows,
+					    (uint32_t)group->n_ended};
+
 	record_put_text(out, group->name);
 	record_put_text(out, group->scope);
 	record_put_text(out, group->note);
-	buffer_append(out, &group->n_rows, sizeof(group->n_rows));
+	buffer_append(out, &record, sizeof(record));
 }
 
 bool status_next_group(struct record_reader *reader, struct status_group *ret)
 {
+	struct group_record record;
+
 	ret->name = record_take_text(reader);
 	ret->scope = record_take_text(reader);
 	ret->note = record_take_text(reader);
-	return record_copy(reader, &ret->n_rows, sizeof(ret->n_rows));
+	if (!record_copy(reader, &record, sizeof(record)))
+		return false;
+	ret->matches_nothing = record.matches_nothing;
+	ret->n_rows = record.n_rows;
+	ret->n_ended = record.n_ended;
+	return true;
 }
 
 void status_put_row(struct buffer *out, const struct status_row *row)
@@ -50,4 +78,15 @@ bool status_next_row(struct record_reader *reader, struct status_row *ret)
 		*texts[i] = record_take_text(reader);
 	ret->parts = record_take_array(reader, ret->n_parts * sizeof(*ret->parts));
 	return ret->parts != NULL;
+}
+
+void status_put_ended(struct buffer *out, const char *labels)
+{
+	record_put_text(out, labels);
+}
+
+bool status_next_ended(struct record_reader *reader, const char **labels)
+{
+	*labels = record_take_text(reader);
+	return *labels != NULL;
 }

@@ -58,9 +58,11 @@ void service_health_config_applied(struct service_health *health, struct series 
 	health->config = config;
 	series_set(health->config, 1);
 	series_set(health->last_reload, 1);
+	health->reload_error.text[0] = '\0';
 }
 
-void service_health_config_refused(struct service_health *health)
+void service_health_config_refused(struct service_health *health, const struct error *cause)
 {
 	series_set(health->last_reload, 0);
+	health->reload_error = *cause;
 }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "daemon/metrics/series.h"
+#include "lib/base/error.h"
 
 /* The series that say which pmcd runs, and on which config. Start from {0}. */
 struct service_health {
 	struct series *build;
 	struct series *config;
 	struct series *last_reload;
+	struct error reload_error; /* empty unless the last reload failed */
 };
 
 /* Returns 0 or -ENOMEM. Release it in either case. */
@@ -18,4 +20,4 @@ struct series *service_health_prepare_config(struct store *store, uint64_t diges
 
 /* Takes over the series. */
 void service_health_config_applied(struct service_health *health, struct series *config);
-void service_health_config_refused(struct service_health *health);
+void service_health_config_refused(struct service_health *health, const struct error *cause);

@@ -8,6 +8,7 @@
 #include "daemon/http/web-load.h"
 #include "daemon/log/log.h"
 #include "daemon/service/notify.h"
+#include "lib/base/text.h"
 
 int reloader_digest_files(const struct service_settings *settings, uint64_t *ret)
 {
@@ -121,6 +122,19 @@ static void finish_replan(struct job *job)
 	start_next(reloader);
 }
 
+/* The cause is served to clients. One in the web config may quote a secret, so it stays out. */
+static void show_failure(const struct reloader *reloader)
+{
+	const char *web_config = reloader->deployment->settings->web_config_file;
+	struct error cause = reloader->outcome.error;
+	const char *place = web_config ? text_after(cause.text, web_config) : NULL;
+
+	if (place)
+		error_format(&cause, "%s%.*s the log has the cause", web_config,
+			     (int)strspn(place, ":0123456789"), place);
+	service_health_config_refused(&reloader->deployment->health, &cause);
+}
+
 static void finish_reload(struct job *job)
 {
 	struct reloader *reloader = CONTAINER_OF(job, struct reloader, job);
@@ -130,7 +144,7 @@ static void finish_reload(struct job *job)
 	if (reloader->cancelled)
 		return;
 	if (r < 0) {
-		service_health_config_refused(&reloader->deployment->health);
+		show_failure(reloader);
 		log_error("reload failed, the old config stays: %s", reloader->outcome.error.text);
 	} else {
 		log_info("reloaded %s", config_name(reloader));

@@ -8,6 +8,7 @@
 #include "daemon/collect/report.h"
 #include "daemon/collect/schedule.h"
 #include "daemon/log/log.h"
+#include "daemon/metrics/status.h"
 #include "daemon/service/capabilities.h"
 #include "daemon/service/notify.h"
 #include "daemon/service/process.h"
@@ -123,6 +124,8 @@ static void put_status(void *data, struct buffer *out)
 {
 	const struct service *service = data;
 
+	status_put_daemon(out,
+			  &(struct status_daemon){service->deployment.health.reload_error.text});
 	collector_put_status(service->deployment.collector, out);
 }
 

@@ -9,6 +9,7 @@ static const struct buffer *status_of(const struct rig *rig)
 	static struct buffer status;
 
 	buffer_clear(&status);
+	status_put_daemon(&status, &(struct status_daemon){0});
 	collector_put_status(rig->collector, &status);
 	return &status;
 }
