@@ -194,15 +194,18 @@ test_topdown_of_a_process_counts_beside_that_of_the_cpus() {
 
 # guest: haswell-smt
 
-# With these events, Linux uses only two of a thread's four counters.
+# With these events, Linux uses only two of a thread's four counters. The sibling is left out, as
+# two threads whose turns fall in step can keep the counters from each other for seconds.
 test_events_that_corrupt_the_sibling_are_split_into_parts_that_run() {
 	local events=mem_load_uops_retired.l1_hit,mem_load_uops_retired.l2_hit,mem_load_uops_retired.l3_hit
 	start_pmcd <<-END
-		groups: [{name: loads, events: [$events]}]
+		groups: [{name: loads, cpus: "1", events: [$events]}]
 	END
+	wait_until exported pmcd_cpu_mem_load_uops_retired_l1_hit_total
+	wait_until exported pmcd_cpu_mem_load_uops_retired_l3_hit_total
 	measure sleep 2
-	assert_near "$(increase pmcd_cpu_mem_load_uops_retired_l1_hit_total cpu=0)" \
-		"408e6 * $(increase pmcd_cpu_enabled_seconds_total cpu=0 part=0)" 6 'the first'
-	assert_near "$(increase pmcd_cpu_mem_load_uops_retired_l3_hit_total cpu=1)" \
-		"376e6 * $(increase pmcd_cpu_enabled_seconds_total cpu=1 part=2)" 6 'the last'
+	assert_near "$(increase pmcd_cpu_mem_load_uops_retired_l1_hit_total)" \
+		"408e6 * $(increase pmcd_cpu_enabled_seconds_total part=0)" 6 'the first'
+	assert_near "$(increase pmcd_cpu_mem_load_uops_retired_l3_hit_total)" \
+		"376e6 * $(increase pmcd_cpu_enabled_seconds_total part=2)" 6 'the last'
 }
