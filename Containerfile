@@ -6,7 +6,7 @@ RUN cd /src && ./bootstrap build && strip build/pmcd
 FROM debian:12-slim
 RUN apt-get update && apt-get install -y --no-install-recommends \
 		libbpf1 libcap2 libcrypt1 libdeflate0 libgnutls30 libisal2 libjansson4 \
-		libmicrohttpd12 libpfm4 libsystemd0 libyaml-0-2 && \
+		libmicrohttpd12 libpfm4 libseccomp2 libsystemd0 libyaml-0-2 && \
 	rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/build/pmcd /usr/bin/pmcd
 EXPOSE 19185

@@ -19,7 +19,8 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libdeflate libcrypt libcap])
+PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libdeflate libcrypt libcap
+	libseccomp])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([exp], [m])
 

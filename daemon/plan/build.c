@@ -152,7 +152,7 @@ static int check_required(const struct plan_group *group, struct error *error)
 	for (size_t i = 0; i < group->n_counts && group->config->required; i++) {
 		const struct plan_count *count = &group->counts[i];
 
-		if (count->reason != REASON_NONE && !count->ruled_out)
+		if (count->reason != REASON_NONE && count->reason != REASON_PAUSED && !count->ruled_out)
 			return error_set(error, -ENODEV,
 					 "group \"%s\" is required, but %s is unavailable (%s): %s",
 					 group->config->name, count->label,
@@ -184,6 +184,8 @@ static int draft_groups(struct planner *planner)
 	}
 	for (size_t i = 0; i < n && r == 0; i++)
 		draft_avoid_errata(&drafts[i]);
+	for (size_t i = 0; i < n && r == 0; i++)
+		draft_pause(&drafts[i]);
 	planner_prepare_driver(planner);
 	r = r ?: fit_groups(planner) ?: finish_groups(planner);
 	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);

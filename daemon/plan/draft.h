@@ -89,6 +89,9 @@ enum priority draft_priority(const struct draft *draft);
  */
 size_t draft_counters_taken(const struct draft *draft, const char *pmu, struct counter_needs *ret);
 
+/* With `paused`, refuses the counts and formulas that need a core or an uncore PMU. */
+void draft_pause(struct draft *draft);
+
 /* errata.c: what a group must do without, and what a part needs, for the sake of its driver. */
 void draft_avoid_errata(struct draft *draft);
 void planner_prepare_driver(const struct planner *planner);

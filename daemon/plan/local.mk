@@ -17,6 +17,7 @@ libdaemon_a_SOURCES += \
 	daemon/plan/needs.h \
 	daemon/plan/overlap.c \
 	daemon/plan/parts.c \
+	daemon/plan/pause.c \
 	daemon/plan/plan.c \
 	daemon/plan/plan.h \
 	daemon/plan/resolve.c \

@@ -136,6 +136,7 @@ struct plan_options {
 	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
 	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
 	bool untried;           /* open nothing, and trust the tables */
+	bool paused; /* leave the hardware events out */
 };
 
 /* Whether the group's counters are bound to tasks, and not to CPUs. */

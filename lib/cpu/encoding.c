@@ -12,6 +12,7 @@ const char *reason_name(enum reason reason)
 		[REASON_UNKNOWN] = "unknown",
 		[REASON_STARVED] = "starved",
 		[REASON_LIMIT] = "limit",
+		[REASON_PAUSED] = "paused",
 	};
 
 	return names[reason];

@@ -14,6 +14,7 @@ enum reason {
 	REASON_UNKNOWN,
 	REASON_STARVED,
 	REASON_LIMIT,
+	REASON_PAUSED,
 };
 
 /* Where an event's code came from. */

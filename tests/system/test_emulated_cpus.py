@@ -16,7 +16,7 @@ from harness import BUILDDIR, PMCD, SRCDIR, needs_root, needs_tool
 
 I386_PACKAGES = (
     "check libc6-dev libcrypt-dev libdeflate-dev libjansson-dev libmicrohttpd-dev libpfm4-dev "
-    "libcap-dev libsystemd-dev libyaml-dev"
+    "libcap-dev libseccomp-dev libsystemd-dev libyaml-dev"
 )
 CROSS_CHECK = "tests/unit/test-tables-libpfm"
 
