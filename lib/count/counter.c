@@ -33,6 +33,16 @@ static bool is_counted_clock(const struct event_code *code)
 		code->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* Returns the descriptor, or closes it and returns -errno. Heirs of the event share its filter. */
+static int set_filter(struct kernel *kernel, int fd, const char *filter)
+{
+	const int r = kernel->event_ioctl(kernel, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)filter);
+
+	if (r < 0)
+		kernel->event_close(kernel, fd);
+	return r < 0 ? r : fd;
+}
+
 static int open_member(struct kernel *kernel, const struct event_code *code,
 		       const struct counter_place *place, int leader_fd, bool trial)
 {
@@ -70,7 +80,7 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 		kernel->event_close(kernel, fd);
 		return -EMFILE;
 	}
-	return fd;
+	return fd >= 0 && code->filter ? set_filter(kernel, fd, code->filter) : fd;
 }
 
 static int open_members(struct kernel *kernel, const struct event_code *codes, size_t n,

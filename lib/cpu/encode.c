@@ -101,7 +101,13 @@ int encoder_apply(const struct core_query *query, struct encoding *encoding, str
 
 	if (query->confined && modifiers->value[MODIFIER_ANY])
 		return encoder_refuse_confined("any", error);
-	if (modifiers->given & MODIFIERS_OF_LEVEL) {
+	code->exclude_host = modifiers_guest_only(modifiers);
+	code->exclude_guest = modifiers_host_only(modifiers);
+	if ((code->exclude_host || code->exclude_guest) &&
+	    cpu_has(query->cpu, CPU_BEFORE_ARCHITECTURAL))
+		return error_set(error, -EOPNOTSUPP,
+				 "Linux cannot tell guests from their host on this CPU");
+	if (modifiers->given & (MODIFIER_BIT(USER) | MODIFIER_BIT(KERNEL))) {
 		code->exclude_kernel = modifiers_user_only(modifiers);
 		code->exclude_user = modifiers_kernel_only(modifiers);
 	}

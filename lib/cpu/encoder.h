@@ -25,8 +25,6 @@ struct code_field {
  * for a raw code whose u, k and p are set already.
  */
 
-#define MODIFIER_BIT(name) (1U << MODIFIER_##name)
-#define MODIFIERS_OF_LEVEL (MODIFIER_BIT(USER) | MODIFIER_BIT(KERNEL))
 #define MODIFIERS_OF_EVTSEL \
 	(MODIFIER_BIT(UMASK) | MODIFIER_BIT(CMASK) | MODIFIER_BIT(INV) | MODIFIER_BIT(EDGE))
 
@@ -62,6 +60,7 @@ size_t encoder_split(const struct layout *fields, size_t n_fields, uint64_t conf
 #define EVTSEL_ANY (UINT64_C(1) << 21)
 #define EVTSEL_INV (UINT64_C(1) << 23)
 #define EVTSEL_CMASK UINT64_C(0xff000000)
+#define EVTSEL_EQUAL (UINT64_C(1) << 36)
 #define EVTSEL_FILTERS (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK)
 #define EVTSEL_AMD_EVENT_HIGH UINT64_C(0xf00000000)
 #define EVTSEL_UNCORE_CLOCK 0xff

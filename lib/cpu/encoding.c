@@ -1,5 +1,7 @@
 #include "lib/cpu/encoding.h"
 
+#include <string.h>
+
 #define ENDLESS_PERIOD (UINT64_C(1) << 62)
 
 const char *reason_name(enum reason reason)
@@ -36,8 +38,10 @@ bool event_code_equal(const struct event_code *a, const struct event_code *b)
 	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
 	       a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
 	       a->exclude_kernel == b->exclude_kernel && a->exclude_guest == b->exclude_guest &&
-	       a->precise_ip == b->precise_ip && a->sample_period == b->sample_period &&
-	       a->sample_type == b->sample_type && a->branch_filter == b->branch_filter;
+	       a->exclude_host == b->exclude_host &&
+	       strcmp(a->filter ?: "", b->filter ?: "") == 0 && a->precise_ip == b->precise_ip &&
+	       a->sample_period == b->sample_period && a->sample_type == b->sample_type &&
+	       a->branch_filter == b->branch_filter;
 }
 
 void event_code_to_attr(const struct event_code *code, struct perf_event_attr *attr)
@@ -51,6 +55,7 @@ void event_code_to_attr(const struct event_code *code, struct perf_event_attr *a
 		.exclude_user = code->exclude_user,
 		.exclude_kernel = code->exclude_kernel,
 		.exclude_guest = code->exclude_guest,
+		.exclude_host = code->exclude_host,
 		.pinned = code->pinned,
 		.exclude_hv = code->exclude_user || code->exclude_kernel,
 		/* Precision changes no count, and Linux refuses it unless the event is sampled. */

@@ -48,6 +48,7 @@ struct event_code {
 	bool exclude_user;
 	bool exclude_kernel;
 	bool exclude_guest;
+	bool exclude_host;
 	bool pinned;  /* only for a group's leader */
 	bool stopped; /* only for a member: it never counts, and takes no counter */
 	/*
@@ -60,6 +61,7 @@ struct event_code {
 	uint64_t config;
 	uint64_t config1;
 	uint64_t config2;
+	const char *filter; /* of a tracepoint, or NULL; it is set once the event is open */
 
 	/* Only for a sampled event. */
 	uint64_t sample_period;

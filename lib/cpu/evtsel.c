@@ -23,6 +23,7 @@ static void place_modifiers(const struct modifiers *modifiers, uint64_t *config)
 	encoder_place(modifiers, MODIFIER_ANY, EVTSEL_ANY, config);
 	encoder_place(modifiers, MODIFIER_INV, EVTSEL_INV, config);
 	encoder_place(modifiers, MODIFIER_CMASK, EVTSEL_CMASK, config);
+	encoder_place(modifiers, MODIFIER_EQUAL, EVTSEL_EQUAL, config);
 }
 
 /* Linux drops the bits that it does not take, and would count something else without a word. */
@@ -171,7 +172,7 @@ int intel_apply(const struct core_query *query, struct event_code *code, struct 
 	const struct cpu_identity *cpu = query->cpu;
 	const uint32_t offered = MODIFIERS_OF_LEVEL | MODIFIERS_OF_EVTSEL | MODIFIER_BIT(ANY) |
 				 MODIFIER_BIT(PRECISE) | MODIFIER_BIT(LDLAT) |
-				 MODIFIER_BIT(OFFCORE_RSP);
+				 MODIFIER_BIT(OFFCORE_RSP) | MODIFIER_BIT(EQUAL);
 	struct counter_needs needs;
 	int r;
 
@@ -246,7 +247,7 @@ size_t evtsel_decode(const struct cpu_identity *cpu, enum event_class class,
 	static const struct layout later[] = {
 		{"in_tx", UINT64_C(1) << 32},
 		{"in_tx_cp", UINT64_C(1) << 33},
-		{"eq", UINT64_C(1) << 36},
+		{"eq", EVTSEL_EQUAL},
 		{"umask2", UINT64_C(0xff) << 40},
 	};
 	size_t n = encoder_split(common, ARRAY_SIZE(common), code->config, ret, 0);

@@ -24,9 +24,18 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
 		    struct arena *arena, struct resolution *ret, struct error *error);
 
 /*
- * For a name that resolved to REASON_UNKNOWN: 1 if no source here knows it for any CPU, with
- * *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every source. It is much
- * quicker with a NULL `nearest`.
+ * Visits the spellings that a wildcard stands for: each tracepoint that matches, or each kind of
+ * PMU that matches and has the event (each unit, if only some of a kind match). Any other spelling
+ * is visited as it is, and so is one that matches nothing. The spellings are in `arena`. Stops at
+ * the first result that is not 0 and returns it, or fails as catalog_resolve().
+ */
+int catalog_expand(struct catalog *catalog, const char *spelling, struct arena *arena,
+		   int (*visit)(const char *spelling, void *data), void *data, struct error *error);
+
+/*
+ * For a name that resolved to REASON_UNKNOWN, or whose PMU is missing: 1 if no source here knows it
+ * for any CPU, with *nearest filled in; 0 if another CPU has it; or -ENOMEM. This loads every
+ * source. It is much quicker with a NULL `nearest`.
  */
 int catalog_is_typo(struct catalog *catalog, const char *spelling, struct nearest *nearest);
 

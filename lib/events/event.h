@@ -25,6 +25,8 @@ struct event_request {
 	const char *modifiers;
 	/* Counted for a task or a cgroup, so it must not watch other people's work. */
 	bool confined;
+	/* For a tracepoint, such as "fd == 1"; or NULL. It must outlive the resolution. */
+	const char *filter;
 };
 
 /* What a spelling means on this host. */
@@ -35,6 +37,8 @@ struct resolution {
 	const char *unit; /* "seconds", "bytes", "joules", or NULL for a plain count */
 	const char *description;
 	enum event_class class;
+	const char *mode; /* how the stem ends: one of mode_suffixes */
+	bool pinned;      /* :D */
 	bool user_only;
 	bool kernel_only;
 	bool raw;       /* a bare code, whose meaning depends on the CPU model */

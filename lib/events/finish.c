@@ -8,6 +8,7 @@
 #include "lib/events/finding.h"
 #include "lib/events/finish.h"
 #include "lib/events/sources/builtin.h"
+#include "lib/events/syntax/modifier-words.h"
 #include "lib/events/terms.h"
 #include "lib/host/capacity.h"
 #include "lib/host/pmu-arm.h"
@@ -169,7 +170,7 @@ static int finish_software(const struct lookup *lookup, struct finding *finding)
 	const struct modifiers *modifiers = &finding->modifiers;
 
 	for (enum modifier m = 0; m < N_MODIFIERS; m++) {
-		if (modifiers->value[m] && m != MODIFIER_USER && m != MODIFIER_KERNEL)
+		if (modifiers->value[m] && !(MODIFIERS_OF_LEVEL >> m & 1))
 			return error_set(lookup->error, -EINVAL,
 					 "%s is refused: only a hardware event takes it",
 					 modifier_name(m));
@@ -222,11 +223,11 @@ static int finish_other(const struct lookup *lookup, const struct pmu *pmu, stru
 		return error_set(lookup->error, -EINVAL,
 				 ":u, :k and :p are refused on %s: only a core's PMU takes them",
 				 pmu->kind);
+
+	const uint32_t fields = modifiers->given & ~(MODIFIERS_OF_LEVEL | MODIFIER_BIT(ONE_UNIT));
 	for (enum modifier m = 0; m < N_MODIFIERS && !finding->finished; m++) {
-		const int r =
-			modifiers_have(modifiers, m) && m != MODIFIER_USER && m != MODIFIER_KERNEL
-				? set_modifier_field(lookup, pmu, m, finding)
-				: 0;
+		const int r = fields >> m & 1 ? set_modifier_field(lookup, pmu, m, finding) : 0;
+
 		if (r < 0)
 			return r;
 	}
@@ -249,6 +250,14 @@ int finding_finish(const struct lookup *lookup, const struct pmu *pmu, struct fi
 {
 	if (!finding->finished)
 		finding->modifiers = lookup->spelling->modifiers;
+	if (modifiers_check_ambiguity(&finding->modifiers, lookup->error) < 0)
+		return -EINVAL;
+	if ((!pmu || !pmu->core) &&
+	    (modifiers_guest_only(&finding->modifiers) || modifiers_host_only(&finding->modifiers)))
+		return error_set(
+			lookup->error, -EINVAL,
+			":G and :H are refused here: only a core's PMU can tell guests from "
+			"their host");
 	if (!pmu)
 		return finish_software(lookup, finding);
 	if (!pmu->core)

@@ -7,12 +7,17 @@ libpmc_a_SOURCES += \
 	lib/events/finding.h \
 	lib/events/finish.c \
 	lib/events/finish.h \
+	lib/events/non-events.c \
+	lib/events/non-events.h \
+	lib/events/reading.c \
+	lib/events/reading.h \
 	lib/events/resolve.c \
 	lib/events/search.c \
 	lib/events/search.h \
 	lib/events/terms.c \
 	lib/events/terms.h \
 	lib/events/typo.c \
+	lib/events/wildcards.c \
 	lib/events/sources/builtin.c \
 	lib/events/sources/builtin.h \
 	lib/events/sources/core-names.c \
@@ -37,12 +42,18 @@ libpmc_a_SOURCES += \
 	lib/events/sources/sysfs.h \
 	lib/events/sources/table-match.c \
 	lib/events/sources/table-match.h \
+	lib/events/sources/tracepoint-filter.c \
+	lib/events/sources/tracepoint-filter.h \
 	lib/events/sources/tracepoint.c \
 	lib/events/sources/tracepoint.h \
+	lib/events/syntax/event-list.c \
+	lib/events/syntax/event-list.h \
 	lib/events/syntax/generic-names.c \
 	lib/events/syntax/generic-names.h \
 	lib/events/syntax/modifier-words.c \
 	lib/events/syntax/modifier-words.h \
+	lib/events/syntax/portable-names.c \
+	lib/events/syntax/portable-names.h \
 	lib/events/syntax/spelling.c \
 	lib/events/syntax/spelling.h
 

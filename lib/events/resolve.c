@@ -4,10 +4,14 @@
 #include "lib/cpu/features.h"
 #include "lib/events/catalog.h"
 #include "lib/events/finish.h"
+#include "lib/events/non-events.h"
+#include "lib/events/reading.h"
 #include "lib/events/search.h"
 #include "lib/events/sources/files.h"
 #include "lib/events/sources/sysfs.h"
+#include "lib/events/sources/tracepoint-filter.h"
 #include "lib/events/syntax/generic-names.h"
+#include "lib/events/syntax/modifier-words.h"
 #include "lib/events/terms.h"
 
 static int explain_no_pmu(const struct lookup *lookup, struct finding *finding)
@@ -43,11 +47,20 @@ static int explain_unknown(const struct lookup *lookup, const struct answer_part
 			   struct finding *finding)
 {
 	CLEANUP(buffer_release) struct buffer text = {0};
+	const char *advice = non_event_advice(lookup->spelling->text);
+	const char *name = lookup->spelling->name ?: "";
+	const char *letter = strrchr(name, ':');
 
 	if (needs_slots_counter(lookup, part))
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s",
 				      no_slots_counter(lookup->host));
-	if (lookup->spelling->pmu)
+	if (advice)
+		return finding_refuse(lookup, finding, REASON_UNKNOWN, "%s", advice);
+	if (letter && letter[1] && !letter[2] && strchr(name, '.') &&
+	    modifiers_perf_meaning(letter[1]))
+		return finding_refuse(lookup, finding, REASON_UNKNOWN, "%s %s", letter,
+				      modifiers_perf_meaning(letter[1]));
+	if (lookup->spelling->pmu || lookup->spelling->prefix_pmu)
 		buffer_printf(&text, "%s has no such event here", part->kind);
 	else
 		buffer_printf(&text, "no event of this name is known for %s",
@@ -76,7 +89,8 @@ static int settle(const struct lookup *lookup, struct answer_part *part, bool kn
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED,
 				      "the cores of %s do not have this event", part->kind);
 	}
-	if (!part->pmu && finding->reason == REASON_NO_PMU) {
+	if (!part->pmu && strcmp(part->kind, "software") != 0 &&
+	    strcmp(part->kind, "tracepoint") != 0) {
 		finding->modifiers = lookup->spelling->modifiers;
 		return 0;
 	}
@@ -154,7 +168,8 @@ static int summarise(const struct lookup *lookup, const struct answer *answer,
 	if (!routes || !stem)
 		return error_no_memory(lookup->error);
 	if (!*stem)
-		return error_set(lookup->error, -EINVAL, "name= needs a letter or a digit");
+		return error_set(lookup->error, -EINVAL, "%s needs a letter or a digit",
+				 lookup->spelling->label ? "name=" : "the name");
 	for (size_t i = 0; i < answer->n_parts; i++) {
 		const int r = make_route(lookup, answer, &answer->parts[i], &routes[i]);
 
@@ -166,6 +181,8 @@ static int summarise(const struct lookup *lookup, const struct answer *answer,
 		.unit = best->unit,
 		.description = best->description,
 		.class = answer->class,
+		.mode = modifiers_mode(&best->modifiers),
+		.pinned = best->modifiers.value[MODIFIER_PINNED],
 		.user_only = modifiers_user_only(&best->modifiers),
 		.kernel_only = modifiers_kernel_only(&best->modifiers),
 		.raw = best->raw,
@@ -179,6 +196,54 @@ static int summarise(const struct lookup *lookup, const struct answer *answer,
 	return 0;
 }
 
+static bool names_missing_pmu(const struct spelling *spelling, const struct answer *answer)
+{
+	return spelling->pmu && !answer->parts[0].pmu && !is_wildcard(spelling->pmu);
+}
+
+/*
+ * What stands before a slash is a PMU if the host has one of that name, or else an event if it is
+ * known as one, as in stall_slot/name=stalls/.
+ */
+static int read_and_search(const struct lookup *lookup, const struct event_request *request,
+			   struct arena *scratch, struct spelling *spelling, struct answer *answer)
+{
+	struct spelling as_event;
+	struct answer other;
+	struct lookup second = *lookup;
+	int r = spelling_read(lookup->catalog, request, false, scratch, spelling, lookup->error);
+	const bool malformed = r == -EINVAL;
+
+	r = r ?: search(lookup, scratch, answer);
+	if (malformed && non_event_advice(request->spelling))
+		return error_set(lookup->error, r, "%s", non_event_advice(request->spelling));
+	if (malformed ? !strchr(request->spelling, '/')
+		      : r < 0 || !names_missing_pmu(spelling, answer))
+		return r;
+
+	second.spelling = &as_event;
+	second.error = NULL;
+
+	const int retried = spelling_read(lookup->catalog, request, true, scratch, &as_event, NULL)
+				    ?: search(&second, scratch, &other);
+	if (retried == -ENOMEM)
+		return error_no_memory(lookup->error);
+	if (retried < 0 || !answer_known(&other))
+		return r;
+	*spelling = as_event;
+	*answer = other;
+	return 0;
+}
+
+static int apply_filter(const struct lookup *lookup, const char *filter, struct answer *answer)
+{
+	if (!filter || !answer_known(answer))
+		return 0;
+	if (strcmp(answer->parts[0].kind, "tracepoint") != 0)
+		return error_set(lookup->error, -EINVAL, "only a tracepoint takes a filter");
+	return tracepoint_set_filter(lookup, filter, &answer->parts[0].finding);
+}
+
 int catalog_resolve(struct catalog *catalog, const struct event_request *request,
 		    struct arena *arena, struct resolution *ret, struct error *error)
 {
@@ -189,11 +254,9 @@ int catalog_resolve(struct catalog *catalog, const struct event_request *request
 	const struct finding *known = NULL;
 	struct answer answer = {0};
 
-	int r = spelling_parse(request->spelling, request->modifiers, &scratch, &spelling, error);
-	if (r == 0)
-		r = search(&lookup, &scratch, &answer);
-	if (r == 0)
-		r = check_units_agree(&lookup, &answer);
+	int r = read_and_search(&lookup, request, &scratch, &spelling, &answer)
+			?: check_units_agree(&lookup, &answer)
+			?: apply_filter(&lookup, request->filter, &answer);
 	if (r != 0)
 		return r;
 	for (size_t i = 0; i < answer.n_parts; i++) {

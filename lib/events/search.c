@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/events/non-events.h"
 #include "lib/events/sources/core.h"
 #include "lib/events/sources/source.h"
 #include "lib/events/sources/tracepoint.h"
@@ -57,7 +58,7 @@ int find_anywhere(const struct lookup *lookup, const struct pmu *pmu, const char
 	return r;
 }
 
-static bool answer_known(const struct answer *answer)
+bool answer_known(const struct answer *answer)
 {
 	for (size_t i = 0; i < answer->n_parts; i++) {
 		if (answer->parts[i].finding.known)
@@ -79,8 +80,7 @@ static void add_core(struct answer *answer, const struct pmu *pmu)
 	answer->parts[answer->n_parts++] = (struct answer_part){.kind = pmu->kind, .pmu = pmu};
 }
 
-/* `uncore_imc` and `imc` mean every uncore_imc_N, and `armv8_pmuv3` every armv8_pmuv3_N. */
-static bool pmu_matches(const struct pmu *pmu, const char *wanted)
+bool pmu_matches(const struct pmu *pmu, const char *wanted)
 {
 	const char *bare = text_after(pmu->name, "uncore_");
 	const char *name = bare && strncasecmp(wanted, "uncore", 6) != 0 ? bare : pmu->name;
@@ -92,6 +92,42 @@ static bool pmu_matches(const struct pmu *pmu, const char *wanted)
 	return !*name || (*name == '_' && name[1] && !name[1 + strspn(name + 1, "0123456789")]);
 }
 
+/* `--model` assumes the first unit of each kind, and any other is taken to be like it. */
+static int assume_unit(const struct lookup *lookup, const char *wanted, struct answer *answer)
+{
+	const char *number = strrchr(wanted, '_');
+	char kind[SPELLING_MAX_LENGTH + 1] = "";
+	uint64_t unit;
+
+	if (!number || text_to_u64(number + 1, &unit) < 0 || unit > UINT8_MAX)
+		return 0;
+	memcpy(kind, wanted, (size_t)(number - wanted));
+	for (size_t i = 0; i < lookup->host->n_pmus; i++) {
+		const struct pmu *first = &lookup->host->pmus[i];
+
+		if (!first->assumed || !text_ends_with(first->name, "_0") ||
+		    !pmu_matches(first, kind))
+			continue;
+
+		struct pmu *pmu = arena_copy(lookup->arena, first, 1, sizeof(*pmu));
+		if (!pmu || !(pmu->name = arena_printf(lookup->arena, "%s_%u", first->kind,
+						       (unsigned)unit)))
+			return error_no_memory(lookup->error);
+		pmu->type += (uint32_t)unit << 8;
+		answer->units[answer->n_units++] = pmu;
+		break;
+	}
+	return 0;
+}
+
+/* Linux leaves the number out of the name of a unit that is the only one of its kind. */
+static bool is_lone_unit(const struct pmu *pmu, const char *wanted)
+{
+	const char *rest = text_after(wanted, pmu->name);
+
+	return rest && strcmp(rest, "_0") == 0;
+}
+
 static int find_units(const struct lookup *lookup, const char *wanted, struct answer *answer)
 {
 	const struct host *host = lookup->host;
@@ -100,7 +136,7 @@ static int find_units(const struct lookup *lookup, const char *wanted, struct an
 
 	for (size_t i = 0; i < host->n_pmus; i++)
 		n += pmu_matches(&host->pmus[i], wanted);
-	answer->units = ARENA_NEW(lookup->arena, const struct pmu *, n);
+	answer->units = ARENA_NEW(lookup->arena, const struct pmu *, MAX(n, 1U));
 	if (!answer->units)
 		return error_no_memory(lookup->error);
 	for (size_t i = 0; i < host->n_pmus; i++) {
@@ -111,7 +147,10 @@ static int find_units(const struct lookup *lookup, const char *wanted, struct an
 		kind = pmu->kind;
 		answer->units[answer->n_units++] = pmu;
 	}
-	return 0;
+	for (size_t i = 0; i < host->n_pmus && answer->n_units == 0; i++)
+		if (is_lone_unit(&host->pmus[i], wanted))
+			answer->units[answer->n_units++] = &host->pmus[i];
+	return answer->n_units ? 0 : assume_unit(lookup, wanted, answer);
 }
 
 static int ask_others(name_finder *source, const struct lookup *lookup, struct answer *answer)
@@ -221,37 +260,52 @@ static enum event_class guess_class(const char *pmu)
 	return strcasecmp(pmu, "msr") == 0 ? EVENT_PER_CPU : EVENT_UNCORE;
 }
 
-static int search_pmu(const struct lookup *lookup, struct answer *answer)
+/* Gives the answer a part for each PMU that is wanted. Returns 1, 0 if there is none, or -errno. */
+static int choose_pmus(const struct lookup *lookup, const char *wanted, struct answer *answer)
 {
 	const struct catalog *catalog = lookup->catalog;
-	const char *wanted = lookup->spelling->pmu;
 	const bool every_core = strcasecmp(wanted, "cpu") == 0;
-	int r = 0;
 
 	for (size_t i = 0; i < catalog->n_cores; i++) {
 		if (every_core || pmu_matches(catalog->cores[i], wanted))
 			add_core(answer, catalog->cores[i]);
 	}
 	answer->pmu_named = !every_core && answer->n_parts <= 1;
-	if (answer->n_parts == 0) {
-		r = find_units(lookup, wanted, answer);
-		if (r < 0 || answer->n_units == 0)
-			return r < 0 ? r
-				     : answer_without_pmu(lookup, wanted, guess_class(wanted),
-							  answer);
+	if (answer->n_parts > 0)
+		return 1;
 
-		const struct pmu *first = answer->units[0];
-		if (first->type == PERF_TYPE_SOFTWARE || first->type == PERF_TYPE_TRACEPOINT ||
-		    first->type == PERF_TYPE_BREAKPOINT || text_ends_with(first->name, "probe"))
-			return error_set(lookup->error, -EINVAL,
-					 "%s takes no terms: give a name such as page-faults or "
-					 "sched:sched_switch",
-					 first->name);
-		answer_with(answer, pmu_class(first), first->kind, first, &(struct finding){0});
-	}
-	for (size_t i = 0; i < answer->n_parts && r == 0; i++)
-		r = find_terms(lookup, answer->parts[i].pmu, find_anywhere,
-			       &answer->parts[i].finding);
+	const int r = find_units(lookup, wanted, answer);
+	if (r < 0 || answer->n_units == 0)
+		return r ?: answer_without_pmu(lookup, wanted, guess_class(wanted), answer);
+
+	const struct pmu *first = answer->units[0];
+	if (first->type == PERF_TYPE_SOFTWARE || first->type == PERF_TYPE_TRACEPOINT ||
+	    first->type == PERF_TYPE_BREAKPOINT || text_ends_with(first->name, "probe"))
+		return error_set(
+			lookup->error, -EINVAL,
+			"%s takes no terms: give a name such as page-faults or sched:sched_switch",
+			first->name);
+	answer_with(answer, pmu_class(first), first->kind, first, &(struct finding){0});
+	return 1;
+}
+
+static int search_pmu(const struct lookup *lookup, struct answer *answer)
+{
+	const struct spelling *spelling = lookup->spelling;
+	const char *wanted = spelling->pmu ?: spelling->prefix_pmu;
+	int r = choose_pmus(lookup, wanted, answer);
+
+	if (r >= 0 && non_counting_pmu_advice(wanted))
+		return finding_refuse(lookup, &answer->parts[0].finding, REASON_UNSUPPORTED, "%s",
+				      non_counting_pmu_advice(wanted));
+	if (r <= 0)
+		return r;
+	r = 0;
+	for (struct answer_part *part = answer->parts;
+	     part < answer->parts + answer->n_parts && r == 0; part++)
+		r = spelling->pmu
+			    ? find_terms(lookup, part->pmu, find_anywhere, &part->finding)
+			    : find_anywhere(lookup, part->pmu, spelling->name, &part->finding);
 	return r;
 }
 
@@ -280,6 +334,12 @@ int search(const struct lookup *lookup, struct arena *scratch, struct answer *re
 	if (!ret->parts)
 		return error_no_memory(lookup->error);
 
-	const int r = lookup->spelling->pmu ? search_pmu(lookup, ret) : search_name(lookup, ret);
-	return r == 0 && ret->parts[0].finding.only_unit ? keep_only_unit(lookup, ret) : r;
+	const struct spelling *spelling = lookup->spelling;
+	int r = spelling->pmu || spelling->prefix_pmu ? search_pmu(lookup, ret)
+						      : search_name(lookup, ret);
+	if (r == 0 && ret->parts[0].finding.only_unit)
+		r = keep_only_unit(lookup, ret);
+	if (spelling->modifiers.value[MODIFIER_ONE_UNIT])
+		ret->n_units = MIN(ret->n_units, 1U);
+	return r;
 }

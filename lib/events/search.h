@@ -21,3 +21,9 @@ int search(const struct lookup *lookup, struct arena *scratch, struct answer *re
 
 /* Tries every source in turn. */
 name_finder find_anywhere;
+
+/* Whether any source knew the name. A PMU that the host lacks counts as known, with its reason. */
+bool answer_known(const struct answer *answer);
+
+/* `uncore_imc` and `imc` mean every uncore_imc_N, and `armv8_pmuv3` every armv8_pmuv3_N. */
+bool pmu_matches(const struct pmu *pmu, const char *wanted);

@@ -14,6 +14,7 @@
 
 enum {
 	DIRECTORY_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+	MAX_FILE_SIZE = 16 << 20,
 };
 
 /* The events directory of a detached mount that lasts as long as the process. */
@@ -84,6 +85,21 @@ int tracefs_read_id(int events_fd, const char *system, const char *name, uint64_
 		return -errno;
 	text[strcspn(text, "\n")] = '\0';
 	return text_to_u64(text, ret) < 0 ? -EBADMSG : 0;
+}
+
+int tracefs_read(int events_fd, const char *path, struct buffer *out)
+{
+	CLEANUP(closep) const int fd = openat(events_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char chunk[4096];
+	ssize_t n;
+
+	if (fd < 0)
+		return -errno;
+	while ((n = read(fd, chunk, sizeof(chunk))) > 0 && out->length < MAX_FILE_SIZE)
+		buffer_append(out, chunk, (size_t)n);
+	if (n != 0)
+		return n < 0 ? -errno : -EFBIG;
+	return buffer_text(out) ? 0 : -ENOMEM;
 }
 
 struct walk {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/kernel/kernel.h"
 
 /*
@@ -17,6 +18,9 @@ void tracefs_keep(const struct kernel *kernel);
 
 /* Returns 0, -ENOENT for a tracepoint that the kernel lacks, or -errno. */
 int tracefs_read_id(int events_fd, const char *system, const char *name, uint64_t *ret);
+
+/* Appends a file, by its path from the events directory. Returns 0 or -errno. */
+int tracefs_read(int events_fd, const char *path, struct buffer *out);
 
 /* Calls visit with each "system:name" until it gives something other than 0. */
 int tracefs_each(int events_fd, int (*visit)(const char *name, void *data), void *data);

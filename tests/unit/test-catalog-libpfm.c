@@ -117,7 +117,7 @@ START_TEST(uncore_names_go_to_every_unit_of_their_kind)
 	ck_assert_uint_eq(encoded(resolver, "UNC_C_TOR_INSERTS:IA_MISS")->code.config1,
 			  UINT64_C(0x3b) << 32);
 	ck_assert_contains(unavailable(guest, "unc_m_cas_count.rd", REASON_NO_PMU), "uncore_imc");
-	unavailable(resolver, "skx_unc_imc0::UNC_M_CAS_COUNT:RD", REASON_UNKNOWN);
+	unavailable(resolver, "bdx_unc_imc0::UNC_M_CAS_COUNT:RD", REASON_UNKNOWN);
 }
 END_TEST
 

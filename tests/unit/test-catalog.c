@@ -103,8 +103,8 @@ static const char *const always_wrong[][2] = {
 	{"cycles:", "not a modifier"},
 	{"cycles:x", "'x' is not a modifier"},
 	{"cycles,instructions", "by itself"},
-	{"{cycles}", "by itself"},
-	{"sched:*", "by itself"},
+	{"{cycles}", "one event is expected"},
+	{"l2_rqsts.*", "only tracepoints and PMUs take wildcards"},
 	{"cy\033cles", "\\x1b"},
 	{"event=0x3c", "between slashes"},
 	{"cpu/event=0x3c", "put quotes around"},
@@ -141,7 +141,8 @@ START_TEST(what_is_wrong_everywhere_is_refused_on_every_cpu)
 				   always_wrong[i][1]);
 	memset(long_name, 'a', sizeof(long_name) - 1);
 	ck_assert_contains(refused(resolver, SPELLED(long_name)), "at most 512");
-	ck_assert_contains(refused(resolver, (struct event_request){"task-clock", "u=1", false}),
+	ck_assert_contains(refused(resolver, (struct event_request){.spelling = "task-clock",
+								    .modifiers = "u=1"}),
 			   "ignores it");
 }
 END_TEST
@@ -185,7 +186,8 @@ END_TEST
 START_TEST(config_keys_change_the_code_and_the_stem)
 {
 	RESOLVER(resolver, NULL, NEHALEM);
-	const struct event_request request = {"r010e", "cmask=1,inv=1,u=1", false};
+	const struct event_request request = {.spelling = "r010e",
+					      .modifiers = "cmask=1,inv=1,u=1"};
 	struct resolution resolution;
 
 	ck_assert_int_eq(

@@ -5,6 +5,7 @@
 #include "lib/events/finding.h"
 #include "lib/events/sources/builtin.h"
 #include "lib/events/sources/core.h"
+#include "lib/events/sources/libpfm-models.h"
 #include "lib/events/syntax/generic-names.h"
 #include "lib/events/syntax/modifier-words.h"
 
@@ -179,6 +180,9 @@ int find_builtin(const struct lookup *lookup, const struct pmu *pmu, const char 
 	struct builtin_event event;
 
 	if (!pmu->core && strcmp(pmu->kind, BUILTIN_UNCORE_PMU) != 0)
+		return 0;
+	/* The prefix asks for the umasks and defaults of libpfm4's own table. */
+	if (spelling->prefix && libpfm_model_of(&lookup->host->cpu))
 		return 0;
 
 	const int r = builtin_lookup(&query, spelling->pmu ? name : spelling->text, lookup->arena,

@@ -8,6 +8,11 @@ int find_in_libpfm(UNUSED const struct lookup *lookup, UNUSED const struct pmu *
 	return 0;
 }
 
+int libpfm_lists(UNUSED const struct host *host, UNUSED const char *name)
+{
+	return 0;
+}
+
 int libpfm_uncore_kind(UNUSED const struct host *host, UNUSED const char *name,
 		       UNUSED const char **ret)
 {

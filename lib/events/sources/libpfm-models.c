@@ -1,7 +1,9 @@
 #include "lib/events/sources/libpfm-models.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "lib/base/text.h"
 
@@ -48,7 +50,22 @@ static const struct {
 	{"_irp", "uncore_irp"},       {"_m2m", "uncore_m2m"},       {"_m3upi", "uncore_m3upi"},
 	{"_pcu", "uncore_pcu"},       {"_qpi", "uncore_qpi"},       {"_r2pcie", "uncore_r2pcie"},
 	{"_r3qpi", "uncore_r3qpi"},   {"_sbo", "uncore_sbox"},      {"_ubo", "uncore_ubox"},
-	{"_upi", "uncore_upi"},       {"_l3", "amd_l3"},
+	{"_upi", "uncore_upi"},       {"_l3", "amd_l3"},            {"_m2pcie", "uncore_m2pcie"},
+};
+
+/* The tables of later versions, and those that the library has only when it is built for Arm. */
+static const struct {
+	char prefix[20];
+	char tag[16];
+	char pmu[12];
+} later_tables[] = {
+	{"adl_glc", "alder_lake", "cpu_core"},  {"adl_grt", "alder_lake", "cpu_atom"},
+	{"adl_grt", "gracemont", ""},           {"emr", "emerald_rapids", ""},
+	{"spr", "emerald_rapids", ""},          {"gnr", "granite_rapids", ""},
+	{"amd64_fam1ah_zen5", "zen5", ""},      {"arm_n1", "neoverse_n1", ""},
+	{"arm_n2", "neoverse_n2", ""},          {"arm_n3", "neoverse_n3", ""},
+	{"arm_v1", "neoverse_v1", ""},          {"arm_v2", "neoverse_v2", ""},
+	{"arm_v3", "neoverse_v3", ""},
 };
 /* clang-format on */
 
@@ -71,6 +88,63 @@ const char *libpfm_kind_of(const struct libpfm_model *model, const char *table)
 			return kinds[i].kind;
 	}
 	return NULL;
+}
+
+/* Whether the prefix is the core's table, or one of the uncore beside it, as skx_unc_imc1 is. */
+static bool names_table(const char *core, const char *prefix, char pmu[PREFIX_PMU_SIZE])
+{
+	if (!core || strncasecmp(prefix, core, strlen(core)) != 0)
+		return false;
+
+	const char *rest = prefix + strlen(core);
+	if (!*rest && !text_ends_with(core, "_unc"))
+		return true;
+	if (strncasecmp(rest, "_unc", 4) == 0)
+		rest += 4;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		const size_t length = strlen(kinds[i].ending);
+
+		if (strncasecmp(rest, kinds[i].ending, length) != 0)
+			continue;
+
+		const char *unit = rest + length;
+		if (unit[strspn(unit, "0123456789")] || strlen(unit) > (length ? 3 : 0))
+			continue;
+		snprintf(pmu, PREFIX_PMU_SIZE, "%.16s%s%.3s", kinds[i].kind, *unit ? "_" : "",
+			 unit);
+		return true;
+	}
+	return false;
+}
+
+bool libpfm_prefix_fits(const struct cpu_identity *cpu, const char *prefix,
+			char pmu[PREFIX_PMU_SIZE])
+{
+	const struct cpu_model *model = cpu_model(cpu);
+
+	*pmu = '\0';
+	if (names_table(model->libpfm.core, prefix, pmu) ||
+	    names_table(model->libpfm.uncore, prefix, pmu))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(later_tables); i++) {
+		if (!cpu_has_tag(cpu, later_tables[i].tag) ||
+		    !names_table(later_tables[i].prefix, prefix, pmu))
+			continue;
+		if (!*pmu)
+			memcpy(pmu, later_tables[i].pmu, sizeof(later_tables[i].pmu));
+		return true;
+	}
+	return false;
+}
+
+bool libpfm_is_later_prefix(const char *prefix)
+{
+	char pmu[PREFIX_PMU_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(later_tables); i++)
+		if (names_table(later_tables[i].prefix, prefix, pmu))
+			return true;
+	return names_table("icx", prefix, pmu) && strcasecmp(prefix, "icx") != 0;
 }
 
 static bool is_spelled(const char *name, const char *text)

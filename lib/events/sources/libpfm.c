@@ -188,9 +188,8 @@ static int encode(const pfm_pmu_info_t *table, const char *name, struct encoded 
 	char full[NAME_SIZE];
 
 	*ret = (struct encoded){0};
-	/* A prefix such as skx:: must name this table, and that must be the core's. */
-	if (prefix_end && (table->type != PFM_PMU_TYPE_CORE ||
-			   strlen(table->name) != (size_t)(prefix_end - name) ||
+	/* A prefix such as skx:: must name this table. */
+	if (prefix_end && (strlen(table->name) != (size_t)(prefix_end - name) ||
 			   strncasecmp(table->name, name, strlen(table->name)) != 0))
 		return 0;
 	snprintf(full, sizeof(full), "%s::%s", table->name, prefix_end ? prefix_end + 2 : name);
@@ -290,14 +289,9 @@ static int translate(const struct lookup *lookup, const struct pmu *pmu,
 }
 
 /* Puts Intel's code in the place of libpfm4's, if they differ. */
-static bool correct(const struct host *host, const pfm_pmu_info_t *table, const char *name,
-		    struct encoded *encoded)
+static bool correct(const struct host *host, const char *name, struct encoded *encoded)
 {
-	const size_t length = strlen(table->name);
-	const bool prefixed =
-		strncasecmp(name, table->name, length) == 0 && text_after(name + length, "::");
-	const struct libpfm_correction *right =
-		libpfm_correction_of(&host->cpu, prefixed ? name + length + 2 : name);
+	const struct libpfm_correction *right = libpfm_correction_of(&host->cpu, name);
 
 	if (right)
 		*encoded = (struct encoded){
@@ -323,7 +317,7 @@ int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const cha
 		r = find_table(lookup->host, pmu->core ? "" : pmu->kind, &table);
 	if (r > 0) {
 		r = encode_any_spelling(&table, name, &encoded);
-		if (r >= 0 && pmu->core && correct(lookup->host, &table, name, &encoded))
+		if (r >= 0 && pmu->core && correct(lookup->host, name, &encoded))
 			r = 1;
 	}
 	if (r <= 0)
@@ -336,6 +330,18 @@ int find_in_libpfm(const struct lookup *lookup, const struct pmu *pmu, const cha
 			(int)strcspn(name, ".:"), name);
 	r = describe(lookup, name, encoded.event, ret);
 	return r < 0 ? r : translate(lookup, pmu, &encoded, ret);
+}
+
+int libpfm_lists(const struct host *host, const char *name)
+{
+	if (!may_cover(host))
+		return 0;
+
+	LOCK_AND_LOAD(loaded);
+	int r = MIN(loaded, 0);
+	for (pfm_pmu_info_t table = {0}; loaded > 0 && r == 0 && next_table(&table);)
+		r = role_of(host, &table) ? is_listed(&table, name) : 0;
+	return r;
 }
 
 int libpfm_uncore_kind(const struct host *host, const char *name, const char **ret)

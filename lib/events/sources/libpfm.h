@@ -11,6 +11,9 @@
 /* 1 if any of its tables has the name; else 0, with all names offered to `nearest` unless NULL. */
 int libpfm_known_anywhere(const char *name, struct nearest *nearest);
 
+/* 1 if one of this CPU's tables has exactly this EVENT.UMASK; else 0. */
+int libpfm_lists(const struct host *host, const char *name);
+
 /* Sets *ret to the kind of PMU that counts this CPU's uncore event of that name, if it has one. */
 int libpfm_uncore_kind(const struct host *host, const char *name, const char **ret);
 

@@ -37,6 +37,27 @@ static bool sysfs_is_event(const char *file)
 	return true;
 }
 
+/* Intel's names for the top-down counters. Its files have only the first. */
+static const char *linux_name(const char *name)
+{
+	static const char names[][2][32] = {
+		{"TOPDOWN.SLOTS", "slots"},
+		{"PERF_METRICS.RETIRING", "topdown-retiring"},
+		{"PERF_METRICS.BAD_SPECULATION", "topdown-bad-spec"},
+		{"PERF_METRICS.FRONTEND_BOUND", "topdown-fe-bound"},
+		{"PERF_METRICS.BACKEND_BOUND", "topdown-be-bound"},
+		{"PERF_METRICS.HEAVY_OPERATIONS", "topdown-heavy-ops"},
+		{"PERF_METRICS.BRANCH_MISPREDICTS", "topdown-br-mispredict"},
+		{"PERF_METRICS.FETCH_LATENCY", "topdown-fetch-lat"},
+		{"PERF_METRICS.MEMORY_BOUND", "topdown-mem-bound"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcasecmp(names[i][0], name) == 0)
+			return names[i][1];
+	return name;
+}
+
 struct search {
 	const char *wanted;
 	char file[NAME_MAX + 1];
@@ -85,7 +106,7 @@ static int read_attributes(const struct lookup *lookup, const struct pmu *pmu, c
 int find_in_sysfs(const struct lookup *lookup, const struct pmu *pmu, const char *name,
 		  struct finding *ret)
 {
-	struct search search = {.wanted = name};
+	struct search search = {.wanted = strcmp(pmu->kind, "cpu_atom") ? linux_name(name) : name};
 	char terms[PMU_TEXT_SIZE];
 
 	int r = pmu_each_file(lookup->host, pmu, "events", match_any_case, &search);
@@ -169,7 +190,8 @@ int sysfs_is_known(struct catalog *catalog, UNUSED const struct spelling *spelli
 		   struct nearest *nearest)
 {
 	const struct host *host = catalog->host;
-	int r = names_include(rarer_events, nearest->wanted, strlen(nearest->wanted));
+	int r = names_include(rarer_events, nearest->wanted, strlen(nearest->wanted)) ||
+		linux_name(nearest->wanted) != nearest->wanted;
 
 	for (size_t i = 0; r == 0 && i < host->n_pmus; i++)
 		r = pmu_each_file(host, &host->pmus[i], "events", offer_file, nearest);

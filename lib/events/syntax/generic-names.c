@@ -14,14 +14,15 @@ enum {
 };
 
 /* clang-format off */
-#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "PERF_COUNT_HW_" #id
+#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "PERF_COUNT_SW_" #id
 
 static const struct {
 	char name[24];
 	char aliases[24];
 	uint8_t type;
 	uint8_t config;
+	char symbol[40]; /* its name in Linux's headers, and in libpfm4 */
 	char description[72];
 } plain[] = {
 	{"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "Core clock cycles while not halted"},
@@ -43,7 +44,7 @@ static const struct {
 	{"major-faults", "", SOFTWARE(PAGE_FAULTS_MAJ), "Page faults that waited for storage"},
 	{"alignment-faults", "", SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses that the kernel mended"},
 	{"emulation-faults", "", SOFTWARE(EMULATION_FAULTS), "Instructions that the kernel emulated"},
-	{"cgroup-switches", "", PERF_TYPE_SOFTWARE, SOFTWARE_CGROUP_SWITCHES, "Switches to a task of another cgroup"},
+	{"cgroup-switches", "", PERF_TYPE_SOFTWARE, SOFTWARE_CGROUP_SWITCHES, "PERF_COUNT_SW_CGROUP_SWITCHES", "Switches to a task of another cgroup"},
 };
 
 /* In the order of their PERF_COUNT_HW_CACHE_* numbers. The first of each list is the usual name. */
@@ -157,6 +158,7 @@ bool generic_find(const char *name, struct generic_event *ret)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
 		if (strcasecmp(plain[i].name, name) == 0 ||
+		    strcasecmp(plain[i].symbol, name) == 0 ||
 		    names_include(plain[i].aliases, name, strlen(name))) {
 			fill_plain(i, ret);
 			return true;

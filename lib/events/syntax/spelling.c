@@ -8,8 +8,16 @@
 #include "lib/base/text.h"
 #include "lib/events/syntax/generic-names.h"
 #include "lib/events/syntax/modifier-words.h"
+#include "lib/events/syntax/portable-names.h"
 
-#define LEVELS (1U << MODIFIER_USER | 1U << MODIFIER_KERNEL | 1U << MODIFIER_PRECISE)
+#define LEVELS (MODIFIERS_OF_LEVEL | MODIFIER_BIT(PRECISE))
+
+struct parser {
+	struct spelling *spelling;
+	const struct spelling_hints *hints;
+	struct arena *arena;
+	struct error *error;
+};
 
 static int check_characters(const char *text, struct error *error)
 {
@@ -21,11 +29,11 @@ static int check_characters(const char *text, struct error *error)
 	for (const char *at = text; *at; at++) {
 		char shown[8];
 
-		if (isalnum((unsigned char)*at) || strchr("_.-:=/,' ", *at))
+		if (isalnum((unsigned char)*at) || strchr("_.-:=/,' *?[]", *at))
 			continue;
-		if (strchr("*?{}", *at))
+		if (strchr("{}", *at))
 			return error_set(error, -EINVAL,
-					 "'%c' is not taken: name each event by itself", *at);
+					 "one event is expected here, and no {group} of them");
 		return error_set(error, -EINVAL, "an event cannot hold '%s'",
 				 text_printable((char[]){*at, '\0'}, shown, sizeof(shown)));
 	}
@@ -87,20 +95,29 @@ static int take_modifier(struct spelling *spelling, const char *word, struct err
 	return r;
 }
 
+static int refuse_modifier(const char *word, struct error *error)
+{
+	const char *letter = word + strspn(word, "ukpPGHDW");
+	char shown[64];
+
+	if (modifiers_perf_meaning(*letter) && !word[strspn(word, "ukpPGHDWIehSRb")])
+		return error_set(error, -EINVAL, ":%c %s", *letter,
+				 modifiers_perf_meaning(*letter));
+	return error_set(
+		error, -EINVAL,
+		"'%s' is not a modifier; they are u, k, p, G, H, D, umask, cmask, inv, edge "
+		"and any",
+		text_printable(word, shown, sizeof(shown)));
+}
+
 static int take_modifiers(struct spelling *spelling, char *words, const char *separator,
 			  struct error *error)
 {
 	for (const char *word; (word = strsep(&words, separator));) {
 		const int r = take_modifier(spelling, word, error);
-		char shown[64];
 
-		if (r == 0)
-			return error_set(error, -EINVAL,
-					 "'%s' is not a modifier; they are u, k, p, umask, cmask, "
-					 "inv, edge and any",
-					 text_printable(word, shown, sizeof(shown)));
-		if (r < 0)
-			return r;
+		if (r <= 0)
+			return r ?: refuse_modifier(word, error);
 	}
 	return 0;
 }
@@ -110,6 +127,13 @@ static int refuse_open_slash(struct error *error)
 	return error_set(error, -EINVAL,
 			 "the closing / is missing; in a YAML [list], put quotes around an event "
 			 "that holds a comma");
+}
+
+static int refuse_wildcard(struct error *error)
+{
+	return error_set(error, -EINVAL,
+			 "only tracepoints and PMUs take wildcards; `pmcd list PATTERN` shows the "
+			 "names that match");
 }
 
 /* Takes name= as the label. A period concerns sampling only, and perf's own tables carry one. */
@@ -139,6 +163,8 @@ static int parse_slashes(char *text, struct spelling *spelling, struct error *er
 				 "expected 1 to %d terms between the slashes, none of them empty",
 				 SPELLING_MAX_WORDS);
 	for (int i = 0; i < n; i++) {
+		if (is_wildcard(terms[i].name))
+			return refuse_wildcard(error);
 		if (keeps_term(spelling, &terms[i]))
 			spelling->terms[spelling->n_terms++] = terms[i];
 	}
@@ -156,22 +182,47 @@ static bool takes_qualifiers(const char *name)
 	return !generic_find(name, &generic) && spelling_raw_code(name, &code) == 0;
 }
 
+/* Where nobody knows the event, its first word is a umask if it looks like ANY or C6. */
+static bool looks_like_umask(const char *name, const char *word)
+{
+	const char *prefix_end = strstr(name, "::");
+
+	return !strpbrk(prefix_end ? prefix_end + 2 : name, ".:") &&
+	       (strcasecmp(word, "any") == 0 ||
+		(isupper((unsigned char)word[0]) && isdigit((unsigned char)word[1])));
+}
+
+/* Whether a word that could be a modifier is a umask of the event. Returns 1, 0 or -errno. */
+static int is_umask(const struct parser *parser, const char *event, const char *name,
+		    const char *word)
+{
+	const char *last = strrchr(name, ':');
+
+	if (looks_like_umask(name, word))
+		return 1;
+	/* A name with a dot is whole, and the usual modifiers are not worth loading names for. */
+	if (!parser->hints->has_umask || strchr(name, '.') || strchr(word, '=') ||
+	    !word[strspn(word, "ukp")] || (last && strcasecmp(last + 1, word) == 0) ||
+	    modifiers_parse(&(struct modifiers){0}, word, NULL) == 0)
+		return 0;
+	return parser->hints->has_umask(parser->hints->data, event, word);
+}
+
 /* Moves the words that are qualifiers to the end of `name`, and takes the rest as modifiers. */
-static int take_words(char *words, char *name, struct spelling *spelling, struct arena *arena,
-		      struct error *error)
+static int take_words(const struct parser *parser, const char *event, char *words, char *name)
 {
 	for (const char *word; (word = strsep(&words, ":"));) {
-		const bool is_umask = strcasecmp(word, "any") == 0 && !strpbrk(name, ".:");
-
 		if (!*word)
-			return error_set(error, -EINVAL, "a colon has nothing after it");
+			return error_set(parser->error, -EINVAL, "a colon has nothing after it");
 		/* In libpfm4's uncore events, t is the threshold. */
 		if (strcasestr(name, "unc_") && strncasecmp(word, "t=", 2) == 0)
-			word = arena_printf(arena, "c=%s", word + 2);
+			word = arena_printf(parser->arena, "c=%s", word + 2);
 		if (!word)
-			return error_no_memory(error);
+			return error_no_memory(parser->error);
 
-		const int r = is_umask ? 0 : take_modifier(spelling, word, error);
+		const int umask = is_umask(parser, event, name, word);
+		const int r = umask != 0 ? MIN(umask, 0)
+					 : take_modifier(parser->spelling, word, parser->error);
 		if (r < 0)
 			return r;
 		if (r == 0)
@@ -180,14 +231,15 @@ static int take_words(char *words, char *name, struct spelling *spelling, struct
 	return 0;
 }
 
-static int parse_colons(char *text, struct spelling *spelling, struct arena *arena,
-			struct error *error)
+static int parse_colons(const struct parser *parser, char *text)
 {
 	/* libpfm4 may put its PMU first: skx::L2_RQSTS:MISS. */
 	char *prefix_end = strstr(text, "::");
 	const bool prefixed = prefix_end && prefix_end == strchr(text, ':') && prefix_end[2];
 	char *words = strchr(prefixed ? prefix_end + 2 : text, ':');
-	char *name = arena_strdup(arena, text);
+	char *name = arena_strdup(parser->arena, text);
+	struct spelling *spelling = parser->spelling;
+	struct error *error = parser->error;
 
 	if (!name)
 		return error_no_memory(error);
@@ -195,10 +247,12 @@ static int parse_colons(char *text, struct spelling *spelling, struct arena *are
 		return error_set(error, -EINVAL,
 				 "an event's name holds no comma, space or quote; "
 				 "give each event by itself");
+	if (is_wildcard(text) && (!words || strchr(text, '.')))
+		return refuse_wildcard(error);
 
 	const size_t length = words ? (size_t)(words - text) : strlen(text);
-	name[length] = '\0';
-	if (!isalnum((unsigned char)*name) || strchr(name, '='))
+	name[length] = text[length] = '\0';
+	if (!*name || strchr(".-:]", *name) || strchr(name, '='))
 		return error_set(error, -EINVAL,
 				 "expected a name, or terms between slashes as in cpu/event=0x3c/");
 	spelling->name = name;
@@ -207,7 +261,7 @@ static int parse_colons(char *text, struct spelling *spelling, struct arena *are
 	if (!takes_qualifiers(name))
 		return take_modifiers(spelling, words + 1, ":", error);
 
-	const int r = take_words(words + 1, name, spelling, arena, error);
+	const int r = take_words(parser, text, words + 1, name);
 	spelling->qualifier = name[length] ? name + length + 1 : NULL;
 	return r;
 }
@@ -220,14 +274,16 @@ static bool starts_with_event(const char *text)
 	snprintf(head, sizeof(head), "%.*s", (int)strcspn(text, "/"), text);
 
 	const char *dot = strchr(head, '.');
-	return !takes_qualifiers(head) || (dot && isalpha((unsigned char)dot[1]));
+	return !takes_qualifiers(head) || (dot && isalpha((unsigned char)dot[1])) ||
+	       (strchr(head, ':') && !text_after(head, "mem:"));
 }
 
 /* Reads NAME/TERMS/MODIFIERS as NAME:TERM:TERM:MODIFIERS. */
-static int parse_event_with_terms(char *text, struct spelling *spelling, struct arena *arena,
-				  struct error *error)
+static int parse_event_with_terms(const struct parser *parser, char *text)
 {
 	CLEANUP(buffer_release) struct buffer out = {0};
+	struct spelling *spelling = parser->spelling;
+	struct error *error = parser->error;
 	struct term terms[SPELLING_MAX_WORDS];
 
 	buffer_puts(&out, strsep(&text, "/"));
@@ -246,25 +302,25 @@ static int parse_event_with_terms(char *text, struct spelling *spelling, struct 
 	if (*text)
 		buffer_printf(&out, ":%s", text + (*text == ':'));
 
-	char *copy = buffer_text(&out) ? arena_strdup(arena, out.data) : NULL;
-	spelling->text = copy ? arena_strdup(arena, copy) : NULL;
+	char *copy = buffer_text(&out) ? arena_strdup(parser->arena, out.data) : NULL;
+	spelling->text = copy ? arena_strdup(parser->arena, copy) : NULL;
 	if (!spelling->text)
 		return error_no_memory(error);
-
-	const int r = check_characters(copy, error);
-	return r < 0 ? r : parse_colons(copy, spelling, arena, error);
+	return check_characters(copy, error) ?: parse_colons(parser, copy);
 }
 
-int spelling_parse(const char *text, const char *keys, struct arena *arena, struct spelling *ret,
-		   struct error *error)
+int spelling_parse(const char *text, const struct spelling_hints *hints, struct arena *arena,
+		   struct spelling *ret, struct error *error)
 {
+	const struct parser parser = {ret, hints, arena, error};
 	int r = check_characters(text, error);
 
 	if (r < 0)
 		return r;
+	text = portable_spelling(text, arena);
 
-	char *text_copy = arena_strdup(arena, text);
-	char *keys_copy = arena_strdup(arena, keys ? keys : "");
+	char *text_copy = text ? arena_strdup(arena, text) : NULL;
+	char *keys_copy = arena_strdup(arena, hints->keys ?: "");
 	if (!text_copy || !keys_copy)
 		return error_no_memory(error);
 	*ret = (struct spelling){.text = text};
@@ -272,11 +328,11 @@ int spelling_parse(const char *text, const char *keys, struct arena *arena, stru
 	if (r < 0)
 		return r;
 	ret->keys = ret->modifiers;
-	if (strchr(text, '/') && starts_with_event(text))
-		return parse_event_with_terms(text_copy, ret, arena, error);
+	if (strchr(text, '/') && (hints->no_pmu || starts_with_event(text)))
+		return parse_event_with_terms(&parser, text_copy);
 	if (strchr(text, '/'))
 		return parse_slashes(text_copy, ret, error);
-	return parse_colons(text_copy, ret, arena, error);
+	return parse_colons(&parser, text_copy);
 }
 
 static char *join_runs(char *text)
@@ -305,6 +361,8 @@ static void write_name(const struct spelling *spelling, const char *shared,
 {
 	if (spelling->pmu)
 		buffer_puts(out, spelling->pmu);
+	else if (spelling->prefix)
+		buffer_printf(out, "%s_%s", spelling->prefix, spelling->name);
 	else
 		buffer_puts(out, shared ? shared : spelling->name);
 	for (size_t i = 0; i < spelling->n_terms; i++) {
@@ -328,10 +386,7 @@ const char *spelling_stem(const struct spelling *spelling, const char *shared,
 		buffer_puts(&text, spelling->label);
 	else
 		write_name(spelling, shared, modifiers, &text);
-	if (modifiers_user_only(modifiers))
-		buffer_puts(&text, "_user");
-	if (modifiers_kernel_only(modifiers))
-		buffer_puts(&text, "_kernel");
+	buffer_puts(&text, modifiers_mode(modifiers));
 	if (!buffer_text(&text))
 		return NULL;
 

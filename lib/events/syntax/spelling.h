@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string.h>
+
 #include "lib/base/arena.h"
 #include "lib/cpu/modifiers.h"
 
@@ -21,6 +23,10 @@ struct spelling {
 	const char *name;      /* with its qualifiers: "L2_RQSTS:MISS"; NULL when a PMU is named */
 	const char *qualifier; /* the part of the name after its first colon, or NULL */
 
+	/* libpfm4's `skx::`, if it names this CPU. It is then no part of `name` or `text`. */
+	const char *prefix;
+	const char *prefix_pmu; /* the one PMU that the prefix stands for, or NULL */
+
 	const char *pmu;
 	struct term terms[SPELLING_MAX_WORDS];
 	size_t n_terms;
@@ -37,9 +43,24 @@ struct spelling {
 	size_t n_changes;
 };
 
-/* `keys` is as event_request.modifiers. Strings are in arena. Returns 0, -EINVAL or -ENOMEM. */
-int spelling_parse(const char *text, const char *keys, struct arena *arena, struct spelling *ret,
-		   struct error *error);
+/* What a spelling alone cannot tell. */
+struct spelling_hints {
+	const char *keys; /* as event_request.modifiers */
+	bool no_pmu;      /* an event stands before the slash, whatever it looks like */
+	/* Whether a word such as `E` or `C6` is a umask of the event: 1, 0 or -errno. May be NULL.
+	 */
+	int (*has_umask)(void *data, const char *event, const char *word);
+	void *data;
+};
+
+/* Strings are in arena. Returns 0, -EINVAL, -ENOMEM or the failure of has_umask(). */
+int spelling_parse(const char *text, const struct spelling_hints *hints, struct arena *arena,
+		   struct spelling *ret, struct error *error);
+
+static inline bool is_wildcard(const char *text)
+{
+	return strpbrk(text, "*?[");
+}
 
 /* Splits "a=1,b" in place. Returns how many terms, or -EINVAL for an empty one or too many. */
 int terms_split(char *text, struct term ret[SPELLING_MAX_WORDS]);
