@@ -2,7 +2,8 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition
 
 AM_CPPFLAGS = -include build-config.h -I$(top_srcdir) -I$(top_builddir) $(DEPS_CFLAGS) \
-	$(CHECK_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
+	$(CHECK_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 # Without the PLT, a call into a library touches one cold page less.
 AM_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
@@ -122,9 +123,12 @@ include daemon/metrics/local.mk
 include daemon/plan/local.mk
 include daemon/collect/local.mk
 include daemon/format/local.mk
+include daemon/figures/local.mk
 include daemon/http/local.mk
 include daemon/service/local.mk
 include daemon/cli/local.mk
+include daemon/cli/stat/local.mk
+include daemon/top/local.mk
 include conf/local.mk
 include conf/presets/local.mk
 include docs/local.mk

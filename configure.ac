@@ -90,6 +90,19 @@ AM_CONDITIONAL([HAVE_ISAL], [test "$have_isal" = yes])
 DEPS_CFLAGS="$DEPS_CFLAGS $GNUTLS_CFLAGS $ISAL_CFLAGS"
 DEPS_LIBS="$DEPS_LIBS $GNUTLS_LIBS $ISAL_LIBS"
 
+dnl `pmcd top` is a program of its own, and only it is linked with these.
+AC_ARG_WITH([top], AS_HELP_STRING([--without-top], [leave out `pmcd top']))
+have_top=no
+AS_IF([test "$with_top" != no],
+	[PKG_CHECK_MODULES([TOP], [ncursesw libcurl >= 7.63], [have_top=yes],
+		[AC_MSG_WARN([without ncursesw and libcurl, pmcd top is left out])])])
+AS_IF([test "$with_top$have_top" = yesno], [AC_MSG_ERROR([--with-top needs ncursesw and libcurl])])
+AM_CONDITIONAL([HAVE_TOP], [test "$have_top" = yes])
+dnl The feature macros that ncurses asks for are among those of _GNU_SOURCE.
+AS_IF([test "$have_top" = yes],
+	[DEPS_CFLAGS="$DEPS_CFLAGS $($PKG_CONFIG --cflags-only-I ncursesw libcurl)"
+	AC_DEFINE([HAVE_TOP], [1], [Define if pmcd top is built.])])
+
 AC_ARG_WITH([systemdsystemunitdir],
 	AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
 		[where the systemd units go @<:@PREFIX/lib/systemd/system@:>@]),

@@ -11,6 +11,8 @@ enum exit_status {
 
 /* The command line. A flag that was not given is NULL, 0 or empty. */
 struct options {
+	char *const *argv;
+	const char *log_level;
 	const char *config_file;
 	bool config_watch;
 	struct string_list listen;
@@ -28,6 +30,18 @@ struct options {
 	uint64_t duration; /* --for, in nanoseconds */
 	struct string_list events;
 	struct string_list presets;
+	bool all_cpus;
+	unsigned pid;
+	const char *cgroup;
+	uint64_t interval; /* in nanoseconds */
+	const char *output;
+
+	bool batch;
+	unsigned frames;
+	const char *filter;
+	const char *cacert;
+	const char *cert;
+	const char *key;
 
 	/* What follows the subcommand: a pattern, events, or a command. NULL-terminated. */
 	struct string_list arguments;
@@ -37,6 +51,8 @@ struct options {
 enum exit_status cli_fail(int code, const struct error *error);
 
 enum exit_status command_serve(const struct options *options, struct kernel *kernel);
+enum exit_status command_stat(const struct options *options, struct kernel *kernel);
+enum exit_status command_top(const struct options *options, struct kernel *kernel);
 enum exit_status command_check(const struct options *options, struct kernel *kernel);
 enum exit_status command_once(const struct options *options, struct kernel *kernel);
 enum exit_status command_list(const struct options *options, struct kernel *kernel);

@@ -4,6 +4,8 @@
 
 enum command {
 	COMMAND_SERVE,
+	COMMAND_STAT,
+	COMMAND_TOP,
 	COMMAND_CHECK,
 	COMMAND_ONCE,
 	COMMAND_LIST,
@@ -18,7 +20,6 @@ struct invocation {
 	enum command command;
 	bool help;
 	bool version;
-	const char *log_level;
 	struct options options;
 	struct arena arena;
 };

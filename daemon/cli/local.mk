@@ -33,4 +33,5 @@ libdaemon_a_SOURCES += \
 	daemon/cli/reload.c \
 	daemon/cli/run.c \
 	daemon/cli/run.h \
-	daemon/cli/serve.c
+	daemon/cli/serve.c \
+	daemon/cli/top.c

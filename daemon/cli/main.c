@@ -10,7 +10,8 @@ static enum exit_status (*const commands[N_COMMANDS])(const struct options *, st
 	[COMMAND_SERVE] = command_serve,   [COMMAND_CHECK] = command_check,
 	[COMMAND_ONCE] = command_once,     [COMMAND_LIST] = command_list,
 	[COMMAND_ENCODE] = command_encode, [COMMAND_PROBE] = command_probe,
-	[COMMAND_RELOAD] = command_reload,
+	[COMMAND_RELOAD] = command_reload, [COMMAND_STAT] = command_stat,
+	[COMMAND_TOP] = command_top,
 };
 
 /*
@@ -31,10 +32,11 @@ static enum exit_status run(int argc, char **argv)
 	struct error error;
 
 	int r = options_parse(argc, argv, &invocation, &error);
-	if (r == 0 && invocation.log_level && log_set_level(invocation.log_level) < 0)
+	if (r == 0 && invocation.options.log_level &&
+	    log_set_level(invocation.options.log_level) < 0)
 		r = error_set(&error, -EINVAL,
 			      "--log.level takes debug, info, warn or error, not \"%s\"",
-			      invocation.log_level);
+			      invocation.options.log_level);
 	if (r < 0)
 		return cli_fail(r, &error);
 

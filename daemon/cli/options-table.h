@@ -19,7 +19,9 @@ enum flag_kind {
 	FLAG_TEXT,
 	FLAG_DIRECTORY,
 	FLAG_DURATION,
+	FLAG_INTERVAL, /* a duration that is not too short to repeat */
 	FLAG_COUNTERS,
+	FLAG_NUMBER,
 	FLAG_LIST, /* may be repeated */
 };
 

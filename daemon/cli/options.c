@@ -1,6 +1,7 @@
 #include "daemon/cli/options.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +12,8 @@
 
 enum {
 	MOST_COUNTERS = 64,
-	MOST_FLAGS = 32,
+	MOST_FLAGS = 64,
+	SHORTEST_INTERVAL_MSEC = 100,
 	/* What getopt_long() returns for a word that is no flag, and for flag_specs[0]. */
 	FOUND_OPERAND = 1,
 	FOUND_FIRST_FLAG = 256,
@@ -21,7 +23,7 @@ struct parser {
 	size_t n_words;
 	bool has_command;
 	bool flags_ended;
-	uint32_t given; /* the flags seen, one bit each */
+	uint64_t given; /* the flags seen, one bit each */
 	struct invocation *result;
 	struct error *error;
 };
@@ -52,14 +54,14 @@ static int check_directory(const struct flag_spec *flag, const char *path, struc
 	return 0;
 }
 
-static int store_counters(const struct flag_spec *flag, const char *value, unsigned *ret,
-			  struct error *error)
+static int store_number(const struct flag_spec *flag, const char *value, int most, unsigned *ret,
+			struct error *error)
 {
 	uint64_t number;
 
-	if (text_to_u64(value, &number) < 0 || number == 0 || number > MOST_COUNTERS)
+	if (text_to_u64(value, &number) < 0 || number == 0 || number > (uint64_t)most)
 		return error_set(error, -EINVAL, "--%s takes a number from 1 to %d, not \"%s\"",
-				 flag->name, MOST_COUNTERS, value);
+				 flag->name, most, value);
 	*ret = (unsigned)number;
 	return 0;
 }
@@ -80,8 +82,18 @@ static int store_flag(struct parser *parser, const struct flag_spec *flag, const
 					 "--%s takes a duration such as 500ms or 10s, not \"%s\"",
 					 flag->name, value);
 		return 0;
+	case FLAG_INTERVAL:
+		if (duration_parse(value, field, NULL) < 0 ||
+		    *(uint64_t *)field < SHORTEST_INTERVAL_MSEC * NSEC_PER_MSEC)
+			return error_set(
+				parser->error, -EINVAL,
+				"--%s takes a duration of %dms or more, such as 1s, not \"%s\"",
+				flag->name, SHORTEST_INTERVAL_MSEC, value);
+		return 0;
 	case FLAG_COUNTERS:
-		return store_counters(flag, value, field, parser->error);
+		return store_number(flag, value, MOST_COUNTERS, field, parser->error);
+	case FLAG_NUMBER:
+		return store_number(flag, value, INT_MAX, field, parser->error);
 	case FLAG_DIRECTORY:
 		*(const char **)field = value;
 		return check_directory(flag, value, parser->error);
@@ -160,7 +172,7 @@ static int parse_flag(struct parser *parser, const char *word, const char *next,
 	    (!value || !*value || (value == next && text_after(value, "--"))))
 		return error_set(parser->error, -EINVAL, "--%s needs a value: %s", flag->name,
 				 flag->value);
-	parser->given |= UINT32_C(1) << (flag - flag_specs);
+	parser->given |= UINT64_C(1) << (flag - flag_specs);
 	return store_flag(parser, flag, value);
 }
 
@@ -192,7 +204,7 @@ static int parse_operand(struct parser *parser, const char *word)
 	if (!parser->has_command)
 		return parse_command(parser, word);
 	/* The flags after the name of a command to count are that command's own. */
-	if (parser->result->command == COMMAND_ONCE)
+	if (parser->result->command == COMMAND_ONCE || parser->result->command == COMMAND_STAT)
 		parser->flags_ended = true;
 	return append(parser, &parser->result->options.arguments, word);
 }
@@ -270,7 +282,7 @@ int options_parse(int argc, char *const *argv, struct invocation *ret, struct er
 		.error = error,
 	};
 
-	*ret = (struct invocation){0};
+	*ret = (struct invocation){.options.argv = argv};
 
 	const int r =
 		append(&parser, &ret->options.arguments, NULL) ?: parse_words(&parser, argc, argv);

@@ -223,7 +223,7 @@ static void read_everything(struct collector *collector, bool last)
 
 		group_read_provider(group);
 		TAILQ_FOREACH (source, &group->sources, in_group)
-			source_read(source, clock_now(collector), last);
+			source_read(source, clock_now(collector), true);
 		if (last) {
 			starve_unmeasured(group, &group->live);
 			starve_unmeasured(group, &group->lingering);

@@ -10,7 +10,7 @@ from pathlib import Path
 import harness
 from harness import BUILDDIR, has_pmu, needs_perf, needs_root, needs_tool, run, write
 
-COMMANDS = ["check", "once", "list", "encode", "probe", "reload"]
+COMMANDS = ["stat", "top", "check", "once", "list", "encode", "probe", "reload"]
 
 
 class Usage(unittest.TestCase):
@@ -26,7 +26,7 @@ class Usage(unittest.TestCase):
             "--config.file=": "--config.file needs a value",
             "check -c --strict": "--config.file needs a value",
             "check --strict=no": "--strict takes no value",
-            "--json": "--json does not apply to serving; it is for check, list, encode, probe",
+            "--json": "--json does not apply to serving; it is for stat, check, list, encode, probe",
             "--strict list": "--strict does not apply to list",
             "once --model GenuineIntel-6-55": "--model does not apply to once",
             "check extra": 'unexpected argument "extra"',
