@@ -2,113 +2,115 @@
 
 #include "daemon/formula/step.h"
 
-static double combine(enum operation operation, double left, double right)
+static bool is_idle(const struct formula *formula, const double *values)
 {
-	switch (operation) {
-	case APPLY_ADD:
-		return left + right;
-	case APPLY_SUBTRACT:
-		return left - right;
-	case APPLY_MULTIPLY:
-		return left * right;
-	case APPLY_DIVIDE:
-		return right == 0 ? NAN : left / right;
-	case APPLY_MIN:
-		return MIN(left, right);
+	for (size_t i = 0; i < formula->n_terms; i++)
+		if (values[i] != 0)
+			return false;
+	return true;
+}
+
+static double value_of(const struct formula_step *step, const double *values, double seconds,
+		       const double *results)
+{
+	switch (step->operation) {
+	case STEP_NUMBER:
+		return step->number;
+	case STEP_TERM:
+		return values[step->index];
+	case STEP_SECONDS:
+		return seconds;
+	case STEP_FACT:
+		return NAN;
 	default:
-		return MAX(left, right);
+		return step_apply(step, results);
 	}
 }
 
 bool formula_evaluate(const struct formula *formula, const double *values, double seconds,
 		      double *ret)
 {
-	double stack[FORMULA_STACK_SIZE];
-	double top = 0;
-	size_t below = 0;
+	const bool idle = is_idle(formula, values);
+	double results[FORMULA_MAX_STEPS];
+	double result = NAN;
 
 	for (size_t i = 0; i < formula->n_steps; i++) {
 		const struct formula_step *step = &formula->steps[i];
 
-		if (step->operation < APPLY_ADD) {
-			stack[below++] = top;
-			if (step->operation == PUSH_TERM)
-				top = values[step->term];
-			else
-				top = step->operation == PUSH_SECONDS ? seconds : step->number;
-		} else if (below > 0) {
-			top = combine(step->operation, stack[--below], top);
-		}
-		/* At each step, or min and max could hide a division by zero. */
-		if (!isfinite(top))
-			return false;
+		result = value_of(step, values, seconds, results);
+		/* d_ratio(0, 0) is 0, but not for a target that did nothing at all. */
+		if (idle && step->operation == STEP_RATIO && result == 0 &&
+		    results[step->operands[1]] == 0)
+			result = NAN;
+		results[i] = result;
 	}
-	*ret = top == 0 ? 0 : top; /* never -0 */
+	if (!isfinite(result))
+		return false;
+	*ret = result == 0 ? 0 : result; /* never -0 */
 	return true;
 }
 
-/* A weighted sum of the terms, or else a constant. */
-struct linear {
-	bool varies;
-	double constant;
-	double weights[FORMULA_MAX_TERMS];
+/* How a step depends on the terms. */
+enum shape {
+	SHAPE_CONSTANT,
+	SHAPE_SUM,
+	SHAPE_OTHER,
 };
 
-/* Returns NULL, or why the result is neither. */
-static const char *combine_linear(enum operation operation, struct linear *left,
-				  const struct linear *right)
+static enum shape shape_of(const struct formula_step *step, const uint8_t *shapes)
 {
-	const bool additive = operation == APPLY_ADD || operation == APPLY_SUBTRACT;
+	if (step_count_operands(step) == 0)
+		return step->operation == STEP_NUMBER ? SHAPE_CONSTANT
+		       : step->operation == STEP_TERM ? SHAPE_SUM
+						      : SHAPE_OTHER;
 
-	if (!left->varies && !right->varies) {
-		left->constant = combine(operation, left->constant, right->constant);
-		return isfinite(left->constant) ? NULL : "a weight is not finite";
-	}
-	if (operation == APPLY_MIN || operation == APPLY_MAX)
-		return "this uses min or max";
-	if (additive && left->varies != right->varies)
-		return "this adds a constant";
-	if (operation == APPLY_DIVIDE && right->varies)
-		return "this divides by an event";
-	if (operation == APPLY_MULTIPLY && left->varies && right->varies)
-		return "this multiplies events";
-	for (size_t i = 0; i < FORMULA_MAX_TERMS; i++) {
-		left->weights[i] =
-			combine(operation, left->varies ? left->weights[i] : left->constant,
-				right->varies ? right->weights[i] : right->constant);
-		if (!isfinite(left->weights[i]))
-			return "a weight is not finite";
-	}
-	left->varies = true;
-	return NULL;
+	const enum shape left = shapes[step->operands[0]];
+	if (step->operation == STEP_NEGATE)
+		return left;
+
+	const enum shape right = shapes[step->operands[1]];
+	if (step->operation == STEP_IF)
+		return SHAPE_OTHER;
+	if (step->operation == STEP_ADD || step->operation == STEP_SUBTRACT)
+		return left == right ? left : SHAPE_OTHER;
+	if (step->operation == STEP_MULTIPLY && left == SHAPE_CONSTANT)
+		return right;
+	if (step->operation == STEP_MULTIPLY || step->operation == STEP_DIVIDE)
+		return right == SHAPE_CONSTANT ? left : SHAPE_OTHER;
+	return left == SHAPE_CONSTANT && right == SHAPE_CONSTANT ? SHAPE_CONSTANT : SHAPE_OTHER;
 }
 
-int formula_weights(const struct formula *formula, double weights[FORMULA_MAX_TERMS],
-		    struct error *error)
+bool formula_weights(const struct formula *formula, double weights[FORMULA_MAX_TERMS])
 {
-	struct linear stack[FORMULA_STACK_SIZE];
-	const char *fault = NULL;
-	size_t depth = 0;
+	uint8_t shapes[FORMULA_MAX_STEPS];
+	double values[FORMULA_MAX_TERMS] = {0};
+	enum shape shape = SHAPE_OTHER;
 
-	for (size_t i = 0; i < formula->n_steps && !fault; i++) {
-		const struct formula_step *step = &formula->steps[i];
-
-		if (step->operation == PUSH_SECONDS) {
-			fault = "this uses seconds";
-		} else if (step->operation < APPLY_ADD) {
-			stack[depth] = (struct linear){.varies = step->operation == PUSH_TERM,
-						       .constant = step->number};
-			stack[depth++].weights[step->term] = 1;
-		} else if (depth >= 2) {
-			depth--;
-			fault = combine_linear(step->operation, &stack[depth - 1], &stack[depth]);
-		}
+	for (size_t i = 0; i < formula->n_steps; i++) {
+		shape = shape_of(&formula->steps[i], shapes);
+		shapes[i] = shape;
 	}
-	if (!fault && (depth == 0 || !stack[0].varies))
-		fault = "this is a constant";
-	if (fault)
-		return error_set(error, -EINVAL, "%s", fault);
-	for (size_t i = 0; i < formula->n_terms; i++)
-		weights[i] = stack[0].weights[i];
-	return 0;
+
+	bool is_sum = shape == SHAPE_SUM;
+	for (size_t i = 0; i < formula->n_terms && is_sum; i++) {
+		values[i] = 1;
+		is_sum = formula_evaluate(formula, values, 0, &weights[i]);
+		values[i] = 0;
+	}
+	return is_sum;
+}
+
+/* It tries one reading and its double. The counts are arbitrary, but all different. */
+bool formula_is_additive(const struct formula *formula)
+{
+	double values[FORMULA_MAX_TERMS] = {0};
+	double results[2];
+
+	for (unsigned length = 1; length <= 2; length++) {
+		for (size_t i = 0; i < formula->n_terms; i++)
+			values[i] = length * 1e6 / (double)(i + 1);
+		if (!formula_evaluate(formula, values, length, &results[length - 1]))
+			return true;
+	}
+	return fabs(results[1] - 2 * results[0]) <= 1e-9 * fabs(results[1]);
 }

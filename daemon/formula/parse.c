@@ -1,23 +1,42 @@
+/* Unless it says otherwise, a function here returns the number of its step, or a negative errno. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "daemon/formula/step.h"
-#include "lib/base/buffer.h"
 
 struct parser {
 	const char *at;
 	unsigned nesting;
-	const char *terms[FORMULA_MAX_TERMS];
-	size_t n_terms;
-	struct formula_step *steps;
-	size_t n_steps;
-	size_t capacity;
+	struct formula_builder builder;
 	struct arena *arena;
 	struct error *error;
 };
 
-static int parse_sum(struct parser *parser);
+static const struct infix {
+	char symbol;
+	unsigned precedence;
+	enum operation operation;
+} operators[] = {
+	{'|', 1, STEP_OR},       {'^', 2, STEP_XOR},    {'&', 3, STEP_AND},
+	{'<', 4, STEP_LESS},     {'>', 4, STEP_GREATER}, {'+', 5, STEP_ADD},
+	{'-', 5, STEP_SUBTRACT}, {'*', 6, STEP_MULTIPLY}, {'/', 6, STEP_DIVIDE},
+	{'%', 6, STEP_REMAINDER},
+};
+
+static int parse_choice(struct parser *parser);
+
+static bool is_word_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+bool formula_is_word(const char *term)
+{
+	while (is_word_character(*term))
+		term++;
+	return !*term;
+}
 
 static char peek(struct parser *parser)
 {
@@ -34,34 +53,42 @@ static bool take(struct parser *parser, char c)
 	return true;
 }
 
+static bool take_word(struct parser *parser, const char *word)
+{
+	const size_t length = strlen(word);
+
+	if (!peek(parser) || strncasecmp(parser->at, word, length) != 0 ||
+	    is_word_character(parser->at[length]))
+		return false;
+	parser->at += length;
+	return true;
+}
+
 static int expected(struct parser *parser, const char *what)
 {
 	const char c = peek(parser);
 
-	if (c == '.' || c == ':')
-		return error_set(parser->error, -EINVAL,
-				 "a formula names an event by its stem, which has _ in place of %c",
-				 c);
+	if (c == '=' || c == '!')
+		return error_set(parser->error, -EINVAL, "the only comparisons are < and >");
 	return error_set(parser->error, -EINVAL, "expected %s%s", what,
 			 c ? "" : ", but the formula ends");
 }
 
+/* There are never more steps than characters, so only memory can run out. */
 static int emit(struct parser *parser, struct formula_step step)
 {
-	if (ARRAY_RESERVE(parser->steps, parser->capacity, parser->n_steps + 1) < 0)
-		return error_no_memory(parser->error);
-	parser->steps[parser->n_steps++] = step;
-	return 0;
+	const int r = builder_add(&parser->builder, step);
+
+	return r < 0 ? error_no_memory(parser->error) : r;
 }
 
-static int apply(struct parser *parser, enum operation operation)
+/* The last operand may be a failure, which is handed on. */
+static int apply(struct parser *parser, enum operation operation, int left, int right)
 {
-	return emit(parser, (struct formula_step){.operation = operation});
-}
-
-static bool is_word(const char *text, size_t length, const char *word)
-{
-	return strlen(word) == length && strncasecmp(text, word, length) == 0;
+	if (right < 0)
+		return right;
+	return emit(parser, (struct formula_step){.operation = operation,
+						  .operands = {(uint16_t)left, (uint16_t)right}});
 }
 
 static int parse_number(struct parser *parser)
@@ -72,60 +99,141 @@ static int parse_number(struct parser *parser)
 	if (end == parser->at || !isfinite(number))
 		return error_set(parser->error, -EINVAL, "this is not a finite number");
 	parser->at = end;
-	return emit(parser, (struct formula_step){.operation = PUSH_NUMBER, .number = number});
+	return emit(parser, (struct formula_step){.operation = STEP_NUMBER, .number = number});
 }
 
-static int push_term(struct parser *parser, const char *name, size_t length)
+/* Outside a pair of @, the characters - , and = are part of a name only after a backslash. */
+static int read_name(struct parser *parser, char **ret)
 {
-	unsigned term = 0;
+	const char *end = parser->at;
+	bool inside = false;
 
-	while (term < parser->n_terms && !is_word(name, length, parser->terms[term]))
+	for (; *end; end++) {
+		if (*end == '\\' && end[1] && strchr("-,=", end[1]))
+			end++;
+		else if (*end == '@')
+			inside = !inside;
+		else if (!is_word_character(*end) && !strchr(inside ? ".:-,=" : ".:", *end))
+			break;
+	}
+	if (inside || end == parser->at) {
+		parser->at = end;
+		return expected(parser, inside ? "the @ that ends the event" : "a name");
+	}
+
+	char *to = *ret = arena_strndup(parser->arena, parser->at, (size_t)(end - parser->at));
+	if (!to)
+		return error_no_memory(parser->error);
+
+	/* An event keeps its letter case, as that of a modifier matters. */
+	const bool word = formula_is_word(to);
+	for (; parser->at < end; parser->at++)
+		if (*parser->at != '\\')
+			*to++ = (char)(word ? tolower((unsigned char)*parser->at) : *parser->at);
+	*to = '\0';
+	return 0;
+}
+
+static int add_term(struct parser *parser, const char *name)
+{
+	struct formula_builder *builder = &parser->builder;
+	size_t term = 0;
+
+	while (term < builder->n_terms && strcmp(name, builder->terms[term]) != 0)
 		term++;
-	if (term == FORMULA_MAX_TERMS) {
-		parser->at = name;
+	if (term == FORMULA_MAX_TERMS)
 		return error_set(parser->error, -EINVAL, "a formula uses at most %d events",
 				 FORMULA_MAX_TERMS);
-	}
-	if (term == parser->n_terms) {
-		char *stem = arena_strndup(parser->arena, name, length);
+	if (term == builder->n_terms)
+		builder->terms[builder->n_terms++] = name;
+	return emit(parser, (struct formula_step){.operation = STEP_TERM, .index = (uint8_t)term});
+}
 
-		if (!stem)
-			return error_no_memory(parser->error);
-		for (char *c = stem; *c; c++)
-			*c = (char)tolower((unsigned char)*c);
-		parser->terms[parser->n_terms++] = stem;
-	}
-	return emit(parser, (struct formula_step){.operation = PUSH_TERM, .term = term});
+static int parse_literal(struct parser *parser)
+{
+	struct error known = {""};
+
+	for (enum fact fact = 0; fact < FACT_HAS_EVENT; fact++)
+		if (take_word(parser, fact_names[fact]))
+			return emit(parser,
+				    (struct formula_step){.operation = STEP_FACT, .index = fact});
+	for (enum fact fact = 0; fact < FACT_HAS_EVENT; fact++)
+		error_format(&known, "%s %s", known.text, fact_names[fact]);
+	return error_set(parser->error, -EINVAL, "the literals are%s", known.text);
+}
+
+static int parse_fact_argument(struct parser *parser, enum fact fact)
+{
+	char *argument = NULL;
+
+	peek(parser);
+
+	const int r = read_name(parser, &argument);
+	if (r < 0)
+		return r;
+	if (!take(parser, ')'))
+		return expected(parser, ")");
+	return emit(parser, (struct formula_step){
+				    .operation = STEP_FACT, .index = fact, .argument = argument});
 }
 
 static int parse_arguments(struct parser *parser, enum operation operation)
 {
-	int r = parse_sum(parser);
+	const bool two_only = operation == STEP_RATIO;
+	int r = parse_choice(parser);
 
-	if (r == 0 && peek(parser) != ',')
+	if (r >= 0 && !take(parser, ','))
 		return expected(parser, "a comma and a second argument");
-	while (r == 0 && take(parser, ','))
-		r = parse_sum(parser) ?: apply(parser, operation);
-	return r < 0 || take(parser, ')') ? r : expected(parser, "an operator, a comma or )");
+	while (r >= 0) {
+		r = apply(parser, operation, r, parse_choice(parser));
+		if (r < 0 || two_only || !take(parser, ','))
+			break;
+	}
+	if (r < 0 || take(parser, ')'))
+		return r;
+	return expected(parser, two_only ? "an operator or )" : "an operator, a comma or )");
+}
+
+/* Gives -ENOENT for a name that is no function. */
+static int parse_call(struct parser *parser, const char *name)
+{
+	if (strcmp(name, "min") == 0)
+		return parse_arguments(parser, STEP_MIN);
+	if (strcmp(name, "max") == 0)
+		return parse_arguments(parser, STEP_MAX);
+	if (strcmp(name, "d_ratio") == 0)
+		return parse_arguments(parser, STEP_RATIO);
+	for (enum fact fact = FACT_HAS_EVENT; fact < N_FACTS; fact++)
+		if (strcmp(name, fact_names[fact]) == 0)
+			return parse_fact_argument(parser, fact);
+	return -ENOENT;
 }
 
 static int parse_name(struct parser *parser)
 {
-	const char *name = parser->at;
+	const char *start = parser->at;
+	char *name = NULL;
+	int r = read_name(parser, &name);
 
-	while (isalnum((unsigned char)*parser->at) || *parser->at == '_')
-		parser->at++;
-
-	const size_t length = (size_t)(parser->at - name);
-	if (!take(parser, '('))
-		return is_word(name, length, "seconds") ? apply(parser, PUSH_SECONDS)
-							: push_term(parser, name, length);
-	if (is_word(name, length, "min"))
-		return parse_arguments(parser, APPLY_MIN);
-	if (is_word(name, length, "max"))
-		return parse_arguments(parser, APPLY_MAX);
-	parser->at = name;
-	return error_set(parser->error, -EINVAL, "the only functions are min and max");
+	if (r < 0)
+		return r;
+	if (take(parser, '(')) {
+		r = parse_call(parser, name);
+		if (r != -ENOENT)
+			return r;
+		r = error_set(parser->error, -EINVAL,
+			      "the only functions are min and max, d_ratio, has_event, "
+			      "source_count and strcmp_cpuid_str");
+	} else if (strcmp(name, "seconds") == 0 || strcmp(name, "duration_time") == 0) {
+		r = emit(parser, (struct formula_step){.operation = STEP_SECONDS});
+	} else if (strcmp(name, "nan") == 0) {
+		r = emit(parser, (struct formula_step){.operation = STEP_NUMBER, .number = NAN});
+	} else {
+		r = add_term(parser, name);
+	}
+	if (r < 0)
+		parser->at = start;
+	return r;
 }
 
 static int parse_operand(struct parser *parser)
@@ -136,69 +244,79 @@ static int parse_operand(struct parser *parser)
 		return parse_number(parser);
 	if (isalpha(c) || c == '_')
 		return parse_name(parser);
+	if (c == '#')
+		return parse_literal(parser);
 	if (!take(parser, '('))
 		return expected(parser, "a stem, a number or (");
 
-	const int r = parse_sum(parser);
+	const int r = parse_choice(parser);
 	return r < 0 || take(parser, ')') ? r : expected(parser, "an operator or )");
 }
 
 static int parse_factor(struct parser *parser)
 {
-	const bool negative = take(parser, '-');
-	const int r = parse_operand(parser);
+	bool negative = false;
 
-	if (r < 0 || !negative)
-		return r;
-	return emit(parser, (struct formula_step){.operation = PUSH_NUMBER, .number = -1})
-		       ?: apply(parser, APPLY_MULTIPLY);
+	while (take(parser, '-'))
+		negative = !negative;
+
+	const int r = parse_operand(parser);
+	return negative ? apply(parser, STEP_NEGATE, r, r) : r;
 }
 
-static int parse_product(struct parser *parser)
+static const struct infix *next_operator(struct parser *parser)
 {
+	const char symbol = peek(parser);
+
+	for (size_t i = 0; i < ARRAY_SIZE(operators); i++)
+		if (operators[i].symbol == symbol)
+			return &operators[i];
+	return NULL;
+}
+
+/* Takes the operators whose precedence is above `above`. */
+static int parse_operations(struct parser *parser, unsigned above)
+{
+	const struct infix *next;
 	int r = parse_factor(parser);
 
-	while (r == 0 && (peek(parser) == '*' || peek(parser) == '/')) {
-		const enum operation operation =
-			*parser->at++ == '*' ? APPLY_MULTIPLY : APPLY_DIVIDE;
-
-		r = parse_factor(parser) ?: apply(parser, operation);
+	while (r >= 0 && (next = next_operator(parser)) && next->precedence > above) {
+		parser->at++;
+		r = apply(parser, next->operation, r, parse_operations(parser, next->precedence));
 	}
 	return r;
 }
 
-static int parse_sum(struct parser *parser)
+/* What follows the `if` of A if CONDITION else B. */
+static int parse_condition(struct parser *parser, int value)
+{
+	const int condition = parse_operations(parser, 0);
+
+	if (condition < 0)
+		return condition;
+	if (!take_word(parser, "else"))
+		return expected(parser, "an operator or else");
+
+	const int other = parse_choice(parser);
+	if (other < 0)
+		return other;
+	return emit(parser, (struct formula_step){.operation = STEP_IF,
+						  .operands = {(uint16_t)condition, (uint16_t)value,
+							       (uint16_t)other}});
+}
+
+static int parse_choice(struct parser *parser)
 {
 	if (parser->nesting++ > FORMULA_MAX_NESTING)
-		return error_set(parser->error, -EINVAL, "brackets are nested more than %d deep",
+		return error_set(parser->error, -EINVAL,
+				 "brackets and conditions are nested more than %d deep",
 				 FORMULA_MAX_NESTING);
 
-	int r = parse_product(parser);
-	while (r == 0 && (peek(parser) == '+' || peek(parser) == '-')) {
-		const enum operation operation = *parser->at++ == '+' ? APPLY_ADD : APPLY_SUBTRACT;
-
-		r = parse_product(parser) ?: apply(parser, operation);
-	}
+	int r = parse_operations(parser, 0);
+	if (r >= 0 && take_word(parser, "if"))
+		r = parse_condition(parser, r);
 	parser->nesting--;
 	return r;
-}
-
-static int keep(const struct parser *parser, const char *text, struct formula *ret)
-{
-	const struct formula formula = {
-		.text = arena_strdup(parser->arena, text),
-		.terms = arena_copy(parser->arena, parser->terms, parser->n_terms,
-				    sizeof(*parser->terms)),
-		.n_terms = parser->n_terms,
-		.steps = arena_copy(parser->arena, parser->steps, parser->n_steps,
-				    sizeof(*parser->steps)),
-		.n_steps = parser->n_steps,
-	};
-
-	if (!formula.text || !formula.terms || !formula.steps)
-		return error_no_memory(parser->error);
-	*ret = formula;
-	return 0;
 }
 
 int formula_parse(const char *text, struct arena *arena, struct formula *ret, size_t *offset,
@@ -212,10 +330,12 @@ int formula_parse(const char *text, struct arena *arena, struct formula *ret, si
 				 FORMULA_MAX_LENGTH);
 	}
 
-	int r = parse_sum(&parser);
-	if (r == 0)
-		r = peek(&parser) ? expected(&parser, "one of + - * /") : keep(&parser, text, ret);
+	int r = parse_choice(&parser);
+	if (r >= 0 && peek(&parser))
+		r = expected(&parser, "an operator, such as one of + - * /");
+	if (r >= 0 && builder_finish(&parser.builder, arena_strdup(arena, text), arena, ret) < 0)
+		r = error_no_memory(error);
 	*offset = (size_t)(parser.at - text);
-	free(parser.steps);
-	return r;
+	free(parser.builder.steps);
+	return MIN(r, 0);
 }

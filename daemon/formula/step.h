@@ -1,29 +1,72 @@
 #pragma once
 
-#include "daemon/formula/formula.h"
+#include <stdint.h>
+
+#include "daemon/formula/expand.h"
 
 enum {
-	/* Each level of nesting can leave an argument, an addend and a factor waiting. */
-	FORMULA_STACK_SIZE = 3 * (FORMULA_MAX_NESTING + 1) + 1,
+	FORMULA_MAX_STEPS = FORMULA_MAX_LENGTH,
 };
 
 enum operation {
-	/* These push a value. */
-	PUSH_NUMBER,
-	PUSH_TERM,
-	PUSH_SECONDS,
-	/* These replace the top two values with one. */
-	APPLY_ADD,
-	APPLY_SUBTRACT,
-	APPLY_MULTIPLY,
-	APPLY_DIVIDE,
-	APPLY_MIN,
-	APPLY_MAX,
+	/* These have no operand. */
+	STEP_NUMBER,
+	STEP_TERM,
+	STEP_SECONDS,
+	STEP_FACT,
+	/* One. */
+	STEP_NEGATE,
+	/* Two. */
+	STEP_ADD,
+	STEP_SUBTRACT,
+	STEP_MULTIPLY,
+	STEP_DIVIDE,
+	STEP_REMAINDER,
+	STEP_RATIO,
+	STEP_MIN,
+	STEP_MAX,
+	STEP_LESS,
+	STEP_GREATER,
+	STEP_AND,
+	STEP_OR,
+	STEP_XOR,
+	/* Three: the condition, the value if it holds, and the value if not. */
+	STEP_IF,
 };
 
-/* A formula is kept in postfix order. */
+/* A formula is a list of steps. Each works on earlier ones, and the last gives the result. */
 struct formula_step {
-	enum operation operation;
-	unsigned term;
-	double number;
+	uint8_t operation;
+	uint8_t index; /* of the term, or the enum fact */
+	uint16_t operands[3];
+	union {
+		double number;
+		const char *argument; /* of a fact that is a function */
+	};
 };
+
+static inline unsigned step_count_operands(const struct formula_step *step)
+{
+	if (step->operation < STEP_NEGATE)
+		return 0;
+	return step->operation == STEP_NEGATE ? 1 : step->operation == STEP_IF ? 3 : 2;
+}
+
+/* The value of a step that has operands, from those of the earlier steps. NAN is "no value". */
+double step_apply(const struct formula_step *step, const double *results);
+
+/* A formula in the making. Start from {0}. */
+struct formula_builder {
+	const char *terms[FORMULA_MAX_TERMS];
+	size_t n_terms;
+	struct formula_step *steps;
+	size_t n_steps;
+	size_t capacity;
+};
+
+/* Returns the step's number, -ENOMEM, or -E2BIG past FORMULA_MAX_STEPS. */
+int builder_add(struct formula_builder *builder, struct formula_step step);
+
+/* Copies the steps and the list of terms, but not the texts. Returns 0 or -ENOMEM. */
+int builder_finish(const struct formula_builder *builder, const char *text, struct arena *arena,
+		   struct formula *ret);
