@@ -19,6 +19,12 @@ struct config_term {
 	struct origin origin;
 };
 
+/* An entry of a variant's `events`: what its formula calls an event. */
+struct config_event {
+	const char *name;
+	struct config_term term;
+};
+
 /* One way to get a count. */
 struct config_variant {
 	struct string_list when; /* globs on the model; none means any */
@@ -28,8 +34,14 @@ struct config_variant {
 		SMT_OFF,
 		SMT_ON,
 	} smt;
+	/* A weighted sum has terms. A variant that was written as a formula has that, or both. */
 	const struct config_term *terms;
 	size_t n_terms;
+	const struct formula *formula;
+	const struct config_event *events;
+	size_t n_events;
+	bool take_turns;
+	struct origin origin; /* of the formula */
 };
 
 /* Whether one of the globs of a `when` matches the host's CPU, or there is none. */
@@ -60,6 +72,7 @@ struct config_metric {
 	const char *name;
 	const char *help; /* may be NULL */
 	struct formula formula;
+	bool take_turns; /* its events need not be on the counters at once */
 	struct origin origin;
 };
 
@@ -124,6 +137,8 @@ struct config_group {
 	size_t n_counts;
 	const struct config_metric *metrics;
 	size_t n_metrics;
+	struct string_list vendor_metrics; /* metrics or their groups */
+	struct origin vendor_metrics_origin;
 	const struct config_histogram *histograms;
 	size_t n_histograms;
 	struct config_sample sample;

@@ -1,4 +1,4 @@
-/* A group's `counters`: weighted sums, in variants for different CPUs. */
+/* A group's `counters`: weighted sums or other formulas, in variants for different CPUs. */
 
 #include <string.h>
 
@@ -11,6 +11,9 @@ enum {
 enum {
 	KEY_SUM,
 	KEY_EVENT,
+	KEY_FORMULA,
+	KEY_EVENTS,
+	KEY_TAKE_TURNS,
 	KEY_WHEN,
 	KEY_PMU,
 	KEY_SMT,
@@ -25,6 +28,9 @@ enum {
 static const char *const keys[N_KEYS] = {
 	[KEY_SUM] = "sum",
 	[KEY_EVENT] = "event",
+	[KEY_FORMULA] = "formula",
+	[KEY_EVENTS] = "events",
+	[KEY_TAKE_TURNS] = "take_turns",
 	[KEY_WHEN] = "when",
 	[KEY_PMU] = "pmu",
 	[KEY_SMT] = "smt",
@@ -35,35 +41,72 @@ static const char *const keys[N_KEYS] = {
 	[KEY_VARIANTS] = "variants",
 };
 
-static int read_sum_of_stems(struct loader *loader, const struct yaml_field *field,
-			     struct config_variant *variant)
+static bool is_sum_of_stems(const struct config_variant *variant, double *weights)
 {
-	double weights[FORMULA_MAX_TERMS];
-	struct formula formula;
-	struct error cause;
+	for (size_t i = 0; i < variant->formula->n_terms; i++)
+		if (!formula_is_word(variant->formula->terms[i]))
+			return false;
+	return variant->n_events == 0 && !variant->take_turns &&
+	       formula_weights(variant->formula, weights);
+}
 
-	const int r = read_formula(loader, field, &formula);
+static int read_counter_formula(struct loader *loader, const struct yaml_field *field,
+				struct config_variant *variant)
+{
+	struct formula *formula = LOADER_NEW(loader, struct formula, 1);
+	double weights[FORMULA_MAX_TERMS];
+
+	const int r = formula ? read_formula(loader, field, formula) : -ENOMEM;
 	if (r < 0)
 		return r;
-	if (formula_weights(&formula, weights, &cause) < 0)
-		return config_fail(
-			loader->error, &field->value->origin,
-			"a counter is a weighted sum, such as 2 * a + b, but %s; a ratio "
-			"belongs under metrics",
-			cause.text);
+	if (formula->n_terms == 0)
+		return config_fail(loader->error, &field->value->origin,
+				   "the formula of a counter needs an event");
+	variant->formula = formula;
+	variant->origin = loader_origin(loader, field->value);
+	if (!is_sum_of_stems(variant, weights))
+		return 0;
 
-	struct config_term *terms = LOADER_NEW(loader, struct config_term, formula.n_terms);
+	struct config_term *terms = LOADER_NEW(loader, struct config_term, formula->n_terms);
 	if (!terms)
 		return -ENOMEM;
-	for (size_t i = 0; i < formula.n_terms; i++)
+	for (size_t i = 0; i < formula->n_terms; i++)
 		terms[i] = (struct config_term){
 			.weight = weights[i],
-			.stem = formula.terms[i],
-			.origin = loader_origin(loader, field->value),
+			.stem = formula->terms[i],
+			.origin = variant->origin,
 		};
 	variant->terms = terms;
-	variant->n_terms = formula.n_terms;
+	variant->n_terms = formula->n_terms;
 	return 0;
+}
+
+static int read_named_events(struct loader *loader, const struct yaml_field *field,
+			     struct config_variant *variant)
+{
+	const struct yaml_pair *pairs = NULL;
+	int r = yaml_pairs(field, &pairs, &variant->n_events, loader->error);
+
+	if (r < 0 || variant->n_events == 0)
+		return r;
+	if (variant->n_events > FORMULA_MAX_TERMS)
+		return config_fail(loader->error, &field->value->origin,
+				   "a formula uses at most %d events", FORMULA_MAX_TERMS);
+
+	struct config_event *events = LOADER_NEW(loader, struct config_event, variant->n_events);
+	if (!events)
+		return -ENOMEM;
+	for (size_t i = 0; i < variant->n_events && r == 0; i++) {
+		const struct yaml_field name = {"a name", pairs[i].key, pairs[i].key};
+		const struct yaml_field event = {"an event", pairs[i].key, pairs[i].value};
+
+		events[i].term.weight = 1;
+		events[i].term.origin = loader_origin(loader, pairs[i].value);
+		r = read_name(loader, &name, &events[i].name)
+			    ?: read_spelling(loader, &event, &events[i].term.spelling);
+	}
+	variant->events = events;
+	return r;
 }
 
 static int read_sum_of_events(struct loader *loader, const struct yaml_pair *pairs, size_t count,
@@ -89,7 +132,7 @@ static int read_sum_of_events(struct loader *loader, const struct yaml_pair *pai
 static int check_weights(struct loader *loader, const struct config_variant *variant,
 			 const struct origin *origin)
 {
-	bool rises = false;
+	bool rises = variant->n_terms == 0 && variant->formula;
 
 	for (size_t i = 0; i < variant->n_terms; i++) {
 		const struct config_term *term = &variant->terms[i];
@@ -117,7 +160,7 @@ static int read_sum(struct loader *loader, const struct yaml_field *field,
 
 	const int r = node->kind == NODE_MAPPING
 			      ? read_sum_of_events(loader, node->pairs, node->count, variant)
-			      : read_sum_of_stems(loader, field, variant);
+			      : read_counter_formula(loader, field, variant);
 	return r ?: check_weights(loader, variant, &node->origin);
 }
 
@@ -184,9 +227,18 @@ static int read_variant(struct loader *loader, const struct yaml_field *field,
 		?: read_conditions(loader, fields, variant, scope);
 	if (r < 0)
 		return r;
-	if (fields[KEY_VARIANTS].value || !fields[KEY_SUM].value == !fields[KEY_EVENT].value)
+	if (fields[KEY_VARIANTS].value ||
+	    !fields[KEY_SUM].value + !fields[KEY_EVENT].value + !fields[KEY_FORMULA].value != 2)
 		return config_fail(loader->error, &node->origin,
-				   "a variant takes either sum or event");
+				   "a variant takes either sum or event or formula");
+	if (fields[KEY_FORMULA].value)
+		return read_named_events(loader, &fields[KEY_EVENTS], variant)
+			?: yaml_bool(&fields[KEY_TAKE_TURNS], &variant->take_turns, loader->error)
+			?: read_counter_formula(loader, &fields[KEY_FORMULA], variant)
+			?: check_weights(loader, variant, &fields[KEY_FORMULA].value->origin);
+	if (fields[KEY_EVENTS].value || fields[KEY_TAKE_TURNS].value)
+		return config_fail(loader->error, &node->origin,
+				   "events and take_turns go with formula");
 	if (fields[KEY_SUM].value)
 		return read_sum(loader, &fields[KEY_SUM], variant);
 	return read_sum_of_events(loader, &(struct yaml_pair){fields[KEY_EVENT].value, NULL}, 1,

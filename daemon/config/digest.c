@@ -29,6 +29,12 @@ static void add_variant(uint64_t *digest, const struct config_variant *variant)
 	add_list(digest, &variant->when);
 	add_list(digest, &variant->pmus);
 	add_number(digest, variant->smt);
+	add_text(digest, variant->formula && variant->n_terms == 0 ? variant->formula->text : NULL);
+	add_number(digest, variant->take_turns);
+	for (size_t i = 0; i < variant->n_events; i++) {
+		add_text(digest, variant->events[i].name);
+		add_text(digest, variant->events[i].term.spelling);
+	}
 	add_number(digest, variant->n_terms);
 	for (size_t i = 0; i < variant->n_terms; i++) {
 		const struct config_term *term = &variant->terms[i];
@@ -63,7 +69,9 @@ static void add_metrics(uint64_t *digest, const struct config_group *group)
 		add_text(digest, group->metrics[i].name);
 		add_text(digest, group->metrics[i].help);
 		add_text(digest, group->metrics[i].formula.text);
+		add_number(digest, group->metrics[i].take_turns);
 	}
+	add_list(digest, &group->vendor_metrics);
 	add_number(digest, group->n_histograms);
 	for (size_t i = 0; i < group->n_histograms; i++) {
 		const struct config_histogram *histogram = &group->histograms[i];

@@ -20,6 +20,7 @@ enum group_key {
 	KEY_EVENTS,
 	KEY_COUNTERS,
 	KEY_METRICS,
+	KEY_VENDOR_METRICS,
 	KEY_HISTOGRAMS,
 	KEY_SAMPLE,
 	KEY_CPUS,
@@ -43,6 +44,7 @@ static const char *const keys[N_KEYS] = {
 	[KEY_EVENTS] = "events",
 	[KEY_COUNTERS] = "counters",
 	[KEY_METRICS] = "metrics",
+	[KEY_VENDOR_METRICS] = "vendor_metrics",
 	[KEY_HISTOGRAMS] = "histograms",
 	[KEY_SAMPLE] = "sample",
 	[KEY_CPUS] = "cpus",
@@ -206,17 +208,20 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 		?: read_counters(loader, enter(loader, fields, KEY_COUNTERS), scope, &counts)
 		?: count_list_finish(loader, &counts, group)
 		?: read_metrics(loader, enter(loader, fields, KEY_METRICS), group)
+		?: read_vendor_metrics(loader, enter(loader, fields, KEY_VENDOR_METRICS), group)
 		?: read_histograms(loader, enter(loader, fields, KEY_HISTOGRAMS), group)
 		?: read_sample(loader, enter(loader, fields, KEY_SAMPLE), &group->sample);
 	loader->preset_origin = NULL;
 	if (r < 0)
 		return r;
-	if (!sample->value && group->n_counts == 0)
+
+	const size_t n_measures = group->n_counts + group->n_metrics + group->vendor_metrics.count;
+	if (!sample->value && n_measures == 0)
 		return config_fail(
 			loader->error, &group->origin,
 			"the group \"%s\" counts nothing: give it events, a preset or a sample",
 			group->name);
-	if (sample->value && group->n_counts + group->n_metrics + group->n_histograms > 0)
+	if (sample->value && n_measures + group->n_histograms > 0)
 		return config_fail(
 			loader->error, &sample->key->origin,
 			"a group either samples or counts: give sample a group of its own");

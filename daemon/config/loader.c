@@ -5,12 +5,12 @@
 
 #include "daemon/config/digest.h"
 #include "lib/base/pattern.h"
+#include "lib/events/sources/files.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:19185"
 #define DEFAULT_LINGER (300 * NSEC_PER_SEC)
 #define MIN_INTERVAL (10 * NSEC_PER_MSEC)
 #define MAX_INTERVAL (3600 * NSEC_PER_SEC)
-#define SYSTEM_EVENT_DIR "/usr/share/pmcd/events"
 
 enum {
 	DEFAULT_MAX_SERIES = 500000,
@@ -68,16 +68,15 @@ int loader_add_group(struct loader *loader, const struct config_group *group)
 static int add_default_event_dirs(struct loader *loader)
 {
 	struct string_list *list = &loader->config->event_dirs;
-	const char **dirs = LOADER_NEW(loader, const char *, list->count + 2);
+	const char **dirs = LOADER_NEW(loader, const char *, list->count + MAX_DEFAULT_EVENT_DIRS);
 
 	if (!dirs)
 		return -ENOMEM;
 	for (size_t i = 0; i < list->count; i++)
 		dirs[i] = list->items[i];
-	dirs[list->count++] = PKGDATADIR "/events";
-	if (strcmp(dirs[list->count - 1], SYSTEM_EVENT_DIR) != 0)
-		dirs[list->count++] = SYSTEM_EVENT_DIR;
 	list->items = dirs;
+	if (event_files_add_default_dirs(loader->arena, dirs, &list->count) < 0)
+		return error_no_memory(loader->error);
 	return 0;
 }
 

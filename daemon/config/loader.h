@@ -88,6 +88,8 @@ int read_counters(struct loader *loader, const struct yaml_field *field, const s
 /* metrics.c */
 int read_formula(struct loader *loader, const struct yaml_field *field, struct formula *ret);
 int read_metrics(struct loader *loader, const struct yaml_field *field, struct config_group *group);
+int read_vendor_metrics(struct loader *loader, const struct yaml_field *field,
+ struct config_group *group);
 int read_histograms(struct loader *loader, const struct yaml_field *field,
 		    struct config_group *group);
 

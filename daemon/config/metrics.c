@@ -1,4 +1,4 @@
-/* A group's `metrics` and `histograms`. */
+/* A group's `metrics`, `vendor_metrics` and `histograms`. */
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static int read_new_name(struct loader *loader, const struct yaml_node *key, str
 static int read_metric(struct loader *loader, const struct yaml_pair *pair,
 		       struct config_metric *metric)
 {
-	static const char *const keys[] = {"formula", "help"};
+	static const char *const keys[] = {"formula", "help", "take_turns"};
 	struct yaml_field fields[ARRAY_SIZE(keys)] = {{metric->name, pair->key, pair->value}};
 	int r = 0;
 
@@ -63,7 +63,8 @@ static int read_metric(struct loader *loader, const struct yaml_pair *pair,
 				   "the metric %s needs a formula", metric->name);
 	metric->origin = loader_origin(loader, fields[0].value);
 	r = read_formula(loader, &fields[0], &metric->formula)
-		    ?: read_help(loader, &fields[1], &metric->help);
+		    ?: read_help(loader, &fields[1], &metric->help)
+ ?: yaml_bool(&fields[2], &metric->take_turns, loader->error);
 	if (r == 0 && metric->formula.n_terms == 0)
 		return config_fail(loader->error, &fields[0].value->origin,
 				   "the formula of %s uses no event", metric->name);
@@ -87,6 +88,25 @@ int read_metrics(struct loader *loader, const struct yaml_field *field, struct c
 			    ?: read_metric(loader, &pairs[i], &metrics[i]);
 	group->metrics = metrics;
 	return r;
+}
+
+int read_vendor_metrics(struct loader *loader, const struct yaml_field *field,
+			struct config_group *group)
+{
+	const int r = yaml_strings(field, loader->arena, &group->vendor_metrics, loader->error);
+
+	if (r < 0 || !field->value)
+		return r;
+	group->vendor_metrics_origin = loader_origin(loader, field->value);
+	loader->n_metrics += group->vendor_metrics.count;
+	if (loader->n_metrics > CONFIG_MAX_METRICS)
+		return config_fail(loader->error, &field->value->origin,
+				   "more than %d formulas and histograms", CONFIG_MAX_METRICS);
+	for (size_t i = 0; i < group->vendor_metrics.count; i++)
+		if (strlen(group->vendor_metrics.items[i]) > CONFIG_MAX_NAME)
+			return config_fail(loader->error, &field->value->origin,
+					   "a name is at most %d characters long", CONFIG_MAX_NAME);
+	return 0;
 }
 
 static int read_histogram(struct loader *loader, const struct yaml_pair *pair,

@@ -93,3 +93,8 @@ int catalog_each(struct catalog *catalog, catalog_visitor *visit, void *data, st
 			r = event_sources[i].each(catalog, visit, data, error);
 	return r == -ENOMEM ? error_no_memory(error) : r;
 }
+
+struct event_files *catalog_files(const struct catalog *catalog)
+{
+	return catalog->files;
+}

@@ -44,3 +44,6 @@ int catalog_is_typo(struct catalog *catalog, const char *spelling, struct neares
  * at the first result that is not 0 and returns it, or fails as catalog_resolve().
  */
 int catalog_each(struct catalog *catalog, catalog_visitor *visit, void *data, struct error *error);
+
+/* The vendors' files, which also hold their metrics. They last as long as the catalog. */
+struct event_files *catalog_files(const struct catalog *catalog);

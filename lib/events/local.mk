@@ -36,6 +36,10 @@ libpmc_a_SOURCES += \
 	lib/events/sources/libpfm.h \
 	lib/events/sources/mapfile.c \
 	lib/events/sources/mapfile.h \
+	lib/events/sources/metric-file.c \
+	lib/events/sources/metric-file.h \
+	lib/events/sources/records.c \
+	lib/events/sources/records.h \
 	lib/events/sources/source.c \
 	lib/events/sources/source.h \
 	lib/events/sources/sysfs.c \

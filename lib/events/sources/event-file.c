@@ -3,41 +3,18 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <jansson.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "lib/base/file.h"
-#include "lib/events/finding.h"
-
-/* An event's object, and the standard Arm event that fills its gaps. */
-struct record {
-	const json_t *own;
-	const json_t *standard;
-	bool malformed;
-};
-
-static const json_t *field(const struct record *record, const char *key)
-{
-	const json_t *value = json_object_get(record->own, key);
-
-	return value ? value : json_object_get(record->standard, key);
-}
-
-static const char *text_of(const struct record *record, const char *key)
-{
-	const char *text = json_string_value(field(record, key));
-
-	return text ? text : "";
-}
+#include "lib/base/text.h"
+#include "lib/events/sources/records.h"
 
 /* A missing field is 0. Of alternatives, as in "0xB7, 0xBB", Linux wants the first. */
 static uint64_t number_of(struct record *record, const char *key, uint64_t max)
 {
-	const json_t *value = field(record, key);
-	const char *text = text_of(record, key);
+	const json_t *value = record_field(record, key);
+	const char *text = record_text(record, key);
 	uint64_t number = 0;
 	char first[32];
 
@@ -63,11 +40,11 @@ static uint64_t hint_of(struct record record, const char *key)
 
 static uint64_t counters_of(const struct record *record, const struct host *host)
 {
-	const char *text = text_of(record, "CounterHTOff");
+	const char *text = record_text(record, "CounterHTOff");
 	struct cpuset set;
 
 	if (host->smt || host->described || !*text)
-		text = text_of(record, "Counter");
+		text = record_text(record, "Counter");
 	return cpuset_parse(text, &set) == 0 ? set.words[0] : 0;
 }
 
@@ -117,7 +94,7 @@ static void encode_core(struct record *record, const struct host *host, struct f
 
 static void write_filter(struct record *record, struct file_event *event, struct buffer *terms)
 {
-	const char *filter = text_of(record, "Filter");
+	const char *filter = record_text(record, "Filter");
 	const uint64_t value = number_of(record, "FILTER_VALUE", UINT32_MAX);
 
 	if (strchr(filter, '='))
@@ -138,8 +115,8 @@ static void write_uncore_terms(struct record *record, struct file_event *event,
 		{"SliceId", "sliceid"},       {"EnAllSlices", "enallslices"},
 		{"ThreadMask", "threadmask"}, {"CounterMask", "cmask"},
 	};
-	const bool fixed = strcasecmp(text_of(record, "Counter"), "FIXED") == 0 ||
-			   strcasecmp(text_of(record, "CounterType"), "FIXED") == 0;
+	const bool fixed = strcasecmp(record_text(record, "Counter"), "FIXED") == 0 ||
+			   strcasecmp(record_text(record, "CounterType"), "FIXED") == 0;
 	/* Where Intel gives these two, the umask's upper bits repeat them. */
 	const bool repeats = hint_of(*record, "PortMask") || hint_of(*record, "FCMask");
 	const uint64_t code =
@@ -148,7 +125,7 @@ static void write_uncore_terms(struct record *record, struct file_event *event,
 			       number_of(record, "UMaskExt", UINT32_MAX) << 8;
 	const uint64_t umask = repeats ? whole & 0xff : whole;
 
-	if (strcasecmp(text_of(record, "CounterType"), "FREERUN") == 0)
+	if (strcasecmp(record_text(record, "CounterType"), "FREERUN") == 0)
 		event->unusable = "it is a free-running counter, which Linux names in sysfs; "
 				  "see `pmcd list free_running`";
 	buffer_printf(terms, "event=0x%" PRIx64 ",umask=0x%" PRIx64, fixed ? 0xff : code,
@@ -220,22 +197,22 @@ static int add_event(struct event_table *table, const struct host *host,
 	CLEANUP(buffer_release) struct buffer terms = {0};
 	struct arena *arena = &table->arena;
 	struct file_event *event = ARENA_NEW(arena, struct file_event, 1);
-	const char *brief = text_of(record, "BriefDescription");
+	const char *brief = record_text(record, "BriefDescription");
 
 	if (!event)
 		return -ENOMEM;
 	*event = (struct file_event){
-		.name = lower_copy(arena, "", text_of(record, "EventName")),
+		.name = lower_copy(arena, "", record_text(record, "EventName")),
 		.description =
-			arena_strdup(arena, *brief ? brief : text_of(record, "PublicDescription")),
-		.scale_unit = arena_strdup(arena, text_of(record, "ScaleUnit")),
+			arena_strdup(arena, *brief ? brief : record_text(record, "PublicDescription")),
+		.scale_unit = arena_strdup(arena, record_text(record, "ScaleUnit")),
 		.pmu = file->pmu,
 		.precise = hint_of(*record, "PEBS") || hint_of(*record, "Precise"),
 		.counters = counters_of(record, host),
 		.period = (uint32_t)hint_of(*record, "SampleAfterValue"),
 	};
 	if (!event->name || !event->description || !event->scale_unit ||
-	    !place(text_of(record, "Unit"), arena, event))
+	    !place(record_text(record, "Unit"), arena, event))
 		return -ENOMEM;
 	if (event->uncore) {
 		write_uncore_terms(record, event, &terms);
@@ -246,132 +223,31 @@ static int add_event(struct event_table *table, const struct host *host,
 		encode_core(record, host, event);
 	}
 	/* The kernel's x86 files leave out a code of zero. */
-	if (record->malformed || (!field(record, "EventCode") && !event->config && !event->uncore))
+	if (record->malformed || (!record_field(record, "EventCode") && !event->config && !event->uncore))
 		event->unusable = "its entry in the event file has a missing or malformed code";
 	return insert(table, event);
 }
 
-/* Each value costs the parser up to 250 bytes, however short it is. An empty [] counts twice. */
-static size_t count_values(const struct buffer *json)
+struct reading_events {
+	struct event_table *table;
+	const struct host *host;
+	const struct mapped_file *file;
+};
+
+static int visit_event(struct record *record, void *data)
 {
-	bool quoted = false;
-	size_t count = 1;
+	const struct reading_events *reading = data;
 
-	for (size_t i = 0; i < json->length; i++) {
-		const char c = json->data[i];
-
-		i += c == '\\';
-		quoted ^= c == '"';
-		count += !quoted && (c == ',' || c == '[' || c == '{');
-	}
-	return count;
-}
-
-/* Gives the array of events, or with `optional`, NULL for a file that is missing or has none. */
-static int load_events(const char *path, bool optional, json_t **ret, struct error *error)
-{
-	CLEANUP(buffer_release) struct buffer text = {0};
-	json_error_t problem;
-
-	const int r = file_read(path, MAX_EVENT_FILE_SIZE, &text);
-	if (r == -ENOENT && optional)
+	if (!*record_text(record, "EventName"))
 		return 0;
-	if (r == -EFBIG)
-		return error_set(error, -EINVAL, "%s: an event file is at most 64 MiB", path);
-	if (r < 0)
-		return read_failure(error, r, path);
-	if (count_values(&text) > MAX_EVENT_FILE_VALUES)
-		return error_set(error, -EINVAL, "%s: an event file has at most %d values", path,
-				 MAX_EVENT_FILE_VALUES);
-
-	const size_t mark = text_after(text.data, "\xef\xbb\xbf") ? 3 : 0;
-	errno = 0;
-	CLEANUP(json_decrefp)
-	json_t *root = json_loadb(text.data + mark, text.length - mark, 0, &problem);
-	/* Jansson takes some failed allocations for bad syntax, and overlooks others. */
-	if (errno == ENOMEM || (!root && json_error_code(&problem) == json_error_out_of_memory))
-		return error_no_memory(error);
-	if (!root)
-		return error_set(error, -EINVAL, "%s:%d:%d: the event file is %s: %s", path,
-				 problem.line, problem.column,
-				 (size_t)problem.position + mark >= text.length ? "cut off"
-										: "not valid JSON",
-				 problem.text);
-
-	json_t *events = json_is_array(root) ? root : json_object_get(root, "Events");
-	if (json_is_array(events))
-		*ret = json_incref(events);
-	else if (!optional)
-		return error_set(
-			error, -EINVAL,
-			"%s: expected an array of events, or an object with one under \"Events\"",
-			path);
-	return 0;
-}
-
-static int index_standard(json_t *index, const json_t *events)
-{
-	for (size_t i = 0; i < json_array_size(events); i++) {
-		json_t *event = json_array_get(events, i);
-		const char *name = json_string_value(json_object_get(event, "EventName"));
-
-		if (name && json_object_set(index, name, event) < 0)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/* Arm's files refer by ArchStdEvent to events that are defined once, beside the mapfile. */
-static int load_standard(const char *root, json_t **ret, struct error *error)
-{
-	static const char names[][28] = {"common-and-microarch.json", "recommended.json"};
-	char path[PATH_MAX];
-
-	*ret = json_object();
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		CLEANUP(json_decrefp) json_t *events = NULL;
-
-		if (path_format(path, "%s/%s", root, names[i]) < 0)
-			return read_failure(error, -ENAMETOOLONG, root);
-
-		const int r = load_events(path, true, &events, error);
-		if (r < 0)
-			return r;
-		if (!*ret || index_standard(*ret, events) < 0)
-			return error_no_memory(error);
-	}
-	return 0;
-}
-
-static const json_t *find_standard(json_t *standard, const char *name)
-{
-	char upper[128] = "";
-
-	for (size_t i = 0; name[i] && i < sizeof(upper) - 1; i++)
-		upper[i] = (char)toupper((unsigned char)name[i]);
-	return json_object_get(standard, name) ?: json_object_get(standard, upper);
+	return add_event(reading->table, reading->host, reading->file, record);
 }
 
 int event_table_read(struct event_table *table, const struct host *host,
 		     const struct mapped_file *file, struct error *error)
 {
-	CLEANUP(json_decrefp) json_t *events = NULL;
-	CLEANUP(json_decrefp) json_t *standard = NULL;
-	int r = load_events(file->path, file->in_tree, &events, error);
-
-	for (size_t i = 0; r == 0 && i < json_array_size(events); i++) {
-		struct record record = {.own = json_array_get(events, i)};
-		const char *reference = text_of(&record, "ArchStdEvent");
-
-		if (*reference && !standard)
-			r = load_standard(file->root, &standard, error);
-		if (*reference)
-			record.standard = find_standard(standard, reference);
-		if (r == 0 && *text_of(&record, "EventName") &&
-		    add_event(table, host, file, &record) < 0)
-			r = error_no_memory(error);
-	}
-	return r;
+	return records_each(file, NULL, visit_event, &(struct reading_events){table, host, file},
+			    error);
 }
 
 void event_table_release(struct event_table *table)

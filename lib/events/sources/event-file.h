@@ -4,11 +4,6 @@
 #include "lib/events/event.h"
 #include "lib/events/sources/mapfile.h"
 
-enum {
-	MAX_EVENT_FILE_SIZE = 64 << 20,
-	MAX_EVENT_FILE_VALUES = 500000,
-};
-
 /* One event of a JSON file. */
 struct file_event {
 	const char *name; /* in lower case */

@@ -1,12 +1,16 @@
 #include "lib/events/sources/files.h"
 
 #include <ctype.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "lib/base/file.h"
 #include "lib/events/finding.h"
 #include "lib/events/sources/event-file.h"
+#include "lib/events/sources/records.h"
 #include "lib/events/terms.h"
 
 /* Uncore files are several times as large, so they are read only for a name that needs them. */
@@ -20,10 +24,14 @@ struct event_files {
 	const struct host *host;
 	struct event_table tables[N_HALVES];
 	bool loaded[N_HALVES];
+	struct metric_table metrics;
+	bool metrics_loaded;
+	char version[64]; /* empty until a file is read */
 	char missing[256]; /* the first core file that a mapfile names in vain */
 
 	/* The names in the files of every CPU, to tell typos by. */
 	struct map all_names;
+	struct map all_metrics; /* and their groups */
 	bool scanned;
 	struct arena arena;
 
@@ -58,45 +66,119 @@ void event_files_free(struct event_files *files)
 		return;
 	for (size_t i = 0; i < N_HALVES; i++)
 		event_table_release(&files->tables[i]);
+	metric_table_release(&files->metrics);
 	map_release(&files->all_names);
+	map_release(&files->all_metrics);
 	arena_release(&files->arena);
 	free(files);
 }
 
+int event_files_add_default_dirs(struct arena *arena, const char **dirs, size_t *count)
+{
+	char program[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) > 0) {
+		const char *beside = arena_printf(arena, "%s/events", dirname(program));
+
+		if (!beside)
+			return -ENOMEM;
+		if (access(beside, F_OK) == 0)
+			dirs[(*count)++] = beside;
+	}
+	dirs[(*count)++] = PKGDATADIR "/events";
+	if (strcmp(dirs[*count - 1], CATALOG_SYSTEM_DIR) != 0)
+		dirs[(*count)++] = CATALOG_SYSTEM_DIR;
+	return 0;
+}
+
 struct loading {
 	struct event_files *files;
+	const char *directory;
 	enum half half;
 	struct error *error;
 };
+
+static void note_version(const struct loading *loading)
+{
+	char *version = loading->files->version;
+	const size_t size = sizeof(loading->files->version);
+
+	if (!version[0] && file_read_line(version, size, "%s/version", loading->directory) <= 0)
+		snprintf(version, size, "unknown");
+}
+
+const char *event_files_version(const struct event_files *files)
+{
+	return files->version[0] ? files->version : NULL;
+}
 
 static int load_file(const struct mapped_file *file, void *data)
 {
 	const struct loading *loading = data;
 	struct event_files *files = loading->files;
 
-	if (file->uncore != (loading->half == UNCORE_FILES))
+	if (file->metrics || file->uncore != (loading->half == UNCORE_FILES))
 		return 0;
-	if (!file->missing)
+	if (!file->missing) {
+		note_version(loading);
 		return event_table_read(&files->tables[loading->half], files->host, file,
 					loading->error);
+	}
 	if (!file->uncore && !files->missing[0])
 		text_printable(file->path, files->missing, sizeof(files->missing));
 	return 0;
 }
 
-static int load(struct event_files *files, enum half half, struct error *error)
+static int visit_own_files(struct loading *loading, mapfile_visitor *visit)
 {
-	struct loading loading = {files, half, error};
+	const struct event_files *files = loading->files;
 	int r = 0;
 
 	/* Only one core's MIDR is known, and its events would be wrong for the other kind. */
-	if (files->loaded[half] || (files->host->hybrid && files->host->cpu.vendor == VENDOR_ARM))
+	if (files->host->hybrid && files->host->cpu.vendor == VENDOR_ARM)
 		return 0;
-	for (size_t i = 0; i < files->n_dirs && r == 0; i++)
-		r = mapfile_each(files->dirs[i], &files->host->cpu, load_file, &loading, error);
+	for (size_t i = 0; i < files->n_dirs && r == 0; i++) {
+		loading->directory = files->dirs[i];
+		r = mapfile_each(files->dirs[i], &files->host->cpu, visit, loading, loading->error);
+	}
+	return r;
+}
+
+static int load(struct event_files *files, enum half half, struct error *error)
+{
+	struct loading loading = {.files = files, .half = half, .error = error};
+	const int r = files->loaded[half] ? 0 : visit_own_files(&loading, load_file);
+
 	if (r < 0)
 		event_table_release(&files->tables[half]);
 	files->loaded[half] = r == 0;
+	return r;
+}
+
+/* Intel's own files of metrics have another format, so only the kernel's layout is read. */
+static int load_metric_file(const struct mapped_file *file, void *data)
+{
+	const struct loading *loading = data;
+
+	if (!file->in_tree)
+		return 0;
+	note_version(loading);
+	return metric_table_read(&loading->files->metrics, file, loading->error);
+}
+
+int event_files_metrics(struct event_files *files, const struct metric_table **ret,
+			struct error *error)
+{
+	*ret = &files->metrics;
+	if (files->metrics_loaded)
+		return 0;
+
+	const int r =
+		visit_own_files(&(struct loading){.files = files, .error = error}, load_metric_file);
+	if (r < 0)
+		metric_table_release(&files->metrics);
+	metric_table_link(&files->metrics);
+	files->metrics_loaded = r == 0;
 	return r;
 }
 
@@ -221,7 +303,7 @@ int event_files_advise(struct event_files *files, struct buffer *out, struct err
 			      files->missing);
 		return 0;
 	}
-	buffer_puts(out, ". No event file covers this CPU: copy ");
+	buffer_puts(out, ". No event file covers this CPU: install pmcd-exporter-events, or copy ");
 	if (cpu->vendor == VENDOR_INTEL)
 		buffer_puts(out, "mapfile.csv and the JSON files that it names for this model from "
 				 "Intel's perfmon repository (github.com/intel/perfmon), or ");
@@ -250,22 +332,23 @@ static int remember(struct map *map, struct arena *arena, const char *text)
 	return copy && map_put(map, copy, length, copy) == 0 ? 1 : -ENOMEM;
 }
 
-static int scan_values(struct event_files *files, const char *text, const char *key)
+/* A value may be a list of names, separated by ;. */
+static int scan_values(struct event_files *files, const char *text, const char *key,
+		       struct map *names)
 {
 	char name[SPELLING_MAX_LENGTH + 1];
 
 	while ((text = strstr(text, key))) {
 		text += strlen(key);
 		text += strspn(text, ": \t\r\n");
-		if (*text != '"')
-			continue;
+		for (bool more = *text == '"'; more; more = *text == ';') {
+			const size_t length = strcspn(++text, "\";");
 
-		const size_t length = strcspn(++text, "\"");
-		if (length == 0 || length >= sizeof(name))
-			continue;
-		to_lower(text, length, name);
-		if (remember(&files->all_names, &files->arena, name) < 0)
-			return -ENOMEM;
+			to_lower(text, MIN(length, sizeof(name) - 1), name);
+			text += length;
+			if (length > 0 && remember(names, &files->arena, name) < 0)
+				return -ENOMEM;
+		}
 	}
 	return 0;
 }
@@ -281,8 +364,13 @@ static int scan_file(const struct mapped_file *file, void *data)
 	r = file_read(file->path, MAX_EVENT_FILE_SIZE, &scan->text);
 	if (r < 0)
 		return r == -ENOMEM ? r : 0;
-	r = scan_values(scan->files, scan->text.data, "\"EventName\"");
-	return r < 0 ? r : scan_values(scan->files, scan->text.data, "\"ArchStdEvent\"");
+
+	struct event_files *files = scan->files;
+	const char *text = scan->text.data;
+	return scan_values(files, text, "\"EventName\"", &files->all_names)
+		?: scan_values(files, text, "\"ArchStdEvent\"", file->metrics ? &files->all_metrics : &files->all_names)
+		?: scan_values(files, text, "\"MetricName\"", &files->all_metrics)
+		?: scan_values(files, text, "\"MetricGroup\"", &files->all_metrics);
 }
 
 static int scan_all(struct event_files *files)
@@ -298,18 +386,29 @@ static int scan_all(struct event_files *files)
 	return files->scanned ? 0 : r;
 }
 
-int event_files_known_anywhere(struct event_files *files, const char *name, struct nearest *nearest)
+static bool is_among(const struct map *names, const char *name, struct nearest *nearest)
 {
 	size_t cursor = 0;
 
+	if (find_name(names, name))
+		return true;
+	for (const char *other; !nearest->unwanted && (other = map_next(names, &cursor));)
+		nearest_offer(nearest, other);
+	return false;
+}
+
+int event_files_known_anywhere(struct event_files *files, const char *name, struct nearest *nearest)
+{
+	return scan_all(files) ?: is_among(&files->all_names, name, nearest);
+}
+
+int event_files_metric_known_anywhere(struct event_files *files, const char *name,
+				      struct nearest *nearest)
+{
 	if (scan_all(files) < 0)
 		return -ENOMEM;
-	if (find_name(&files->all_names, name))
-		return 1;
-	for (const char *other;
-	     !nearest->unwanted && (other = map_next(&files->all_names, &cursor));)
-		nearest_offer(nearest, other);
-	return 0;
+	return files->all_metrics.count == 0 || strcasecmp(name, "Topdown") == 0 ||
+	       is_among(&files->all_metrics, name, nearest);
 }
 
 int event_files_each(struct event_files *files, catalog_visitor *visit, void *data,

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/events/finding.h"
+#include "lib/events/sources/metric-file.h"
 
 /*
  * Intel's perfmon JSON and the kernel's pmu-events JSON for one host, read on first use. Calls
@@ -30,7 +31,30 @@ int event_files_known_anywhere(struct event_files *files, const char *name,
 int event_files_each(struct event_files *files, catalog_visitor *visit, void *data,
 		     struct error *error);
 
+/* Gives this CPU's metrics. They last as long as `files`. */
+int event_files_metrics(struct event_files *files, const struct metric_table **ret,
+			struct error *error);
+
+/*
+ * As event_files_known_anywhere(), for the name of a metric or of a group of them. Where no file
+ * has any metric, no name can be told from a typo, and it gives 1.
+ */
+int event_files_metric_known_anywhere(struct event_files *files, const char *name,
+				      struct nearest *nearest);
+
+/* The text of the file `version` in the first directory that files were read from; else NULL. */
+const char *event_files_version(const struct event_files *files);
+
 name_finder find_in_files;
 
-/* Where the commands look for event files after the user's own directories. */
+enum {
+	MAX_DEFAULT_EVENT_DIRS = 3,
+};
+
+/*
+ * Appends the directories that are searched after the user's own: `events` beside the program, as
+ * in a build directory, and the installed ones. Returns 0 or -ENOMEM.
+ */
+int event_files_add_default_dirs(struct arena *arena, const char **dirs, size_t *count);
+
 #define CATALOG_SYSTEM_DIR "/usr/share/pmcd/events"

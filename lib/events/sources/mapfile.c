@@ -124,9 +124,10 @@ static int visit_in_folder(const char *name, void *data)
 		.root = walk->root,
 		.uncore = text_after(name, "uncore"),
 		.in_tree = true,
+		.metrics = strstr(name, "metric"),
 	};
 
-	if (!text_ends_with(name, ".json") || strstr(name, "metric"))
+	if (!text_ends_with(name, ".json"))
 		return 0;
 	if (path_format(path, "%s/%s", walk->folder, name) < 0)
 		return -ENAMETOOLONG;

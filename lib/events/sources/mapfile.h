@@ -10,6 +10,7 @@ struct mapped_file {
 	bool uncore;
 	bool missing; /* as after a partial download */
 	bool in_tree; /* found in a directory of the kernel's layout, which has other JSON too */
+	bool metrics; /* it has no events */
 };
 
 typedef int mapfile_visitor(const struct mapped_file *file, void *data);
