@@ -71,7 +71,7 @@ static void print_metric(const struct plan_metric *metric)
 	}
 	line("  %s = %s: absent (%s)", metric->name, metric->formula->text,
 	     reason_name(metric->reason));
-	if (metric->does_not_fit)
+	if (metric->own_reason)
 		line("      %s", metric->detail);
 }
 

@@ -61,7 +61,7 @@ static size_t count_unavailable(const struct plan *plan)
 			      !group->counts[i].ruled_out) ||
 			     will_starve(group, &group->counts[i]);
 		for (size_t i = 0; i < group->n_metrics; i++)
-			n += group->metrics[i].does_not_fit;
+			n += group->metrics[i].own_reason;
 	}
 	return n;
 }

@@ -27,13 +27,15 @@ int open_catalog(const struct options *options, struct kernel *kernel, struct ho
 	if (r < 0)
 		return r;
 
-	const char **all = ARENA_NEW(&(*host)->arena, const char *, dirs->count + MAX_DEFAULT_EVENT_DIRS);
+	const char **all =
+		ARENA_NEW(&(*host)->arena, const char *, dirs->count + MAX_DEFAULT_EVENT_DIRS);
 	size_t n = 0;
 	if (!all)
 		return error_no_memory(error);
 	for (; n < dirs->count; n++)
 		all[n] = dirs->items[n];
-	if (event_files_add_default_dirs(&(*host)->arena, all, &n) < 0 || catalog_new(*host, all, n, catalog) < 0)
+	if (event_files_add_default_dirs(&(*host)->arena, all, &n) < 0 ||
+	    catalog_new(*host, all, n, catalog) < 0)
 		return error_no_memory(error);
 	return 0;
 }

@@ -1,5 +1,7 @@
 #include "daemon/collect/handover.h"
 
+#include "daemon/collect/tally.h"
+
 void handover_read_provider(struct group_state *group)
 {
 	if (!group->provider->ops->read_all || group->read_in == group->collector->change)
@@ -20,6 +22,7 @@ static void read_once(struct target *target, uint64_t now)
 	handover_read_provider(group);
 	LIST_FOREACH (source, &target->sources, in_target)
 		source_read(source, now, true);
+	tally_settle(target, now);
 }
 
 bool handover_read_rivals(struct target *target, uint64_t now)

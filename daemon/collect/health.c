@@ -32,6 +32,12 @@ static const struct family_spec event_info = {
 	.type = FAMILY_INFO,
 	.steady = true,
 };
+static const struct family_spec event_files_info = {
+	.name = "pmcd_event_files",
+	.help = "Where the vendors' names and formulas came from.",
+	.type = FAMILY_INFO,
+	.steady = true,
+};
 static const struct family_spec targets = {
 	.name = "pmcd_targets",
 	.help = "The targets that a group follows, also those whose counters are refused.",
@@ -101,8 +107,19 @@ static struct series *hold_availability(struct health *health, const struct plan
 
 	begin_labels(health, group);
 	labels_add(&health->labels, event ? "event" : "metric", item_name(group, item));
+	if (!event && group->metrics[item - group->n_counts].pmu)
+		labels_add(&health->labels, "pmu", group->metrics[item - group->n_counts].pmu);
 	labels_add(&health->labels, "reason", reason_name(reason));
 	return hold(health, event ? &event_available : &metric_available);
+}
+
+/* Holds an info series with the labels that were just written. */
+static bool hold_labelled(struct health *health, const struct family_spec *family)
+{
+	if (ARRAY_RESERVE(health->infos, health->info_capacity, health->n_infos + 1) < 0)
+		return false;
+	health->infos[health->n_infos] = hold(health, family);
+	return health->infos[health->n_infos++] != NULL;
 }
 
 static bool hold_info(struct health *health, const struct plan_group *group,
@@ -110,8 +127,6 @@ static bool hold_info(struct health *health, const struct plan_group *group,
 {
 	char config[24];
 
-	if (ARRAY_RESERVE(health->infos, health->info_capacity, health->n_infos + 1) < 0)
-		return false;
 	snprintf(config, sizeof(config), "0x%" PRIx64, use->encoding->code.config);
 	begin_labels(health, group);
 	labels_add(&health->labels, "event", count->label);
@@ -119,8 +134,7 @@ static bool hold_info(struct health *health, const struct plan_group *group,
 	labels_add(&health->labels, "via", via_name(use->encoding->via));
 	labels_add(&health->labels, "pmu", use->pmu);
 	labels_add(&health->labels, "config", config);
-	health->infos[health->n_infos] = hold(health, &event_info);
-	return health->infos[health->n_infos++] != NULL;
+	return hold_labelled(health, &event_info);
 }
 
 static bool hold_group(struct health *health, const struct plan_group *group,
@@ -162,6 +176,10 @@ struct health *health_new(struct store *store, const struct plan *plan)
 	health->groups = ARENA_NEW(&health->arena, struct group_health, plan->n_groups);
 
 	bool held = health->samples && health->groups;
+	if (held && plan->event_files_version) {
+		labels_add(&health->labels, "version", plan->event_files_version);
+		held = hold_labelled(health, &event_files_info);
+	}
 	while (held && health->n_groups < plan->n_groups) {
 		const size_t i = health->n_groups++;
 
@@ -212,7 +230,7 @@ static bool log_change(struct shown *shown, const struct plan_group *group, size
 		log_info("group %s: %s is available again", group->config->name, name);
 	else if (event && group->counts[item].ruled_out)
 		log_debug("group %s: %s", group->config->name, status->detail);
-	else if (event || group->metrics[item - group->n_counts].does_not_fit)
+	else if (event || group->metrics[item - group->n_counts].own_reason)
 		log_warning("group %s: %s is unavailable (%s): %s", group->config->name, name,
 			    reason_name(status->reason), status->detail);
 	else

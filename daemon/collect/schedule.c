@@ -109,11 +109,20 @@ static bool begin_pass(struct group *group, uint64_t now)
 	return true;
 }
 
+static void settle_targets(struct group *group, uint64_t now)
+{
+	struct target *target;
+
+	if (group->state.planned->n_pieces > 0)
+		TAILQ_FOREACH (target, &group->live, in_group)
+			tally_settle(target, now);
+}
+
 static void tick_targets(struct group *group, uint64_t now)
 {
 	struct target *target;
 
-	if (group->state.planned->n_metrics > 0)
+	if (group->state.planned->n_metrics + group->state.planned->n_pieces > 0)
 		TAILQ_FOREACH (target, &group->live, in_group)
 			tally_tick(target, now);
 }
@@ -141,6 +150,8 @@ static void end_pass(struct group *group, uint64_t now)
 	group_expire(group, now);
 	if (group->pass.is_tick && pass_was_even(group, now))
 		tick_targets(group, now);
+	else
+		settle_targets(group, now);
 	health_update(group->state.collector->health, group, now);
 	if (group->pass.is_tick || (group->state.needs_scan && group->outcome.failure == 0))
 		rescan_consider(group, now);

@@ -156,8 +156,10 @@ uint64_t source_part_ran_at(const struct source *source, const struct source_par
 void source_add_times(struct source *source, const struct source_part *part, uint64_t enabled,
 		      uint64_t running)
 {
-	const struct part_times *times = &source->target->times[part->number];
+	struct part_times *times = &source->target->times[part->number];
 
+	times->enabled_in_interval += enabled;
+	times->running_in_interval += running;
 	series_set(times->enabled, times->enabled->value + (double)enabled);
 	series_set(times->running, times->running->value + (double)running);
 }

@@ -4,31 +4,103 @@
 
 #define SMOOTHING_SECONDS 60.0
 
+static inline void add_to_slot(struct target *target, size_t index, double amount)
+{
+	struct slot *slot = &target->slots[index];
+
+	slot->measured = true;
+	slot->sum += amount;
+	if (index >= target->group->planned->n_counts)
+		return;
+
+	/* A total never falls, so a fall of the sum is taken off its later rises. */
+	const struct claim *claim = &target->claims[index];
+	const double gain = MAX(slot->sum, 0);
+	slot->sum -= gain;
+	slot->settled = true;
+	if (claim_owns(claim))
+		series_write(claim->series, claim->series->value + gain, slot->blocked == 0);
+}
+
 void tally_add(struct target *target, const struct plan_part *part, const double *deltas)
 {
-	const size_t n_counts = target->group->planned->n_counts;
-
 	for (size_t i = 0; i < part->n_addends; i++) {
 		const struct plan_addend *addend = &part->addends[i];
 		struct slot *slot = &target->slots[addend->slot];
 
-		if (slot->settled && deltas[addend->member] == 0)
+		if ((slot->settled && deltas[addend->member] == 0) || addend->weight == 0)
 			continue;
-		slot->measured = true;
 		if (addend->level)
-			continue;
-		slot->sum += addend->weight * deltas[addend->member];
-		if (addend->slot >= n_counts)
-			continue;
+			slot->measured = true;
+		else
+			add_to_slot(target, addend->slot, addend->weight * deltas[addend->member]);
+	}
+}
 
-		/* A total never falls, so a fall of the sum is taken off its later rises. */
-		const struct claim *claim = &target->claims[addend->slot];
-		const double gain = MAX(slot->sum, 0);
-		slot->sum -= gain;
-		slot->settled = true;
-		if (claim_owns(claim))
-			series_write(claim->series, claim->series->value + gain,
-				     slot->blocked == 0);
+static void clear_slots(struct target *target, size_t first, size_t n)
+{
+	for (struct slot *slot = &target->slots[first]; slot < &target->slots[first + n]; slot++)
+		*slot = (struct slot){.blocked = slot->blocked};
+}
+
+/* What the terms of a formula have in common since they were cleared. */
+enum terms_state {
+	TERMS_WAITING,
+	TERMS_MEASURED,
+	TERMS_SPOILED,
+};
+
+static enum terms_state judge_terms(const struct target *target, size_t first, size_t n)
+{
+	enum terms_state state = TERMS_MEASURED;
+
+	for (const struct slot *slot = &target->slots[first]; slot < &target->slots[first + n];
+	     slot++) {
+		if (slot->spoiled || slot->blocked > 0)
+			return TERMS_SPOILED;
+		if (!slot->measured)
+			state = TERMS_WAITING;
+	}
+	return state;
+}
+
+/* Returns whether the reading is done with. One that has no value joins the next. */
+static bool add_piece(struct target *target, const struct plan_piece *piece, double seconds)
+{
+	double terms[FORMULA_MAX_TERMS];
+	double value = 0;
+	bool idle = true;
+
+	for (size_t i = 0; i < piece->formula->n_terms; i++) {
+		terms[i] = MAX(target->slots[piece->first_slot + i].sum, 0);
+		idle &= terms[i] == 0;
+	}
+	if (!formula_evaluate(piece->formula, terms, seconds, &value) && !idle)
+		return false;
+
+	const bool nanoseconds = target->group->planned->counts[piece->feeds[0]].family.nanoseconds;
+	for (size_t i = 0; i < piece->n_feeds; i++)
+		add_to_slot(target, piece->feeds[i],
+			    i == 0 && nanoseconds ? value * NSEC_PER_SEC : value);
+	return true;
+}
+
+void tally_settle(struct target *target, uint64_t now)
+{
+	const struct plan_group *group = target->group->planned;
+
+	for (size_t i = 0; i < group->n_pieces; i++) {
+		const struct plan_piece *piece = &group->pieces[i];
+		const size_t n_terms = piece->formula->n_terms;
+		const enum terms_state state = judge_terms(target, piece->first_slot, n_terms);
+		const double seconds =
+			(double)count_delta(target->settled_at[i], now) / NSEC_PER_SEC;
+
+		if (state == TERMS_SPOILED ||
+		    (state == TERMS_MEASURED && add_piece(target, piece, seconds))) {
+			clear_slots(target, piece->first_slot, n_terms);
+			target->settled_at[i] = now;
+		}
 	}
 }
 
@@ -75,17 +147,15 @@ static void begin_window(struct target *target, size_t index, uint64_t now)
 	const struct plan_metric *metric = &target->group->planned->metrics[index];
 
 	target->windows[index].began_at = now;
-	for (size_t i = 0; i < metric->formula->n_terms; i++) {
-		struct slot *slot = &target->slots[metric->first_slot + i];
-
-		*slot = (struct slot){.blocked = slot->blocked};
-	}
+	clear_slots(target, metric->first_slot, metric->formula->n_terms);
 }
 
 void tally_begin(struct target *target, uint64_t now)
 {
 	for (size_t i = 0; i < target->group->planned->n_metrics; i++)
 		begin_window(target, i, now);
+	for (size_t i = 0; i < target->group->planned->n_pieces; i++)
+		target->settled_at[i] = now;
 }
 
 static struct claim *metric_claims(const struct target *target, size_t index)
@@ -93,15 +163,15 @@ static struct claim *metric_claims(const struct target *target, size_t index)
 	return &target->claims[target->group->planned->n_counts + index * CLAIMS_PER_METRIC];
 }
 
-static void publish(const struct claim *claim, const struct formula *formula, const double *terms,
-		    double seconds)
+static void publish(const struct claim *claim, const struct plan_metric *metric,
+		    const double *terms, double seconds)
 {
 	double value;
 
 	if (!claim_owns(claim))
 		return;
-	if (terms && formula_evaluate(formula, terms, seconds, &value))
-		series_set(claim->series, value);
+	if (terms && formula_evaluate(metric->formula, terms, seconds, &value))
+		series_set(claim->series, value * metric->scale);
 	else
 		series_hide(claim->series);
 }
@@ -109,8 +179,9 @@ static void publish(const struct claim *claim, const struct formula *formula, co
 static void evaluate(struct target *target, size_t index, double seconds)
 {
 	const struct plan_group *group = target->group->planned;
-	const struct formula *formula = group->metrics[index].formula;
-	const size_t first = group->metrics[index].first_slot;
+	const struct plan_metric *metric = &group->metrics[index];
+	const struct formula *formula = metric->formula;
+	const size_t first = metric->first_slot;
 	const struct claim *claims = metric_claims(target, index);
 	const bool whole_run = target->group->collector->whole_run;
 	const double decay = whole_run ? 1 : exp(-seconds / SMOOTHING_SECONDS);
@@ -127,12 +198,12 @@ static void evaluate(struct target *target, size_t index, double seconds)
 		smoothed[i] = smoothed[i] * decay + terms[i];
 		averages[i] = smoothed[i] / window->weight;
 	}
-	publish(&claims[CLAIM_LAST], formula, whole_run ? smoothed : terms,
+	publish(&claims[CLAIM_LAST], metric, whole_run ? smoothed : terms,
 		whole_run ? window->seconds : seconds);
-	publish(&claims[CLAIM_AVERAGE], formula, averages, window->seconds / window->weight);
+	publish(&claims[CLAIM_AVERAGE], metric, averages, window->seconds / window->weight);
 	if (claim_owns(&claims[CLAIM_DISTRIBUTION]) &&
 	    formula_evaluate(formula, terms, seconds, &value))
-		series_observe(claims[CLAIM_DISTRIBUTION].series, value);
+		series_observe(claims[CLAIM_DISTRIBUTION].series, value * metric->scale);
 }
 
 static void hide_metric(const struct target *target, size_t index)
@@ -160,46 +231,68 @@ void tally_block(struct target *target, const struct plan_part *part, bool block
 			hide_metric(target, i);
 }
 
+/* A part that was never enabled, as on a kind of core that a task did not visit, lost nothing. */
+static void publish_coverage(const struct target *target, size_t index)
+{
+	const struct plan_metric *metric = &target->group->planned->metrics[index];
+	const struct claim *claim = &metric_claims(target, index)[CLAIM_COVERAGE];
+	double least = INFINITY;
+
+	if (!claim_owns(claim))
+		return;
+	for (size_t i = 0; i < metric->n_parts; i++) {
+		const struct part_times *times = &target->times[metric->parts[i]];
+
+		if (times->enabled_in_interval > 0)
+			least = MIN(least, (double)times->running_in_interval /
+						   (double)times->enabled_in_interval);
+	}
+	series_write(claim->series, MIN(least, 1), isfinite(least));
+}
+
 static void tick_metric(struct target *target, size_t index, uint64_t now)
 {
 	const struct plan_metric *metric = &target->group->planned->metrics[index];
 	const uint64_t elapsed = count_delta(target->windows[index].began_at, now);
-	bool measured = true;
-	bool spoiled = false;
-	bool blocked = false;
+	const enum terms_state state =
+		judge_terms(target, metric->first_slot, metric->formula->n_terms);
 
-	for (size_t i = 0; i < metric->formula->n_terms; i++) {
-		const struct slot *slot = &target->slots[metric->first_slot + i];
-
-		measured &= slot->measured;
-		spoiled |= slot->spoiled;
-		blocked |= slot->blocked > 0;
-	}
-	if (blocked || spoiled) {
+	publish_coverage(target, index);
+	if (state == TERMS_SPOILED) {
 		hide_metric(target, index);
 		begin_window(target, index, now);
-	} else if (measured && elapsed > 0) {
+	} else if (state == TERMS_MEASURED && elapsed > 0) {
 		evaluate(target, index, (double)elapsed / NSEC_PER_SEC);
 		begin_window(target, index, now);
-	} else if (!measured && !target->group->collector->whole_run) {
+	} else if (state == TERMS_WAITING && !target->group->collector->whole_run) {
 		/* A delta that waits covers this time too, so the window stays open for it. */
 		publish(&metric_claims(target, index)[CLAIM_LAST], NULL, NULL, 0);
 	}
+}
+
+static void clear_times(struct target *target)
+{
+	for (size_t i = 0; i < target->group->planned->n_parts; i++)
+		target->times[i].enabled_in_interval = target->times[i].running_in_interval = 0;
 }
 
 void tally_tick(struct target *target, uint64_t now)
 {
 	const struct plan_group *group = target->group->planned;
 
+	tally_settle(target, now);
 	for (size_t i = 0; i < group->n_metrics; i++)
 		if (group->metrics[i].reason == REASON_NONE)
 			tick_metric(target, i, now);
+	if (!target->group->collector->whole_run)
+		clear_times(target);
 }
 
 void tally_restart(struct target *target)
 {
 	const struct plan_group *group = target->group->planned;
 
+	clear_times(target);
 	for (size_t i = 0; i < group->n_slots - group->n_counts; i++)
 		target->smoothed[i] = 0;
 	for (size_t i = 0; i < group->n_metrics; i++) {
@@ -216,8 +309,11 @@ void tally_end(struct target *target, uint64_t now)
 		tally_tick(target, now);
 		return;
 	}
-	for (size_t i = 0; i < group->n_metrics; i++)
+	tally_settle(target, now);
+	for (size_t i = 0; i < group->n_metrics; i++) {
 		hide_metric(target, i);
+		publish(&metric_claims(target, i)[CLAIM_COVERAGE], NULL, NULL, 0);
+	}
 	for (size_t i = 0; i < group->n_counts; i++)
 		if (group->counts[i].family.type == FAMILY_GAUGE)
 			publish(&target->claims[i], NULL, NULL, 0);

@@ -17,6 +17,9 @@ void tally_withhold(struct target *target, const struct plan_part *part);
 void tally_clear_levels(struct target *target, const struct plan_part *part);
 void tally_add_levels(struct target *target, const struct plan_part *part, const uint64_t *levels);
 
+/* All its sources were read: works out the counts that are formulas. A tick does that too. */
+void tally_settle(struct target *target, uint64_t now);
+
 /* The target has gained its first source, an interval is over, and it has lost its last source. */
 void tally_begin(struct target *target, uint64_t now);
 void tally_tick(struct target *target, uint64_t now);

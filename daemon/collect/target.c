@@ -19,6 +19,7 @@ static size_t lay_out(struct target *target, char *base, const struct plan_group
 	target->slots = carve(base, &used, group->n_slots * sizeof(struct slot));
 	target->smoothed = carve(base, &used, (group->n_slots - group->n_counts) * sizeof(double));
 	target->windows = carve(base, &used, group->n_metrics * sizeof(struct window));
+	target->settled_at = carve(base, &used, group->n_pieces * sizeof(uint64_t));
 	target->claims = carve(base, &used, target_count_claims(group) * sizeof(struct claim));
 	target->times = carve(base, &used, group->n_parts * sizeof(struct part_times));
 	target->labels = carve_text(base, &used, labels);
@@ -48,6 +49,23 @@ static bool hold(const struct target *target, const struct family_spec *family, 
 	return *ret != NULL;
 }
 
+static bool hold_metric(const struct target *target, const struct plan_metric *metric,
+			struct claim *claims)
+{
+	CLEANUP(buffer_release) struct buffer with_pmu = {0};
+	const char *labels = target->labels;
+
+	if (metric->pmu) {
+		buffer_puts(&with_pmu, labels);
+		labels_add(&with_pmu, "pmu", metric->pmu);
+		labels = buffer_text(&with_pmu);
+	}
+	return hold(target, &metric->last, labels, &claims[CLAIM_LAST].series) &&
+	       hold(target, &metric->average, labels, &claims[CLAIM_AVERAGE].series) &&
+	       hold(target, &metric->distribution, labels, &claims[CLAIM_DISTRIBUTION].series) &&
+	       hold(target, &metric->coverage, labels, &claims[CLAIM_COVERAGE].series);
+}
+
 static bool hold_values(struct target *target)
 {
 	const struct plan_group *group = target->group->planned;
@@ -60,16 +78,9 @@ static bool hold_values(struct target *target)
 			held = hold(target, &group->counts[i].family, target->labels,
 				    &claim->series);
 	}
-	for (size_t i = 0; i < group->n_metrics && held; i++, claim += CLAIMS_PER_METRIC) {
-		const struct plan_metric *metric = &group->metrics[i];
-
-		held = metric->reason != REASON_NONE ||
-		       (hold(target, &metric->last, target->labels, &claim[CLAIM_LAST].series) &&
-			hold(target, &metric->average, target->labels,
-			     &claim[CLAIM_AVERAGE].series) &&
-			hold(target, &metric->distribution, target->labels,
-			     &claim[CLAIM_DISTRIBUTION].series));
-	}
+	for (size_t i = 0; i < group->n_metrics && held; i++, claim += CLAIMS_PER_METRIC)
+		held = group->metrics[i].reason != REASON_NONE ||
+		       hold_metric(target, &group->metrics[i], claim);
 	return held;
 }
 

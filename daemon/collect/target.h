@@ -28,12 +28,15 @@ enum metric_claim {
 	CLAIM_LAST,
 	CLAIM_AVERAGE,
 	CLAIM_DISTRIBUTION,
+	CLAIM_COVERAGE,
 	CLAIMS_PER_METRIC,
 };
 
 struct part_times {
 	struct series *enabled;
 	struct series *running;
+	uint64_t enabled_in_interval;
+	uint64_t running_in_interval;
 	/* On a hybrid CPU these two are kept in the part of the first core type. */
 	uint64_t ran_at;
 	bool unmeasured; /* the target has run, but never with this part on the PMU */
@@ -58,6 +61,7 @@ struct target {
 	struct slot *slots;
 	double *smoothed;       /* a slot each, from the first formula's on */
 	struct window *windows; /* a formula each */
+	uint64_t *settled_at;   /* a piece each */
 	struct claim *claims;   /* a count each, then CLAIMS_PER_METRIC a formula */
 	struct part_times *times;
 	struct series *info;

@@ -16,6 +16,7 @@ struct config_term {
 	const char *spelling;  /* NULL if `stem` is set */
 	const char *modifiers; /* from keys such as cmask, as in struct event_request */
 	const char *stem;
+	bool in_formula; /* a formula names it, and it is not exported */
 	struct origin origin;
 };
 

@@ -31,6 +31,41 @@ static int add_events(struct loader *loader, const struct string_list *events)
 	return r ?: count_list_finish(loader, &counts, &group) ?: loader_add_group(loader, &group);
 }
 
+static int add_vendor_metrics(struct loader *loader, const struct string_list *lists)
+{
+	struct config_group group = {
+		.scope = loader->scopes->items[0],
+		.name = "metrics",
+		.interval = loader->interval,
+		.max_targets = CONFIG_DEFAULT_MAX_TARGETS,
+		.origin.file = "-M",
+		.vendor_metrics_origin.file = "-M",
+	};
+	size_t room = 0;
+
+	for (size_t i = 0; i < lists->count; i++)
+		room += strlen(lists->items[i]);
+
+	const char **names = LOADER_NEW(loader, const char *, room);
+	for (size_t i = 0; names && i < lists->count; i++) {
+		char *rest = arena_strdup(loader->arena, lists->items[i]);
+
+		if (!rest)
+			return error_no_memory(loader->error);
+		while (rest) {
+			const char *name = strsep(&rest, ",");
+
+			if (!*name || strlen(name) > CONFIG_MAX_NAME)
+				return config_fail(loader->error, &group.origin,
+						   "a metric's name has from 1 to %d characters",
+						   CONFIG_MAX_NAME);
+			names[group.vendor_metrics.count++] = name;
+		}
+	}
+	group.vendor_metrics.items = names;
+	return names ? loader_add_group(loader, &group) : -ENOMEM;
+}
+
 static int add_preset(struct loader *loader, const char *name)
 {
 	const struct yaml_node key = scalar("--preset", "preset");
@@ -118,6 +153,8 @@ int config_from_flags(const struct scope_list *scopes, const struct config_flags
 			loader.command_scope = scopes->items[i];
 	if (r == 0 && flags->events.count > 0)
 		r = add_events(&loader, &flags->events);
+	if (r == 0 && flags->vendor_metrics.count > 0)
+		r = add_vendor_metrics(&loader, &flags->vendor_metrics);
 	r = r ?: add_presets(&loader, &flags->presets);
 	if (r == 0 && loader.n_groups == 0)
 		r = add_default_groups(&loader);

@@ -19,6 +19,7 @@ int config_parse(const struct scope_list *scopes, const char *name, const char *
 struct config_flags {
 	struct string_list events;  /* each -e: events with commas between them, as in perf */
 	struct string_list presets; /* each --preset */
+	struct string_list vendor_metrics; /* each -M, with commas between the names */
 
 	/* Where to count. With none of these, it is on each CPU. */
 	const char *scope;

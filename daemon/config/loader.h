@@ -89,7 +89,7 @@ int read_counters(struct loader *loader, const struct yaml_field *field, const s
 int read_formula(struct loader *loader, const struct yaml_field *field, struct formula *ret);
 int read_metrics(struct loader *loader, const struct yaml_field *field, struct config_group *group);
 int read_vendor_metrics(struct loader *loader, const struct yaml_field *field,
- struct config_group *group);
+			struct config_group *group);
 int read_histograms(struct loader *loader, const struct yaml_field *field,
 		    struct config_group *group);
 

@@ -29,7 +29,7 @@ struct frame {
 	struct {
 		bool needed;
 		int step; /* what it became */
-	} *notes;
+	} * notes;
 };
 
 static int write_formula(struct expansion *expansion, const struct formula_source *source,

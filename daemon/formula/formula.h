@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "lib/base/arena.h"
 #include "lib/base/error.h"
@@ -40,3 +41,6 @@ bool formula_weights(const struct formula *formula, double weights[FORMULA_MAX_T
 
 /* Whether a reading twice as long gives twice the value, so that readings can be added up. */
 bool formula_is_additive(const struct formula *formula);
+
+/* Adds to a digest of hash_bytes() what the formula does with its terms. */
+uint64_t formula_digest(uint64_t digest, const struct formula *formula);

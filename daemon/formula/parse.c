@@ -18,9 +18,9 @@ static const struct infix {
 	unsigned precedence;
 	enum operation operation;
 } operators[] = {
-	{'|', 1, STEP_OR},       {'^', 2, STEP_XOR},    {'&', 3, STEP_AND},
-	{'<', 4, STEP_LESS},     {'>', 4, STEP_GREATER}, {'+', 5, STEP_ADD},
-	{'-', 5, STEP_SUBTRACT}, {'*', 6, STEP_MULTIPLY}, {'/', 6, STEP_DIVIDE},
+	{'|', 1, STEP_OR},        {'^', 2, STEP_XOR},      {'&', 3, STEP_AND},
+	{'<', 4, STEP_LESS},      {'>', 4, STEP_GREATER},  {'+', 5, STEP_ADD},
+	{'-', 5, STEP_SUBTRACT},  {'*', 6, STEP_MULTIPLY}, {'/', 6, STEP_DIVIDE},
 	{'%', 6, STEP_REMAINDER},
 };
 

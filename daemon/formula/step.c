@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/base/buffer.h"
+#include "lib/base/map.h"
 
 const char *const fact_names[N_FACTS] = {
 	[FACT_SMT_ON] = "#smt_on",
@@ -104,4 +105,18 @@ int builder_finish(const struct formula_builder *builder, const char *text, stru
 		return -ENOMEM;
 	*ret = formula;
 	return 0;
+}
+
+uint64_t formula_digest(uint64_t digest, const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->n_steps; i++) {
+		const struct formula_step *step = &formula->steps[i];
+		const double fields[] = {
+			step->operation,   step->index,
+			step->operands[0], step->operands[1],
+			step->operands[2], step->operation == STEP_NUMBER ? step->number : 0};
+
+		digest = hash_bytes(digest, fields, sizeof(fields));
+	}
+	return digest;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/plan/draft.h"
+#include "lib/events/sources/files.h"
 #include "lib/host/pmu.h"
 
 /*
@@ -60,7 +61,8 @@ static size_t count_series(const struct plan_group *group)
 
 		/* A histogram adds +Inf, _sum and _count to its bounds. */
 		if (group->metrics[i].reason == REASON_NONE)
-			n += 2 + (histogram->name ? histogram->n_bounds + 3 : 0);
+			n += 2 + (group->metrics[i].coverage.name != NULL) +
+			     (histogram->name ? histogram->n_bounds + 3 : 0);
 	}
 	return n;
 }
@@ -98,15 +100,42 @@ static uint64_t digest_group(const struct plan_group *group)
 
 		digest = hash_bytes(digest, name, strlen(name));
 	}
+	for (size_t i = 0; i < group->n_pieces; i++)
+		digest = formula_digest(digest, group->pieces[i].formula);
+	for (size_t i = 0; i < group->n_metrics; i++) {
+		const struct plan_metric *metric = &group->metrics[i];
+
+		digest = formula_digest(digest, metric->formula);
+		digest = hash_bytes(digest, metric->last.name, strlen(metric->last.name));
+		digest = hash_bytes(digest, &metric->scale, sizeof(metric->scale));
+	}
 	for (size_t i = 0; i < group->n_parts; i++)
 		digest = digest_part(digest, &group->parts[i]);
 	return digest;
+}
+
+static int list_parts(const struct draft *draft, struct plan_metric *metric)
+{
+	const struct plan_group *group = draft->planned;
+	CLEANUP(freep) uint32_t *parts = calloc(group->n_parts + 1, sizeof(*parts));
+
+	for (size_t i = 0; parts && i < group->n_parts; i++)
+		if (plan_part_adds_to(&group->parts[i], metric))
+			parts[metric->n_parts++] = (uint32_t)i;
+	metric->parts = parts ? arena_copy(&draft->planner->plan->arena, parts, metric->n_parts,
+					   sizeof(*parts))
+			      : NULL;
+	return metric->parts ? 0 : -ENOMEM;
 }
 
 static int finish_group(struct draft *draft)
 {
 	struct plan_group *group = draft->planned;
 
+	for (size_t i = 0; i < group->n_metrics; i++)
+		if (group->metrics[i].coverage.name &&
+		    list_parts(draft, draft->metrics[i].planned) < 0)
+			return -ENOMEM;
 	group->series_per_target = count_series(group);
 	return draft_family(draft, "enabled", "seconds", FAMILY_COUNTER,
 			    "Time for which a part of a group should have counted.",
@@ -152,11 +181,21 @@ static int check_required(const struct plan_group *group, struct error *error)
 	for (size_t i = 0; i < group->n_counts && group->config->required; i++) {
 		const struct plan_count *count = &group->counts[i];
 
-		if (count->reason != REASON_NONE && count->reason != REASON_PAUSED && !count->ruled_out)
+		if (count->reason != REASON_NONE && count->reason != REASON_PAUSED &&
+		    !count->ruled_out)
 			return error_set(error, -ENODEV,
 					 "group \"%s\" is required, but %s is unavailable (%s): %s",
 					 group->config->name, count->label,
 					 reason_name(count->reason), count->detail);
+	}
+	for (size_t i = 0; i < group->n_metrics && group->config->required; i++) {
+		const struct plan_metric *metric = &group->metrics[i];
+
+		if (metric->vendor && metric->own_reason)
+			return error_set(error, -ENODEV,
+					 "group \"%s\" is required, but %s is unavailable (%s): %s",
+					 group->config->name, metric->name,
+					 reason_name(metric->reason), metric->detail);
 	}
 	return 0;
 }
@@ -187,13 +226,14 @@ static int draft_groups(struct planner *planner)
 	for (size_t i = 0; i < n && r == 0; i++)
 		draft_pause(&drafts[i]);
 	planner_prepare_driver(planner);
-	r = r ?: fit_groups(planner) ?: finish_groups(planner);
+	r = r ?: drafts_yield_vendor_names(planner) ?: fit_groups(planner) ?: finish_groups(planner);
 	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);
 	for (size_t i = 0; i < n; i++) {
 		if (r == 0)
 			groups[i].digest = digest_group(&groups[i]);
 		r = r ?: check_required(&groups[i], planner->error);
 		map_release(&drafts[i].by_stem);
+		map_release(&drafts[i].formula_events);
 		map_release(&drafts[i].selections);
 	}
 	return r;
@@ -214,10 +254,19 @@ static int open_catalog(struct planner *planner)
 	return catalog_new(planner->plan->host, directories, n, &planner->catalog);
 }
 
+static int note_event_files(struct planner *planner)
+{
+	const char *version = event_files_version(catalog_files(planner->catalog));
+	struct plan *plan = planner->plan;
+
+	plan->event_files_version = version ? arena_strdup(&plan->arena, version) : NULL;
+	return version && !plan->event_files_version ? -ENOMEM : 0;
+}
+
 static int fill_plan(struct plan *plan, const struct plan_options *options, struct error *error)
 {
 	struct planner planner = {.plan = plan, .options = options, .error = error};
-	int r = open_catalog(&planner) ?: draft_groups(&planner);
+	int r = open_catalog(&planner) ?: draft_groups(&planner) ?: note_event_files(&planner);
 
 	plan->warnings.items = arena_copy(&plan->arena, planner.warnings, plan->warnings.count,
 					  sizeof(planner.warnings[0]));
@@ -227,6 +276,7 @@ static int fill_plan(struct plan *plan, const struct plan_options *options, stru
 		catalog_free(planner.catalog);
 	free(planner.warnings);
 	map_release(&planner.kept_tracepoints);
+	map_release(&planner.vendor_formulas);
 	arena_release(&planner.scratch);
 	return r;
 }

@@ -1,5 +1,6 @@
 /* One name, one meaning: the checks across all the groups of a config. */
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "daemon/plan/draft.h"
@@ -56,14 +57,15 @@ static bool same_thing(const struct use *a, const struct use *b)
 	for (size_t i = 0; i < a->family->n_bounds; i++)
 		if (a->family->bounds[i] != b->family->bounds[i])
 			return false;
+	if (a->metric->planned->vendor && b->metric->planned->vendor)
+		return true;
 	return same_text_but_spaces(a->metric->planned->formula->text,
 				    b->metric->planned->formula->text);
 }
 
-static int check_reserved(const struct checker *checker, const struct use *use)
+static bool is_reserved(const struct draft *draft, const char *name)
 {
-	const char *name = use->family->name;
-	const char *stem = name + strlen("pmcd__") + strlen(use->draft->config->scope->name);
+	const char *stem = name + strlen("pmcd__") + strlen(draft->config->scope->name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(reserved_stems); i++) {
 		const char *rest = text_after(stem, reserved_stems[i]);
@@ -72,11 +74,18 @@ static int check_reserved(const struct checker *checker, const struct use *use)
 		for (size_t j = 0; rest && j < ARRAY_SIZE(suffixes); j++)
 			taken |= strcmp(rest, suffixes[j]) == 0;
 		if (taken)
-			return config_fail(checker->planner->error, use->origin,
-					   "%s is one of pmcd's own metrics; choose another name",
-					   name);
+			return true;
 	}
-	return 0;
+	return false;
+}
+
+static int check_reserved(const struct checker *checker, const struct use *use)
+{
+	if (!is_reserved(use->draft, use->family->name))
+		return 0;
+	return config_fail(checker->planner->error, use->origin,
+			   "%s is one of pmcd's own metrics; choose another name",
+			   use->family->name);
 }
 
 static int refuse_twice(const struct checker *checker, const struct use *use,
@@ -136,12 +145,13 @@ static int add_use(struct checker *checker, const struct use *fresh)
 		       ?: map_put(&checker->names, name, strlen(name), use);
 }
 
+/* What a vendor metric would be called on another CPU is not known, so it claims no name. */
 static bool is_ruled_out(const struct draft_metric *metric)
 {
 	for (size_t i = 0; i < metric->planned->formula->n_terms; i++)
-		if (metric->terms[i]->planned->ruled_out)
+		if (metric->formula.terms[i]->planned->ruled_out)
 			return true;
-	return false;
+	return metric->planned->vendor && metric->planned->reason != REASON_NONE;
 }
 
 static int add_group(struct checker *checker, const struct draft *draft)
@@ -159,9 +169,9 @@ static int add_group(struct checker *checker, const struct draft *draft)
 	}
 	for (size_t i = 0; i < draft->planned->n_metrics && r == 0; i++) {
 		const struct draft_metric *metric = &draft->metrics[i];
-		const struct family_spec *families[] = {&metric->planned->last,
-							&metric->planned->average,
-							&metric->planned->distribution};
+		const struct family_spec *families[] = {
+			&metric->planned->last, &metric->planned->average,
+			&metric->planned->coverage, &metric->planned->distribution};
 
 		for (size_t j = 0; j < ARRAY_SIZE(families) && r == 0 && !is_ruled_out(metric); j++)
 			r = add_use(checker, &(struct use){.family = families[j],
@@ -206,4 +216,98 @@ int drafts_check_names(struct planner *planner, const struct draft *drafts, size
 	for (size_t i = 0; i < n_drafts && r == 0; i++)
 		r = add_group(&checker, &drafts[i]);
 	return r < 0 ? r : check_suffixes(&checker);
+}
+
+/* Who has a name: a group, and there a vendor metric or something of the config's. */
+struct holder {
+	const char *group;
+	const char *vendor_metric;
+};
+
+static int hold_name(struct planner *planner, struct map *names, const char *name,
+		     struct holder holder)
+{
+	struct holder *copy = arena_copy(&planner->scratch, &holder, 1, sizeof(holder));
+
+	if (!copy)
+		return -ENOMEM;
+	return name ? map_put(names, name, strlen(name), copy) : 0;
+}
+
+static int hold_metric_names(const struct draft *draft, struct map *names,
+			     const struct plan_metric *metric)
+{
+	const struct holder holder = {draft->config->name, metric->vendor ? metric->name : NULL};
+
+	return hold_name(draft->planner, names, metric->last.name, holder)
+		?: hold_name(draft->planner, names, metric->average.name, holder)
+		?: hold_name(draft->planner, names, metric->coverage.name, holder);
+}
+
+/* Whoever else has the name, or one that differs only by a suffix. */
+static const struct holder *find_rival(const struct map *names, const char *name,
+				       const char *vendor_metric)
+{
+	const struct holder *holder = map_get(names, name, strlen(name));
+	char longer[512];
+
+	if (holder && holder->vendor_metric && strcmp(holder->vendor_metric, vendor_metric) == 0)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes) && !holder; i++) {
+		snprintf(longer, sizeof(longer), "%s%s", name, suffixes[i]);
+		holder = map_get(names, longer, strlen(longer));
+		if (!holder && text_ends_with(name, suffixes[i]))
+			holder = map_get(names, name, strlen(name) - strlen(suffixes[i]));
+	}
+	return holder;
+}
+
+static int yield_name(const struct draft *draft, struct map *names, struct plan_metric *metric)
+{
+	const struct holder *rival = find_rival(names, metric->last.name, metric->name)
+		?: find_rival(names, metric->average.name, metric->name)
+		?: find_rival(names, metric->coverage.name, metric->name);
+
+	if (!rival && !is_reserved(draft, metric->last.name))
+		return hold_metric_names(draft, names, metric);
+	metric->reason = REASON_UNSUPPORTED;
+	metric->own_reason = true;
+	metric->detail = arena_printf(&draft->planner->plan->arena,
+				      "the name %s is taken by group %s; to have both, put \"NAME: "
+				      "%s\" under `metrics`",
+				      metric->last.name, rival ? rival->group : draft->config->name,
+				      metric->name);
+	return metric->detail ? 0 : -ENOMEM;
+}
+
+static int hold_own_names(const struct draft *draft, struct map *names)
+{
+	const struct plan_group *group = draft->planned;
+	int r = 0;
+
+	for (size_t i = 0; i < group->n_counts && r == 0; i++)
+		if (!group->counts[i].ruled_out)
+			r = hold_name(draft->planner, names, group->counts[i].family.name,
+				      (struct holder){draft->config->name, NULL});
+	for (size_t i = 0; i < group->n_metrics && r == 0; i++)
+		if (!group->metrics[i].vendor && !is_ruled_out(&draft->metrics[i]))
+			r = hold_metric_names(draft, names, &group->metrics[i]);
+	return r;
+}
+
+/* The user does not choose a vendor's names, so a clash, as of Arm's `ipc`, fails no config. */
+int drafts_yield_vendor_names(struct planner *planner)
+{
+	CLEANUP(map_release) struct map names = {0};
+	const size_t n = planner->n_vendor_metrics > 0 ? planner->plan->n_groups : 0;
+	int r = 0;
+
+	for (size_t i = 0; i < n && r == 0; i++)
+		r = hold_own_names(&planner->drafts[i], &names);
+	for (const struct draft *draft = planner->drafts; draft < planner->drafts + n; draft++)
+		for (size_t i = 0; i < draft->planned->n_metrics && r == 0; i++)
+			if (draft->metrics[i].planned->vendor &&
+			    draft->metrics[i].planned->reason == REASON_NONE)
+				r = yield_name(draft, &names, draft->metrics[i].planned);
+	return r;
 }

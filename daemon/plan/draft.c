@@ -45,3 +45,24 @@ int draft_rule_out(const struct draft *draft, struct draft_count *count)
 				  plan->host->cpu.name));
 	return count->planned->detail ? 0 : -ENOMEM;
 }
+
+struct plan_metric *draft_append_metric(struct draft *draft, const char *name,
+					const struct draft_formula *formula,
+					const struct origin *origin)
+{
+	struct draft_metric *metric = &draft->metrics[draft->planned->n_metrics++];
+
+	metric->formula = *formula;
+	metric->origin = origin;
+	*metric->planned = (struct plan_metric){
+		.name = name,
+		.formula = formula->formula,
+		.scale = 1,
+		.first_slot = draft->planned->n_slots,
+		.reason = formula->reason,
+		.detail = formula->detail,
+		.own_reason = formula->own_reason,
+	};
+	draft->planned->n_slots += formula->formula->n_terms;
+	return metric->planned;
+}

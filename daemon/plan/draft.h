@@ -16,6 +16,8 @@ struct planner {
 	struct map kept_tracepoints; /* the ids of those in plan->trial_fds */
 	size_t warning_capacity;
 	const char **warnings;
+	struct map vendor_formulas; /* those that were parsed, by their text */
+	size_t n_vendor_metrics;
 	unsigned n_typo_searches;
 	bool warned_of_guests;
 	struct draft *drafts; /* one for each group */
@@ -36,22 +38,47 @@ struct draft_sum {
 	size_t n_terms;
 };
 
+/* A formula, written out for a group. */
+struct draft_formula {
+	const struct formula *formula;
+	struct draft_count **terms;
+	/* The kinds of core that it is for, a bit each; or 0 for those that have its terms. */
+	unsigned core_types;
+	bool take_turns;     /* if its events do not fit on the counters at once */
+	bool must_not_group; /* they take turns even if they seem to fit */
+	bool placed;
+	enum reason reason;
+	const char *detail;
+	bool own_reason; /* no count of the group shows it */
+};
+
+/* A counter's formula, for some kinds of core. */
+struct draft_piece {
+	const struct config_variant *variant;
+	struct draft_formula formula;
+	size_t first_slot;
+	struct draft_piece *next;
+};
+
 struct draft_count {
 	const struct config_count *config;
 	struct plan_count *planned;
 	struct draft_sum sums[MAX_CORE_TYPES];
+	struct draft_piece *pieces; /* where one applies, the sum lists its events with weight 0 */
+	bool may_be_partial;        /* a formula for some kinds of core uses it */
 	struct plan_use *uses;
 	const char *unit;
 	const char *description;
 	const char *event_stem; /* of a plain event, whatever its `as` */
 	const char *mode;       /* "", "_user" or "_kernel" */
 	bool pmu_named;
-	uint64_t spelled; /* a digest of what the config says that it is */
+	uint64_t spelled;    /* a digest of what the config says that it is */
+	uint64_t worked_out; /* the same, up to the last formula that applies; 0 for a sum */
 };
 
 struct draft_metric {
 	struct plan_metric *planned;
-	struct draft_count *terms[FORMULA_MAX_TERMS];
+	struct draft_formula formula;
 	const struct origin *origin;
 };
 
@@ -64,6 +91,8 @@ struct draft {
 	struct draft_count *counts;
 	struct draft_metric *metrics;
 	struct map by_stem;
+	struct map formula_events;
+	const struct census *census;    /* NULL until a formula needs it */
 	struct map selections;          /* what `match` selects, by the label that it gives */
 	struct glob_start *glob_starts; /* of `cgroups`, sorted */
 	const char *trial_pmu;          /* the last PMU that was tried, and where */
@@ -75,11 +104,24 @@ struct draft {
 int draft_resolve_counts(struct draft *draft);
 int draft_add_metrics(struct draft *draft);
 int draft_resolve_sample(struct draft *draft); /* in place of those two */
+int drafts_yield_vendor_names(struct planner *planner);
 int draft_fit(struct draft *draft);
 int draft_index_matches(struct draft *draft);
 int draft_index_globs(struct draft *draft);
 int drafts_predict_coverage(struct planner *planner);
 int drafts_check_names(struct planner *planner, const struct draft *drafts, size_t n_drafts);
+
+static inline unsigned draft_all_core_types(const struct draft *draft)
+{
+	return (1U << draft->n_core_types) - 1;
+}
+
+/* Whether a target is a socket or the machine, as far as the scope says. */
+static inline bool draft_covers_sockets(const struct draft *draft)
+{
+	return draft->config->scope->targets == TARGETS_ONE ||
+	       draft->config->scope->targets == TARGETS_BY_SOCKET;
+}
 
 enum priority draft_priority(const struct draft *draft);
 
@@ -117,9 +159,20 @@ void draft_refuse(struct draft_count *count, enum reason reason, const char *det
  */
 int draft_name_count(struct draft *draft, struct draft_count *count);
 
-/* NULL, with the config error stored, if the group has no such count so far. */
-struct draft_count *draft_find_stem(struct draft *draft, const char *stem,
-				    const struct origin *origin);
+/* NULL if the group has no such count so far. */
+struct draft_count *draft_stem(const struct draft *draft, const char *stem);
+
+/* Stores the config error for a stem that the group lacks, and returns -EINVAL. */
+int draft_refuse_stem(struct draft *draft, const char *stem, const struct origin *origin);
+
+/* Adds a formula to the group's, for which there is room, and gives it slots. */
+struct plan_metric *draft_append_metric(struct draft *draft, const char *name,
+					const struct draft_formula *formula,
+					const struct origin *origin);
+
+/* Fills in the families of the formula that was appended last. Returns 0 or -ENOMEM. */
+int draft_name_metric(const struct draft *draft, const char *stem, const char *unit,
+		      const char *meaning, struct plan_metric *planned);
 
 /* Whether two counts, of any groups, are the same thing as far as this host can tell. */
 bool draft_same_count(const struct draft_count *a, const struct draft_count *b);

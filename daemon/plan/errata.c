@@ -61,7 +61,7 @@ void draft_avoid_errata(struct draft *draft)
 		struct plan_metric *metric = draft->metrics[i].planned;
 
 		for (size_t j = 0; j < metric->formula->n_terms && !metric->reason; j++) {
-			if (takes_a_counter(draft->metrics[i].terms[j])) {
+			if (takes_a_counter(draft->metrics[i].formula.terms[j])) {
 				metric->reason = REASON_LIMIT;
 				metric->detail = detail;
 			}

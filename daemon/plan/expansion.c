@@ -86,7 +86,8 @@ static int find_event(struct expander *expander, const struct formula_owner *own
 
 	if (!event.term.spelling)
 		return -ENOMEM;
-	event.term.origin = owner->vendor ? (struct origin){owner->vendor->path} : *origin_of(owner);
+	event.term.origin =
+		owner->vendor ? (struct origin){.file = owner->vendor->path} : *origin_of(owner);
 	for (size_t i = 0; owner->variant && i < owner->variant->n_events; i++)
 		if (strcmp(owner->variant->events[i].name, name) == 0)
 			event.term = owner->variant->events[i].term;
@@ -105,8 +106,8 @@ static int find_latency(struct expander *expander, const struct metric_table *ta
 			struct formula_meaning *ret)
 {
 	struct arena *scratch = &expander->draft->planner->scratch;
-	const char *start = strchr(name, '@') && !text_ends_with(name, ":R") ? strchr(name, '@') + 1
-									     : name;
+	const char *start =
+		strchr(name, '@') && !text_ends_with(name, ":R") ? strchr(name, '@') + 1 : name;
 	const char *event = arena_strndup(scratch, start, strcspn(start, "@:"));
 
 	if (!event)
@@ -269,7 +270,8 @@ static int find_fact(void *data, const struct formula_source *source, enum fact 
 		       reason == REASON_PERMISSION || reason == REASON_NO_PMU;
 		return 0;
 	}
-	*ret = count->sums[0].n_terms > 0 ? (double)MAX(count->sums[0].terms->route->n_units, 1U) : 1;
+	*ret = count->sums[0].n_terms > 0 ? (double)MAX(count->sums[0].terms->route->n_units, 1U)
+					  : 1;
 	return 0;
 }
 
@@ -312,8 +314,9 @@ static int write_out(struct expander *expander, const struct formula_owner *owne
 	for (size_t i = 0; i < formula->n_terms; i++)
 		ret->terms[i] = terms[i];
 	if (formula->n_terms == 0)
-		return error_set(&expander->why, -ENODATA,
-				 "on this machine its formula uses no event, so it measures nothing");
+		return error_set(
+			&expander->why, -ENODATA,
+			"on this machine its formula uses no event, so it measures nothing");
 	note_missing_term(ret);
 	if (ret->reason != REASON_NONE)
 		return 0;
@@ -340,7 +343,8 @@ int draft_expand(struct draft *draft, const struct formula_owner *owner, unsigne
 		*formula = (struct formula){.text = arena_strdup(arena, owner->vendor->formula)};
 	else
 		*formula = (struct formula){
-			.text = (owner->metric ? &owner->metric->formula : owner->variant->formula)->text};
+			.text = (owner->metric ? &owner->metric->formula : owner->variant->formula)
+					->text};
 	ret->reason = REASON_UNSUPPORTED;
 	ret->detail = arena_strdup(arena, expander.why.text);
 	ret->own_reason = !draft->planned->ruled_out;

@@ -26,7 +26,7 @@ static int take_census(struct draft *draft, struct error *why)
 static bool is_core_wide(const struct draft *draft)
 {
 	return !draft->planner->plan->host->smt ||
-	       (draft_reach(draft) >= REACH_CORE && draft->census->whole_cores);
+	       (draft_covers_sockets(draft) && draft->census->whole_cores);
 }
 
 /* Whether the CPU is that Arm part, at that revision or a later one. */
@@ -49,13 +49,13 @@ static int count_things(const struct draft *draft, enum fact fact, double *ret, 
 		[FACT_NUM_CPUS_ONLINE] = census->n_cpus,
 	};
 
-	if (draft_reach(draft) < REACH_SOCKET)
-		return error_set(why, -ENODATA,
-				 "it uses %s, so it holds only for a whole socket; use scope socket "
-				 "or system",
-				 fact_names[fact]);
+	if (!draft_covers_sockets(draft))
+		return error_set(
+			why, -ENODATA,
+			"it uses %s, so it holds only for a whole socket; use scope system",
+			fact_names[fact]);
 	*ret = numbers[fact];
-	if (draft_reach(draft) == REACH_SOCKET)
+	if (draft->config->scope->targets == TARGETS_BY_SOCKET)
 		*ret /= MAX(census->n_packages, 1U);
 	return 0;
 }
@@ -126,7 +126,7 @@ static int check_kinds(const struct draft *draft, const struct kinds *kinds, str
 	if (kinds->both_threads && !is_core_wide(draft))
 		return error_set(why, -ENODATA,
 				 "%s counts both threads of a core, so the formula holds only for "
-				 "whole cores; use scope core or a wider one, with all threads of "
+				 "whole cores; use scope system, with all threads of "
 				 "each core among its CPUs",
 				 kinds->both_threads);
 	if (kinds->uncore && !draft->census->all_selected &&
@@ -146,16 +146,17 @@ int draft_check_reach(struct draft *draft, struct draft_count *const *terms, siz
 
 	/* The user who lists an event under `events` has chosen what it means. */
 	for (size_t i = 0; i < n_terms; i++)
-		for (size_t type = 0; type < draft->n_core_types && !terms[i]->planned->stem; type++)
+		for (size_t type = 0; type < draft->n_core_types && !terms[i]->planned->stem;
+		     type++)
 			if (terms[i]->sums[type].n_terms > 0)
 				note_kind(draft->planner->plan->host, terms[i]->sums[type].terms,
 					  &kinds);
 	if (!all_types && kinds.core && (kinds.uncore || kinds.every_cpu) &&
 	    draft->config->scope->targets != TARGETS_BY_CPU)
-		return error_set(why, -ENODATA,
-				 "it is for one kind of core, but %s counts for all kinds together%s",
-				 kinds.uncore ?: kinds.every_cpu,
-				 kinds.uncore ? "" : "; use scope cpu");
+		return error_set(
+			why, -ENODATA,
+			"it is for one kind of core, but %s counts for all kinds together%s",
+			kinds.uncore ?: kinds.every_cpu, kinds.uncore ? "" : "; use scope cpu");
 	if (!kinds.both_threads && !kinds.uncore)
 		return 0;
 	return take_census(draft, why) ?: check_kinds(draft, &kinds, why);

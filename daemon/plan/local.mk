@@ -4,13 +4,20 @@ libdaemon_a_SOURCES += \
 	daemon/plan/build.c \
 	daemon/plan/build.h \
 	daemon/plan/conflicts.c \
+	daemon/plan/counts.c \
 	daemon/plan/coverage.c \
 	daemon/plan/draft.c \
 	daemon/plan/draft.h \
 	daemon/plan/errata.c \
 	daemon/plan/event-set.c \
 	daemon/plan/event-set.h \
+	daemon/plan/expansion.c \
+	daemon/plan/expansion.h \
+	daemon/plan/facts.c \
+	daemon/plan/facts.h \
 	daemon/plan/fit.c \
+	daemon/plan/formula-events.c \
+	daemon/plan/formula-events.h \
 	daemon/plan/metrics.c \
 	daemon/plan/names.c \
 	daemon/plan/needs.c \
@@ -18,8 +25,17 @@ libdaemon_a_SOURCES += \
 	daemon/plan/overlap.c \
 	daemon/plan/parts.c \
 	daemon/plan/pause.c \
+	daemon/plan/pieces.c \
+	daemon/plan/pieces.h \
 	daemon/plan/plan.c \
 	daemon/plan/plan.h \
 	daemon/plan/resolve.c \
+	daemon/plan/resolve.h \
 	daemon/plan/sample.c \
-	daemon/plan/trial.c
+	daemon/plan/trial.c \
+	daemon/plan/vendor-errata.c \
+	daemon/plan/vendor-errata.h \
+	daemon/plan/vendor-metrics.c \
+	daemon/plan/vendor-metrics.h \
+	daemon/plan/vendor-units.c \
+	daemon/plan/vendor-units.h

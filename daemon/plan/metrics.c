@@ -1,7 +1,9 @@
-/* A group's formulas: the user's, the IPC that it gets by itself, and their histograms. */
+/* A group's formulas: the IPC that it gets by itself, the user's, the vendor's, and their
+ * histograms. */
 #include <string.h>
 
-#include "daemon/plan/draft.h"
+#include "daemon/plan/expansion.h"
+#include "daemon/plan/vendor-metrics.h"
 
 static const char *const modes[] = {"", "_user", "_kernel"};
 
@@ -96,46 +98,12 @@ static bool find_ipc_terms(struct draft *draft, const char *mode, const struct r
 	return true;
 }
 
-static struct draft_metric *find_metric(struct draft *draft, const char *name)
-{
-	for (size_t i = 0; i < draft->planned->n_metrics; i++)
-		if (strcmp(draft->metrics[i].planned->name, name) == 0)
-			return &draft->metrics[i];
-	return NULL;
-}
-
 static int add_metric(struct draft *draft, const struct config_metric *config,
-		      struct draft_count *const *terms, size_t n_terms)
+		      const struct draft_formula *formula)
 {
-	struct arena *arena = &draft->planner->plan->arena;
-	struct draft_metric *metric = &draft->metrics[draft->planned->n_metrics++];
-	struct plan_metric *planned = metric->planned;
-	const char *meaning = config->help ?: config->formula.text;
-	const int length = (int)strlen(meaning) - text_ends_with(meaning, ".");
-	const char *average = arena_printf(arena, "%s_average", config->name);
-
-	metric->origin = &config->origin;
-	planned->name = config->name;
-	planned->formula = &config->formula;
-	planned->first_slot = draft->planned->n_slots;
-	draft->planned->n_slots += n_terms;
-	for (size_t i = 0; i < n_terms; i++) {
-		metric->terms[i] = terms[i];
-		if (planned->reason == REASON_NONE && terms[i]->planned->reason != REASON_NONE) {
-			planned->reason = terms[i]->planned->reason;
-			planned->detail = terms[i]->planned->detail;
-		}
-	}
-	if (!average)
-		return -ENOMEM;
-	return draft_family(draft, config->name, NULL, FAMILY_GAUGE,
-			    arena_printf(arena, "%.*s, over the last interval.", length, meaning),
-			    &planned->last)
-		       ?: draft_family(draft, average, NULL, FAMILY_GAUGE,
-				       arena_printf(arena,
-						    "%.*s, with its terms smoothed over 60 s.",
-						    length, meaning),
-				       &planned->average);
+	return draft_name_metric(
+		draft, config->name, NULL, config->help ?: config->formula.text,
+		draft_append_metric(draft, config->name, formula, &config->origin));
 }
 
 static bool defines(const struct config_group *group, const char *name)
@@ -149,13 +117,22 @@ static bool defines(const struct config_group *group, const char *name)
 static int add_ipc(struct draft *draft, const char *mode, const struct resolution *ways)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	struct draft_count *terms[IPC_TERMS];
+	struct draft_count **terms =
+		ARENA_NEW(&draft->planner->scratch, struct draft_count *, IPC_TERMS);
+	struct draft_formula formula = {.terms = terms};
 	size_t offset;
 
+	if (!terms)
+		return -ENOMEM;
 	if (!find_ipc_terms(draft, mode, ways, terms))
 		return 0;
-	for (enum ipc_term term = 0; term < IPC_TERMS; term++)
+	for (enum ipc_term term = 0; term < IPC_TERMS; term++) {
 		terms[term]->planned->gives_ipc = true;
+		if (formula.reason == REASON_NONE && terms[term]->planned->reason != REASON_NONE) {
+			formula.reason = terms[term]->planned->reason;
+			formula.detail = terms[term]->planned->detail;
+		}
+	}
 
 	struct config_metric *ipc = ARENA_NEW(arena, struct config_metric, 1);
 	const char *text = arena_printf(arena, "instructions%s / cycles%s", mode, mode);
@@ -168,8 +145,9 @@ static int add_ipc(struct draft *draft, const char *mode, const struct resolutio
 		return -ENOMEM;
 	if (defines(draft->config, ipc->name))
 		return 0;
+	formula.formula = &ipc->formula;
 	return formula_parse(text, arena, &ipc->formula, &offset, draft->planner->error)
-		       ?: add_metric(draft, ipc, terms, IPC_TERMS);
+		       ?: add_metric(draft, ipc, &formula);
 }
 
 static bool has_core_event(const struct draft *draft)
@@ -199,14 +177,15 @@ static int add_ipcs(struct draft *draft)
 
 static int add_formula(struct draft *draft, const struct config_metric *config)
 {
-	struct draft_count *terms[FORMULA_MAX_TERMS];
+	const struct formula_owner owner = {.metric = config};
+	struct draft_formula formula;
+	const int r =
+		draft_check_formula(draft, &owner) ?: draft_expand(draft, &owner, 0, &formula);
 
-	for (size_t i = 0; i < config->formula.n_terms; i++) {
-		terms[i] = draft_find_stem(draft, config->formula.terms[i], &config->origin);
-		if (!terms[i])
-			return -EINVAL;
-	}
-	return add_metric(draft, config, terms, config->formula.n_terms);
+	if (r != 0)
+		return r;
+	formula.take_turns = config->take_turns;
+	return add_metric(draft, config, &formula);
 }
 
 static int refuse_histogram(struct draft *draft, const struct config_histogram *config)
@@ -228,40 +207,52 @@ static int refuse_histogram(struct draft *draft, const struct config_histogram *
 static int add_histogram(struct draft *draft, const struct config_histogram *config)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	struct draft_metric *metric = find_metric(draft, config->name);
+	struct family_spec family = {
+		.help = arena_printf(arena, "The value of %s in each interval.", config->name),
+		.type = FAMILY_HISTOGRAM,
+		.bounds = config->bounds,
+		.n_bounds = config->n_bounds,
+	};
 
-	if (!metric)
-		return refuse_histogram(draft, config);
+	/* On a hybrid CPU a vendor metric is there once for each kind of core. */
+	for (size_t i = 0; i < draft->planned->n_metrics; i++) {
+		struct plan_metric *metric = draft->metrics[i].planned;
 
-	struct family_spec *family = &metric->planned->distribution;
-	const char *stem = arena_printf(arena, "%s_distribution", config->name);
-	const char *help = arena_printf(arena, "The value of %s in each interval.", config->name);
-	const int r =
-		stem ? draft_family(draft, stem, NULL, FAMILY_HISTOGRAM, help, family) : -ENOMEM;
-	family->bounds = config->bounds;
-	family->n_bounds = config->n_bounds;
-	return r;
+		if (strcasecmp(metric->name, config->name) != 0)
+			continue;
+		family.name = arena_printf(arena, "%s_distribution", metric->last.name);
+		if (!family.name || !family.help)
+			return -ENOMEM;
+		metric->distribution = family;
+	}
+	return family.name ? 0 : refuse_histogram(draft, config);
 }
 
 int draft_add_metrics(struct draft *draft)
 {
+	CLEANUP(vendor_selection_release) struct vendor_selection vendor = {0};
 	const struct config_group *config = draft->config;
-	const size_t room = config->n_metrics + ARRAY_SIZE(modes);
+	int r = draft_select_vendor_metrics(draft, &vendor);
+
+	if (r < 0)
+		return r;
+
+	const size_t room = config->n_metrics + ARRAY_SIZE(modes) + vendor.count;
 	struct plan_metric *planned =
 		ARENA_NEW(&draft->planner->plan->arena, struct plan_metric, room);
-
 	draft->metrics = ARENA_NEW(&draft->planner->scratch, struct draft_metric, room);
 	if (!planned || !draft->metrics)
 		return -ENOMEM;
 	for (size_t i = 0; i < room; i++)
 		draft->metrics[i].planned = &planned[i];
 	draft->planned->metrics = planned;
-	draft->planned->n_slots = config->n_counts;
 
 	/* IPC comes first, so that its part is the first and the fullest. */
-	int r = add_ipcs(draft);
+	r = add_ipcs(draft);
 	for (size_t i = 0; i < config->n_metrics && r == 0; i++)
 		r = add_formula(draft, &config->metrics[i]);
+	for (size_t i = 0; i < vendor.count && r == 0; i++)
+		r = draft_add_vendor_metric(draft, &vendor.items[i]);
 	for (size_t i = 0; i < config->n_histograms && r == 0; i++)
 		r = add_histogram(draft, &config->histograms[i]);
 	return r;

@@ -29,6 +29,37 @@ int draft_family(const struct draft *draft, const char *stem, const char *unit,
 	return ret->name && help ? 0 : -ENOMEM;
 }
 
+int draft_name_metric(const struct draft *draft, const char *stem, const char *unit,
+		      const char *meaning, struct plan_metric *planned)
+{
+	struct arena *arena = &draft->planner->plan->arena;
+	const int length = (int)strlen(meaning) - text_ends_with(meaning, ".");
+	const int r =
+		draft_family(draft, stem, unit, FAMILY_GAUGE,
+			     arena_printf(arena, "%.*s, over the last interval.", length, meaning),
+			     &planned->last);
+
+	if (r < 0)
+		return r;
+	planned->average = (struct family_spec){
+		.name = arena_printf(arena, "%s_average", planned->last.name),
+		.help = arena_printf(arena, "%.*s, with its terms smoothed over 60 s.", length,
+				     meaning),
+		.type = FAMILY_GAUGE,
+	};
+	if (!planned->average.name || !planned->average.help)
+		return -ENOMEM;
+	if (!draft->metrics[draft->planned->n_metrics - 1].formula.take_turns)
+		return 0;
+	planned->coverage = (struct family_spec){
+		.name = arena_printf(arena, "%s_coverage", planned->last.name),
+		.help = "The least share of the last interval for which one of the formula's "
+			"events was counted.",
+		.type = FAMILY_GAUGE,
+	};
+	return planned->coverage.name ? 0 : -ENOMEM;
+}
+
 static bool same_sum(const struct draft_sum *a, const struct draft_sum *b)
 {
 	if (a->n_terms != b->n_terms)
@@ -49,7 +80,7 @@ bool draft_same_count(const struct draft_count *a, const struct draft_count *b)
 	for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++)
 		if (!same_sum(&a->sums[core_type], &b->sums[core_type]))
 			return false;
-	return true;
+	return a->worked_out == b->worked_out;
 }
 
 static bool is_level(const struct draft_count *count)
@@ -132,22 +163,29 @@ static struct draft_count *find_by_as(const struct draft *draft, const char *as)
 	return NULL;
 }
 
-struct draft_count *draft_find_stem(struct draft *draft, const char *stem,
-				    const struct origin *origin)
+struct draft_count *draft_stem(const struct draft *draft, const char *stem)
 {
 	struct draft_count *count =
 		map_get(&draft->by_stem, stem, strlen(stem)) ?: find_by_as(draft, stem);
-	struct nearest nearest = {.wanted = stem};
-	const char *with_mode = NULL;
 	size_t cursor = 0;
 
 	if (count)
 		return count;
-	while ((count = map_next(&draft->by_stem, &cursor))) {
-		const char *rest = text_after(count->planned->stem, stem);
-
+	while ((count = map_next(&draft->by_stem, &cursor)))
 		if (count->config->as && strcmp(count->config->as, stem) == 0)
 			return count;
+	return NULL;
+}
+
+int draft_refuse_stem(struct draft *draft, const char *stem, const struct origin *origin)
+{
+	struct nearest nearest = {.wanted = stem};
+	const char *with_mode = NULL;
+	size_t cursor = 0;
+
+	for (const struct draft_count *count; (count = map_next(&draft->by_stem, &cursor));) {
+		const char *rest = text_after(count->planned->stem, stem);
+
 		if (rest && strcmp(rest, count->mode) == 0)
 			with_mode = count->planned->stem;
 		nearest_offer(&nearest, count->planned->stem);
@@ -160,5 +198,5 @@ struct draft_count *draft_find_stem(struct draft *draft, const char *stem,
 		config_fail(draft->planner->error, origin,
 			    "group \"%s\" has no event with the stem \"%s\"; add it to `events`",
 			    draft->config->name, stem);
-	return NULL;
+	return -EINVAL;
 }

@@ -8,7 +8,8 @@ static bool needs_hardware(const struct draft_count *count)
 {
 	for (const struct draft_sum *sum = count->sums; sum < count->sums + MAX_CORE_TYPES; sum++)
 		for (size_t i = 0; i < sum->n_terms; i++)
-			if (sum->terms[i].class == EVENT_CORE || sum->terms[i].class == EVENT_UNCORE)
+			if (sum->terms[i].class == EVENT_CORE ||
+			    sum->terms[i].class == EVENT_UNCORE)
 				return true;
 	return false;
 }
@@ -22,7 +23,7 @@ void draft_pause(struct draft *draft)
 		struct plan_metric *metric = draft->metrics[i].planned;
 
 		for (size_t j = 0; !metric->reason && j < metric->formula->n_terms; j++) {
-			if (needs_hardware(draft->metrics[i].terms[j])) {
+			if (needs_hardware(draft->metrics[i].formula.terms[j])) {
 				metric->reason = REASON_PAUSED;
 				metric->detail = detail;
 			}

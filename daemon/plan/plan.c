@@ -1,5 +1,8 @@
 #include "daemon/plan/plan.h"
 
+#include <math.h>
+#include <strings.h>
+
 #include "lib/cpu/capacity.h"
 #include "lib/host/pmu.h"
 
@@ -28,6 +31,26 @@ bool plan_part_adds_to(const struct plan_part *part, const struct plan_metric *m
 		if (part->addends[i].slot - metric->first_slot < metric->formula->n_terms)
 			return true;
 	return false;
+}
+
+bool plan_over_threshold(const struct plan_group *group, size_t metric, const double *values)
+{
+	const struct plan_metric *own = &group->metrics[metric];
+	const struct formula *threshold = own->vendor ? own->vendor->threshold : NULL;
+	double terms[FORMULA_MAX_TERMS];
+	double holds;
+
+	for (size_t i = 0; threshold && i < threshold->n_terms; i++) {
+		terms[i] = NAN;
+		for (size_t j = 0; j < group->n_metrics; j++) {
+			const struct plan_metric *other = &group->metrics[j];
+
+			if (other->vendor && (!other->pmu || other->pmu == own->pmu) &&
+			    strcasecmp(other->name, threshold->terms[i]) == 0)
+				terms[i] = values[j] / other->scale;
+		}
+	}
+	return threshold && formula_evaluate(threshold, terms, NAN, &holds) && holds != 0;
 }
 
 struct plan *plan_hold(struct plan *plan)

@@ -13,7 +13,8 @@ enum {
 
 /*
  * A target keeps one slot for each count of its group, and then one for each term of each
- * formula. An addend says what a member of a kernel group adds to a slot.
+ * formula. An addend says what a member of a kernel group adds to a slot. One with the weight 0
+ * says only that the slot depends on the member, by way of a piece.
  */
 struct plan_addend {
 	uint32_t member;
@@ -75,16 +76,41 @@ struct plan_count {
 	const char *detail; /* with REASON_NONE, it may still name the cores that lack the event */
 };
 
+/* A count that is a formula has one of these, or on a hybrid CPU one for each kind of core. */
+struct plan_piece {
+	const struct formula *formula;
+	size_t first_slot;
+	/* What its value is added to: its count's slot, and then the terms that use that count. */
+	const uint32_t *feeds;
+	size_t n_feeds;
+};
+
+/* What the vendor says of a metric. */
+struct plan_vendor_metric {
+	const char *description;
+	const char *unit;                /* the base unit that it is exported in, or NULL */
+	const char *vendor_unit;         /* free text, or "" */
+	unsigned level;                  /* in the top-down tree, from 1; else 0 */
+	const char *parent;              /* in that tree, or NULL */
+	const struct formula *threshold; /* over the names of metrics; may be NULL */
+};
+
 struct plan_metric {
 	const char *name;
 	const struct formula *formula;
+	double scale; /* from the formula's value to the exported one */
 	size_t first_slot;
+	const struct plan_vendor_metric *vendor; /* NULL for a formula of the config */
+	const char *pmu;       /* if it is for one kind of core: the label `pmu` of its series */
+	const uint32_t *parts; /* those that add to it, if it has a coverage */
+	size_t n_parts;
 	struct family_spec last;
 	struct family_spec average;
+	struct family_spec coverage;     /* with no name unless its events may take turns */
 	struct family_spec distribution; /* with no name if it was not asked for */
 	enum reason reason;
 	const char *detail;
-	bool does_not_fit; /* the reason is its own, and not that of a term */
+	bool own_reason; /* no count of the group shows the reason */
 };
 
 /* A `sample` group has one count, whose family takes the records; these go with it. */
@@ -100,6 +126,8 @@ struct plan_group {
 	bool ruled_out; /* by its `when` */
 	const struct plan_count *counts;
 	size_t n_counts;
+	const struct plan_piece *pieces;
+	size_t n_pieces;
 	const struct plan_metric *metrics;
 	size_t n_metrics;
 	const struct plan_part *parts;
@@ -124,6 +152,7 @@ struct plan {
 	const struct plan_group *groups; /* one for each of the config's */
 	size_t n_groups;
 	struct string_list warnings;
+	const char *event_files_version; /* NULL if no event file was read */
 	struct arena arena;
 	/* Tracepoints that were tried stay open until they are counted, as a last close is slow. */
 	int *trial_fds;
@@ -136,7 +165,7 @@ struct plan_options {
 	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
 	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
 	bool untried;           /* open nothing, and trust the tables */
-	bool paused; /* leave the hardware events out */
+	bool paused;            /* leave the hardware events out */
 };
 
 /* Whether the group's counters are bound to tasks, and not to CPUs. */
@@ -155,6 +184,12 @@ bool plan_part_reads_metrics(const struct plan_part *part);
 void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int leader_fd);
 
 bool plan_part_adds_to(const struct plan_part *part, const struct plan_metric *metric);
+
+/*
+ * Whether the vendor's threshold surely holds for a metric of the group. values[i] is the exported
+ * value of group->metrics[i], or NAN. A threshold may name metrics that the group lacks.
+ */
+bool plan_over_threshold(const struct plan_group *group, size_t metric, const double *values);
 
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);

@@ -1,8 +1,9 @@
-/* From a group's counts to the events that give them on each kind of core. */
+/* From a weighted sum to the events that give it on each kind of core. */
+#include "daemon/plan/resolve.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#include "daemon/plan/absence.h"
 #include "lib/cpu/capacity.h"
 #include "lib/events/sources/builtin.h"
 
@@ -18,8 +19,8 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 	struct error cause;
 
 	if (term->stem) {
-		ret->count = draft_find_stem(draft, term->stem, &term->origin);
-		return ret->count ? 0 : -EINVAL;
+		ret->count = draft_stem(draft, term->stem);
+		return ret->count ? 0 : draft_refuse_stem(draft, term->stem, &term->origin);
 	}
 
 	const struct event_request request = {
@@ -35,13 +36,18 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 			    : r;
 }
 
-static const char *scope_mismatch(const struct draft *draft, enum event_class class,
-				  const struct route *route)
+static const char *scope_mismatch(const struct draft *draft, const struct config_term *term,
+				  enum event_class class, const struct route *route)
 {
 	if (draft->config->scope->uncore)
 		return class == EVENT_CORE || class == EVENT_SOFTWARE
 			       ? "is no uncore event; count it in a group of another scope"
 			       : NULL;
+	if (class == EVENT_UNCORE && term->in_formula)
+		return draft_covers_sockets(draft)
+			       ? NULL
+			       : "counts for a whole socket, so the formula holds only in scope "
+				 "system, or if it has no core event, in scope uncore";
 	if (class == EVENT_UNCORE || route->n_units > 1 ||
 	    (route->n_encodings > 0 &&
 	     (route->encodings[0].per_package || route->encodings[0].snapshot)))
@@ -57,12 +63,13 @@ static const char *scope_mismatch(const struct draft *draft, enum event_class cl
 }
 
 /* Returns 1 with the term filled in, 0 with the failure noted, or -ENOMEM. */
-static int pick_event(struct draft *draft, const char *spelling,
+static int pick_event(struct draft *draft, const struct config_term *term,
 		      const struct resolution *resolution, size_t core_type, struct draft_term *ret,
 		      struct failure *failure)
 {
 	const struct route *route =
 		draft_route_on_core_type(resolution, draft->core_types[core_type]);
+	const char *spelling = term->spelling;
 	struct route refusal;
 
 	if (resolution->reason != REASON_NONE) {
@@ -71,7 +78,7 @@ static int pick_event(struct draft *draft, const char *spelling,
 	}
 
 	const char *mismatch =
-		route ? scope_mismatch(draft, resolution->class, route)
+		route ? scope_mismatch(draft, term, resolution->class, route)
 		      : "belongs to another kind of core than those that are online and counted";
 	if (mismatch) {
 		const char *detail =
@@ -130,8 +137,8 @@ static int pick_sum(struct draft *draft, const struct draft_count *count,
 			continue;
 		}
 
-		const int r = pick_event(draft, term->spelling, &lookups[i].resolution, core_type,
-					 picked, failure);
+		const int r =
+			pick_event(draft, term, &lookups[i].resolution, core_type, picked, failure);
 		if (r <= 0)
 			return r;
 		picked->weight = term->weight * (count->config->unit ? 1 : picked->encoding->scale);
@@ -233,7 +240,7 @@ static int try_variant(struct draft *draft, struct draft_count *count,
 	return 0;
 }
 
-static uint64_t hash_folded(uint64_t digest, const char *text)
+uint64_t hash_folded(uint64_t digest, const char *text)
 {
 	for (; text && *text; text++) {
 		const char letter = (char)tolower((unsigned char)*text);
@@ -296,8 +303,8 @@ static int note_names(struct draft *draft, const struct config_variant *variant,
 	return 0;
 }
 
-static int visit_variant(struct draft *draft, struct draft_count *count,
-			 const struct config_variant *variant, struct failure *failure)
+int draft_try_sum(struct draft *draft, struct draft_count *count,
+		  const struct config_variant *variant, struct failure *failure)
 {
 	const struct host *host = draft->planner->plan->host;
 	const bool applies =
@@ -324,43 +331,12 @@ static int visit_variant(struct draft *draft, struct draft_count *count,
 	return r < 0 ? r : try_variant(draft, count, variant, lookups, failure);
 }
 
-static int resolve_count(struct draft *draft, struct draft_count *count)
+int draft_conclude_count(struct draft *draft, struct draft_count *count,
+			 const struct failure *failure)
 {
-	const struct config_count *config = count->config;
-	struct failure failure = {0};
-	int r = 0;
-
-	count->planned->label = config->as ?: config->variants[0].terms[0].spelling;
-	for (size_t i = 0; i < config->n_variants && r == 0; i++)
-		r = visit_variant(draft, count, &config->variants[i], &failure);
-	if (r < 0)
-		return r;
-
 	const size_t n_core_types = count_core_types(count->sums, draft->n_core_types);
+
 	if (n_core_types == 0)
-		r = absence_explain(draft, count, &failure);
-	else if (n_core_types < draft->n_core_types)
-		r = absence_explain_core_type(draft, count);
-	return r < 0 ? r : draft_name_count(draft, count);
-}
-
-int draft_resolve_counts(struct draft *draft)
-{
-	const size_t n = draft->config->n_counts;
-	struct plan_count *planned = ARENA_NEW(&draft->planner->plan->arena, struct plan_count, n);
-
-	draft->counts = ARENA_NEW(&draft->planner->scratch, struct draft_count, n);
-	if (!planned || !draft->counts)
-		return -ENOMEM;
-	draft->planned->counts = planned;
-	draft->planned->n_counts = n;
-	for (size_t i = 0; i < n; i++) {
-		draft->counts[i].config = &draft->config->counts[i];
-		draft->counts[i].planned = &planned[i];
-
-		const int r = resolve_count(draft, &draft->counts[i]);
-		if (r < 0)
-			return r;
-	}
-	return 0;
+		return absence_explain(draft, count, failure);
+	return n_core_types < draft->n_core_types ? absence_explain_core_type(draft, count) : 0;
 }

@@ -31,8 +31,8 @@ const char *vendor_formula(const struct draft *draft, const struct file_metric *
 {
 	if (draft->config->scope->targets == TARGETS_BY_CPU)
 		return metric->formula;
-	for (const struct correction *row = corrections; row < corrections + ARRAY_SIZE(corrections);
-	     row++)
+	for (const struct correction *row = corrections;
+	     row < corrections + ARRAY_SIZE(corrections); row++)
 		if ((exported || !row->only_exported) &&
 		    fnmatch(row->name, metric->name, FNM_CASEFOLD) == 0 &&
 		    strcasestr(metric->formula, row->mentions))

@@ -110,16 +110,18 @@ static int explain_missing(struct draft *draft, const char *word, struct draft_f
 	const char *cpu = plan->host->cpu.name;
 	const char *version = event_files_version(catalog_files(draft->planner->catalog));
 
-	ret->formula = arena_copy(&plan->arena, &(struct formula){.text = ""}, 1, sizeof(*ret->formula));
+	ret->formula =
+		arena_copy(&plan->arena, &(struct formula){.text = ""}, 1, sizeof(*ret->formula));
 	ret->own_reason = !draft->planned->ruled_out;
 	ret->reason = ret->own_reason ? REASON_UNKNOWN : REASON_UNSUPPORTED;
 	if (draft->planned->ruled_out)
 		ret->detail = arena_printf(&plan->arena, "`when` rules %s out on %s", word, cpu);
 	else if (version)
-		ret->detail = arena_printf(&plan->arena,
-					   "the event files (version %s) have no metric or group "
-					   "%s for the counted cores of %s; see `pmcd list metrics`",
-					   version, word, cpu);
+		ret->detail =
+			arena_printf(&plan->arena,
+				     "the event files (version %s) have no metric or group "
+				     "%s for the counted cores of %s; see `pmcd list metrics`",
+				     version, word, cpu);
 	else
 		ret->detail = arena_printf(&plan->arena,
 					   "no event file covers %s; install pmcd-exporter-events, "
@@ -182,7 +184,8 @@ static int name_families(struct draft *draft, const struct vendor_export *export
 			 struct plan_metric *planned)
 {
 	struct arena *arena = &draft->planner->plan->arena;
-	const char *meaning = *planned->vendor->description ? planned->vendor->description : planned->name;
+	const char *meaning =
+		*planned->vendor->description ? planned->vendor->description : planned->name;
 	const int length = (int)strlen(meaning) - text_ends_with(meaning, ".");
 
 	if (!export->unit && *export->vendor_unit)

@@ -8,7 +8,7 @@ struct vendor_selection {
 	struct vendor_choice {
 		const struct file_metric *metric; /* NULL for a word that selects nothing */
 		const char *word;
-	} *items;
+	} * items;
 	size_t count;
 	size_t capacity;
 };

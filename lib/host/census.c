@@ -51,7 +51,8 @@ static unsigned count_present(const struct kernel *kernel, unsigned otherwise)
 	char text[4096];
 	struct cpuset present;
 
-	if (file_read_line(text, sizeof(text), "%s/devices/system/cpu/present", kernel->sysfs) <= 0 ||
+	if (file_read_line(text, sizeof(text), "%s/devices/system/cpu/present", kernel->sysfs) <=
+		    0 ||
 	    cpuset_parse(text, &present) < 0)
 		return otherwise;
 	return cpuset_count(&present);

@@ -1,6 +1,8 @@
 libpmc_a_SOURCES += \
 	lib/host/capacity.c \
 	lib/host/capacity.h \
+	lib/host/census.c \
+	lib/host/census.h \
 	lib/host/cgroup-glob.c \
 	lib/host/cgroup-glob.h \
 	lib/host/cgroup-identity.c \

@@ -52,6 +52,8 @@ static bool has_part(const struct perf_provider *provider, const struct source_s
 
 	if (spec->part)
 		return part == spec->part;
+	if (part->class == EVENT_UNCORE)
+		return false;
 	return part->class != EVENT_CORE || !is_bound_to_one_core_type(&provider->provider, spec) ||
 	       cpuset_has(&provider->part_cpus[index], spec->place.cpu);
 }

@@ -1,5 +1,6 @@
 #include "daemon/collect/scopes/cpu-sources.h"
 
+#include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
 struct place_key {
@@ -120,12 +121,101 @@ int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int resul
 	return result;
 }
 
+/* The packages that already have a counter. */
+struct packages {
+	bool by_die; /* a cpumask names a CPU for each die that counts apart, which AMD's do not */
+	struct cpu_position *seen;
+	size_t count;
+	size_t capacity;
+};
+
+static void packages_release(struct packages *packages)
+{
+	free(packages->seen);
+}
+
+/* Returns 1 the first time, then 0; or -ENOMEM. */
+static int packages_add(struct packages *packages, const struct cpu_position *position)
+{
+	for (size_t i = 0; i < packages->count; i++)
+		if (packages->seen[i].socket == position->socket &&
+		    (packages->seen[i].die == position->die || !packages->by_die))
+			return 0;
+	if (ARRAY_RESERVE(packages->seen, packages->capacity, packages->count + 1) < 0)
+		return -ENOMEM;
+	packages->seen[packages->count++] = *position;
+	return 1;
+}
+
+static int keep_cpu(struct cpu_sources *sources, struct scan *scan, struct source_spec *spec,
+		    struct packages *packages)
+{
+	CLEANUP(buffer_release) struct buffer labels = {0};
+	struct cpu_position position;
+	int r = topology_position(sources->context->kernel, spec->place.cpu, &position);
+
+	if (r < 0)
+		return r;
+	if (spec->part->per_package && (r = packages_add(packages, &position)) <= 0)
+		return r;
+	if (sources->context->group->config->scope->uncore) {
+		labels_add(&labels, "pmu", spec->part->pmu);
+		labels_add_number(&labels, "socket", MAX(position.socket, 0));
+	}
+	spec->labels = buffer_text(&labels);
+	return cpu_sources_keep(sources, scan, spec);
+}
+
+static int keep_unit(struct cpu_sources *sources, struct scan *scan, const struct plan_part *part,
+		     const struct pmu *unit)
+{
+	CLEANUP(packages_release)
+	struct packages packages = {.by_die = unit->has_cpumask &&
+					      sources->context->host->cpu.vendor != VENDOR_AMD};
+	struct source_spec spec = {
+		.part = part, .unit = unit, .place = {.kind = PLACE_CPU, .cpu = -1}};
+	struct cpuset cpus;
+	int r = unit->has_cpumask ? pmu_read_cpus(sources->context->kernel, unit->name, &cpus)
+				  : cpu_sources_select(sources, scan, &cpus);
+
+	while (r == 0 && (spec.place.cpu = cpuset_next(&cpus, spec.place.cpu)) >= 0)
+		r = keep_cpu(sources, scan, &spec, &packages);
+	return r;
+}
+
+int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan)
+{
+	const struct plan_group *group = sources->context->group;
+	int r = 0;
+
+	for (const struct plan_part *part = group->parts; part < group->parts + group->n_parts;
+	     part++)
+		if (part->class == EVENT_UNCORE || group->config->scope->uncore)
+			for (size_t i = 0; i < part->n_units && r == 0; i++)
+				r = keep_unit(sources, scan, part, part->units[i]);
+	if (r < 0 && !is_shortage(r))
+		scan_report(scan, REASON_UNSUPPORTED,
+			    "the cpumask of one of its PMUs cannot be read; if the driver was "
+			    "unloaded, load it again");
+	return r;
+}
+
+static bool has_only_uncore_parts(const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->n_parts; i++)
+		if (group->parts[i].class != EVENT_UNCORE)
+			return false;
+	return group->n_parts > 0;
+}
+
 int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
 	struct cpuset cpus;
 	int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
 
+	if (has_only_uncore_parts(sources->context->group))
+		cpus = (struct cpuset){0};
 	for (int cpu = -1; r == 0 && (cpu = cpuset_next(&cpus, cpu)) >= 0;) {
 		buffer_clear(&labels);
 		r = label ? label(sources->context, cpu, &labels) : 0;
@@ -136,5 +226,5 @@ int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labelle
 						     .place = {.kind = PLACE_CPU, .cpu = cpu},
 					     });
 	}
-	return cpu_sources_finish(sources, scan, r);
+	return cpu_sources_finish(sources, scan, r ?: cpu_sources_keep_units(sources, scan));
 }

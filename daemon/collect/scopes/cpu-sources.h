@@ -41,3 +41,9 @@ typedef int cpu_labeller(const struct group_context *context, int cpu, struct bu
 
 /* A whole scan, with a source on each CPU that the group selects. NULL gives them no labels. */
 int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label);
+
+/*
+ * Keeps each unit of the group's uncore parts, on the CPUs that speak for it. In scope uncore a
+ * target is a PMU and a socket; elsewhere it has no labels. Returns 0 or -errno.
+ */
+int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan);

@@ -203,8 +203,8 @@ static int add_event(struct event_table *table, const struct host *host,
 		return -ENOMEM;
 	*event = (struct file_event){
 		.name = lower_copy(arena, "", record_text(record, "EventName")),
-		.description =
-			arena_strdup(arena, *brief ? brief : record_text(record, "PublicDescription")),
+		.description = arena_strdup(
+			arena, *brief ? brief : record_text(record, "PublicDescription")),
 		.scale_unit = arena_strdup(arena, record_text(record, "ScaleUnit")),
 		.pmu = file->pmu,
 		.precise = hint_of(*record, "PEBS") || hint_of(*record, "Precise"),
@@ -223,7 +223,8 @@ static int add_event(struct event_table *table, const struct host *host,
 		encode_core(record, host, event);
 	}
 	/* The kernel's x86 files leave out a code of zero. */
-	if (record->malformed || (!record_field(record, "EventCode") && !event->config && !event->uncore))
+	if (record->malformed ||
+	    (!record_field(record, "EventCode") && !event->config && !event->uncore))
 		event->unusable = "its entry in the event file has a missing or malformed code";
 	return insert(table, event);
 }

@@ -26,7 +26,7 @@ struct event_files {
 	bool loaded[N_HALVES];
 	struct metric_table metrics;
 	bool metrics_loaded;
-	char version[64]; /* empty until a file is read */
+	char version[64];  /* empty until a file is read */
 	char missing[256]; /* the first core file that a mapfile names in vain */
 
 	/* The names in the files of every CPU, to tell typos by. */
@@ -173,8 +173,8 @@ int event_files_metrics(struct event_files *files, const struct metric_table **r
 	if (files->metrics_loaded)
 		return 0;
 
-	const int r =
-		visit_own_files(&(struct loading){.files = files, .error = error}, load_metric_file);
+	const int r = visit_own_files(&(struct loading){.files = files, .error = error},
+				      load_metric_file);
 	if (r < 0)
 		metric_table_release(&files->metrics);
 	metric_table_link(&files->metrics);

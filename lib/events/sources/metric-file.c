@@ -95,10 +95,14 @@ static bool copy_texts(struct arena *arena, const struct record *record, struct 
 		const char *key;
 		const char **to;
 	} fields[] = {
-		{"MetricName", &metric->name},           {"MetricExpr", &metric->formula},
-		{"BriefDescription", &metric->description}, {"MetricGroup", &metric->groups},
-		{"ScaleUnit", &metric->scale_unit},      {"MetricThreshold", &metric->threshold},
-		{"MetricConstraint", &metric->constraint}, {"Unit", &metric->pmu},
+		{"MetricName", &metric->name},
+		{"MetricExpr", &metric->formula},
+		{"BriefDescription", &metric->description},
+		{"MetricGroup", &metric->groups},
+		{"ScaleUnit", &metric->scale_unit},
+		{"MetricThreshold", &metric->threshold},
+		{"MetricConstraint", &metric->constraint},
+		{"Unit", &metric->pmu},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {

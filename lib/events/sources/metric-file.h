@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/base/arena.h"
 #include "lib/base/map.h"
 #include "lib/events/sources/mapfile.h"
 

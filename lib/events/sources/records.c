@@ -34,7 +34,8 @@ static size_t count_values(const struct buffer *json)
 }
 
 /* Gives the array of records, or with `optional`, NULL for a file that is missing or has none. */
-static int load_records(const char *path, bool optional, bool (*wanted)(const char *text), json_t **ret, struct error *error)
+static int load_records(const char *path, bool optional, bool (*wanted)(const char *text),
+			json_t **ret, struct error *error)
 {
 	CLEANUP(buffer_release) struct buffer text = {0};
 	json_error_t problem;
@@ -103,8 +104,9 @@ static int index_standard(const char *file, void *data)
 	const int r = load_records(path, true, NULL, &records, standard->error);
 	for (size_t i = 0; i < json_array_size(records); i++) {
 		json_t *record = json_array_get(records, i);
-		const char *name = json_string_value(json_object_get(record, "EventName")
-							     ?: json_object_get(record, "MetricName"));
+		const char *name =
+			json_string_value(json_object_get(record, "EventName")
+						  ?: json_object_get(record, "MetricName"));
 
 		if (name && json_object_set(standard->by_name, name, record) < 0)
 			return error_no_memory(standard->error);
@@ -128,7 +130,8 @@ static int find_standard(struct standard *standard, const char *name, const json
 	}
 	for (size_t i = 0; name[i] && i < sizeof(upper) - 1; i++)
 		upper[i] = (char)toupper((unsigned char)name[i]);
-	*ret = json_object_get(standard->by_name, name) ?: json_object_get(standard->by_name, upper);
+	*ret = json_object_get(standard->by_name, name)
+		       ?: json_object_get(standard->by_name, upper);
 	return 0;
 }
 

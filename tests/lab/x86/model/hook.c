@@ -156,7 +156,7 @@ struct image {
 	struct segment data;
 };
 
-static _Noreturn void does_not_fit(const char *lacking)
+static _Noreturn void own_reason(const char *lacking)
 {
 	fprintf(stderr, "the PMU model fits QEMU 7.2, and in this QEMU it does not find %s\n",
 		lacking);
@@ -186,7 +186,7 @@ static void protect(struct segment segment, int protection)
 	char *page = segment.start - (uintptr_t)segment.start % (uintptr_t)getpagesize();
 
 	if (mprotect(page, (size_t)(segment.end - page), protection) < 0)
-		does_not_fit("leave to change its code");
+		own_reason("leave to change its code");
 }
 
 /* Turns each `lea function(%rip), REG` into `mov entry(%rip), REG`. Returns how many there were. */
@@ -228,7 +228,7 @@ static helper *replace_helper(const struct image *image, const char *name, helpe
 		entry[0] = (char *)replacement;
 		return (helper *)function;
 	}
-	does_not_fit("the table of the translator's helpers");
+	own_reason("the table of the translator's helpers");
 }
 
 __attribute__((constructor)) static void install(void)
@@ -237,7 +237,7 @@ __attribute__((constructor)) static void install(void)
 
 	if (!qemu_get_cpu || !icount_update || !qemu_clock_get_ns || !cpu_loop_exit ||
 	    !cpu_interrupt || !cpu_memory_rw_debug || !timer_init_full || !timer_mod_anticipate_ns)
-		does_not_fit("the functions that it calls");
+		own_reason("the functions that it calls");
 	dl_iterate_phdr(find_segments, &image);
 	protect(image.data, PROT_READ | PROT_WRITE);
 	protect(image.code, PROT_READ | PROT_WRITE);
