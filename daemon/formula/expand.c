@@ -1,4 +1,6 @@
 /* Unless it says otherwise, a function here returns the number of a step, or a negative errno. */
+#include "daemon/formula/expand.h"
+
 #include <math.h>
 
 #include "daemon/formula/step.h"

@@ -2,7 +2,8 @@
 
 #include <stdint.h>
 
-#include "daemon/formula/expand.h"
+#include "daemon/formula/fact.h"
+#include "daemon/formula/formula.h"
 
 enum {
 	FORMULA_MAX_STEPS = FORMULA_MAX_LENGTH,

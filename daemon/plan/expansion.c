@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/formula/expand.h"
 #include "daemon/plan/facts.h"
 #include "daemon/plan/formula-events.h"
 #include "daemon/plan/vendor-errata.h"

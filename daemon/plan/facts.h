@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/formula/expand.h"
+#include "daemon/formula/fact.h"
 #include "daemon/plan/draft.h"
 
 /*

@@ -44,7 +44,7 @@ def named(count):
 
 
 def formula(text):
-    return group(f"events: [{listed('{event: cs, as: e#}', 40)}], metrics: {{m: '{text}'}}")
+    return group(f"events: [{listed('{event: cs, as: e#}', 140)}], metrics: {{m: '{text}'}}")
 
 
 def cmdline(*patterns):
@@ -176,13 +176,13 @@ class Config(Case):
         self.assert_limit(lambda n: counting(keys % listed("#", n)), 64, "64")
 
     def test_terms_of_a_formula(self):
-        self.assert_limit(lambda n: formula(listed("e#", n, " + ")), 32, "32", 40)
+        self.assert_limit(lambda n: formula(listed("e#", n, " + ")), 128, "128", 140)
 
     def test_length_of_a_formula(self):
-        self.assert_limit(lambda n: formula(padded("e0 +", n - 1) + "1"), 1024, "1,?024")
+        self.assert_limit(lambda n: formula(padded("e0 +", n - 1) + "1"), 4096, "4,?096")
 
     def test_brackets_of_a_formula(self):
-        self.assert_limit(lambda n: formula("(" * n + "e0" + ")" * n), 16, "16", 500)
+        self.assert_limit(lambda n: formula("(" * n + "e0" + ")" * n), 32, "32", 500)
 
     def test_length_of_a_name(self):
         self.assert_limit(lambda n: group(f"events: {{event: cs, as: {'a' * n}}}"), 128, "128")

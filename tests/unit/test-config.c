@@ -154,8 +154,9 @@ END_TEST
 START_TEST(a_counter_that_is_no_rising_sum_is_refused)
 {
 	static const char *const cases[][2] = {
-		{"counters: {c: a / b}", "a ratio belongs under metrics"},
-		{"counters: {c: a + 1}", "adds a constant"},
+		{"counters: {c: 1 + 2}", "needs an event"},
+		{"counters: {c: {sum: a, take_turns: true}}", "go with formula"},
+		{"counters: {c: {formula: a, events: [b]}}", "mapping"},
 		{"counters: {c: -a}", "needs a positive weight"},
 		{"counters: {c: a + b - b}", "the weight of b is 0"},
 		{"counters: {c: {when: X}}", "either sum or event"},

@@ -243,7 +243,7 @@ START_TEST(a_fault_gives_its_offset_and_cause)
 	assert_refused("a if b", 6, "else");
 	assert_refused("a >= b", 3, "only comparisons");
 	assert_refused("a * #cpus", 4, "#num_cpus_online");
-	assert_refused("cpu@a + b", 5, "the @ that ends");
+	assert_refused("cpu@a + b", 6, "the @ that ends");
 	assert_refused("d_ratio(a, b, c)", 12, "an operator or )");
 	assert_refused("has_event(1 + 2)", 12, "expected )");
 	assert_refused("1e999", 0, "finite");
