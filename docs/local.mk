@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	docs/cpu-tables.md \
 	docs/events.md \
 	docs/fleet.md \
+	docs/formulas.md \
 	docs/lab.md \
 	docs/metrics.md \
 	docs/performance.md \
@@ -19,5 +20,6 @@ EXTRA_DIST += \
 	docs/testing.md \
 	docs/threads.md \
 	docs/uncore-and-sampling.md \
+	docs/vendor-metrics.md \
 	docs/images/page.png \
 	docs/images/performance.svg

@@ -202,7 +202,8 @@ class Manual(Scratch):
             "groups: [{name: g, sample: %s}]",
             "groups: [{name: g, scope: pool, match: %s}]",
         ]
-        page = (SRCDIR / "docs/configuration.md").read_text(encoding="utf-8")
+        names = ("configuration.md", "formulas.md")
+        page = "".join((SRCDIR / "docs" / name).read_text(encoding="utf-8") for name in names)
         manual = (SRCDIR / "docs/pmcd.yaml.5.in").read_text(encoding="utf-8")
         for place in places:
             text = place % "{no_such_key_at_all: 1}"
