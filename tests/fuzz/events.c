@@ -68,7 +68,9 @@ void fuzz_event(char *text, UNUSED size_t size)
 	CLEANUP(host_freep) struct host *host = fuzz_host(fuzz_line(&text));
 	CLEANUP(catalog_freep) struct catalog *catalog = open_catalog(host, 0);
 	const char *keys = fuzz_line(&text);
-	const struct event_request request = {spelling, *keys ? keys : NULL, strchr(text, 'c')};
+	const struct event_request request = {.spelling = spelling,
+					      .modifiers = *keys ? keys : NULL,
+					      .confined = strchr(text, 'c')};
 
 	if (resolve(catalog, &request) == REASON_UNKNOWN && text_after(text, "typo"))
 		REQUIRE(catalog_is_typo(catalog, spelling, &(struct nearest){.wanted = spelling}) >=
