@@ -308,7 +308,7 @@ static void read_group(struct reader *reader, const struct plan *plan, size_t in
 
 		if (metric->reason == REASON_NONE)
 			read_formula(reader, group, metric);
-		else if (metric->does_not_fit && !reader->only_basics)
+		else if (metric->own_reason && !reader->only_basics)
 			add_absence(reader, metric->name,
 				    (struct availability){metric->reason, metric->detail});
 	}
