@@ -77,7 +77,7 @@ static bool is_shown_as_figure(const struct table *table, const struct scrape_se
 
 	if (!series->is_counter)
 		return figure && table_find_column(table, figure->title) < table->n_columns;
-	for (size_t i = 0; i < FIGURE_MAX_NAMES; i++)
+	for (size_t i = 0; figures[FIGURE_CPU].counts[i]; i++)
 		if (table->view->is_work &&
 		    strcmp(series->name, figures[FIGURE_CPU].counts[i]) == 0)
 			return true;
