@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+const char *const cause_names[N_CAUSES] = {
+	[CAUSE_QUOTA] = "throttling",
+	[CAUSE_RUN_QUEUE] = "waiting for a CPU",
+	[CAUSE_PIPELINE] = "top-down",
+};
+
 static const struct figure *worst_child(const struct figure *parent, const double values[N_FIGURES])
 {
 	const struct figure *worst = NULL;
@@ -29,6 +35,14 @@ struct diagnosis diagnose(const double values[N_FIGURES])
 	for (const struct figure *next; (next = worst_child(found.figure, values));)
 		found = (struct diagnosis){next->verdict ?: found.verdict, next};
 	return found;
+}
+
+bool cause_is_counted(enum cause cause, const float values[N_FIGURES])
+{
+	for (size_t i = 0; i < N_FIGURES; i++)
+		if (figures[i].cause == cause && !isnan(values[i]))
+			return true;
+	return false;
 }
 
 bool is_busy(const struct terms *terms)

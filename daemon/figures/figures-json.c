@@ -32,6 +32,7 @@ static json_t *tables_json(void)
 	json_t *figure_list = json_array();
 	json_t *busy_list = json_array();
 	json_t *view_list = json_array();
+	json_t *cause_list = json_array();
 
 	for (size_t i = 0; i < N_FIGURES; i++)
 		figure_list = json_with(figure_list, figure_json(&figures[i]));
@@ -43,8 +44,12 @@ static json_t *tables_json(void)
 						       "title", view->title, "labels",
 						       names_json(view->labels, VIEW_MAX_LABELS),
 						       "isWork", view->is_work));
-	return json_pack("{so, so, so, ss}", "figures", figure_list, "busyRates", busy_list,
-			 "views", view_list, "nothingSeen", VERDICT_NOTHING_SEEN);
+	for (int cause = CAUSE_NONE + 1; cause < N_CAUSES; cause++)
+		cause_list = json_with(cause_list, json_pack("{si, ss}", "cause", cause, "name",
+							     cause_names[cause]));
+	return json_pack("{so, so, so, so, ss, ss}", "figures", figure_list, "busyRates", busy_list,
+			 "views", view_list, "causes", cause_list, "nothingSeen",
+			 VERDICT_NOTHING_SEEN, "noWork", HINT_NO_WORK);
 }
 
 const char *figures_json(void)

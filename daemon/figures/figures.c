@@ -3,11 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#define TOP_DOWN(node)                                                                          \
+/* The gauges are the presets', Intel's, those of Arm and AMD, and any further names of AMD's. */
+#define TOP_DOWN(node, ...)                                                                     \
 	.name = "topdown_" node "_ratio", .counts = {"topdown_" node "_slots"},                 \
 	.per = {"topdown_slots"},                                                               \
-	.gauges = {"topdown_" node "_ratio", "tma_" node "_ratio", node "_ratio"}, .factor = 1, \
-	.percent = true
+	.gauges = {"topdown_" node "_ratio", "tma_" node "_ratio", node "_ratio", __VA_ARGS__}, \
+	.factor = 1, .percent = true
 
 /* The top-down thresholds are those of Intel's metrics, such as tma_memory_bound. */
 const struct figure figures[N_FIGURES] = {
@@ -162,7 +163,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_MISPREDICTS] =
 		{
-			TOP_DOWN("branch_mispredicts"),
+			TOP_DOWN("branch_mispredicts", "bad_speculation_mispredicts_ratio",
+				 "bad_speculation_from_mispredicts_ratio"),
 			.title = "branch mispredicts",
 			.help = "of slots were lost to mispredicted branches",
 			.parent = &figures[FIGURE_BAD_SPECULATION],
@@ -173,7 +175,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_MACHINE_CLEARS] =
 		{
-			TOP_DOWN("machine_clears"),
+			TOP_DOWN("machine_clears", "bad_speculation_pipeline_restarts_ratio",
+				 "bad_speculation_from_pipeline_restarts_ratio"),
 			.title = "machine clears",
 			.help = "of slots were lost to flushes of the pipeline",
 			.parent = &figures[FIGURE_BAD_SPECULATION],
@@ -184,7 +187,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_FETCH_LATENCY] =
 		{
-			TOP_DOWN("fetch_latency"),
+			TOP_DOWN("fetch_latency", "frontend_bound_latency_ratio",
+				 "frontend_bound_by_latency_ratio"),
 			.title = "fetch latency",
 			.help = "of slots waited for instructions to arrive",
 			.parent = &figures[FIGURE_FRONT_END],
@@ -195,7 +199,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_FETCH_BANDWIDTH] =
 		{
-			TOP_DOWN("fetch_bandwidth"),
+			TOP_DOWN("fetch_bandwidth", "frontend_bound_bandwidth_ratio",
+				 "frontend_bound_by_bandwidth_ratio"),
 			.title = "fetch bandwidth",
 			.help = "of slots waited for the decoders",
 			.parent = &figures[FIGURE_FRONT_END],
@@ -206,7 +211,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_MEMORY] =
 		{
-			TOP_DOWN("memory_bound"),
+			TOP_DOWN("memory_bound", "backend_bound_memory_ratio",
+				 "backend_bound_by_memory_ratio"),
 			.title = "memory",
 			.help = "of slots waited for the caches or memory",
 			.parent = &figures[FIGURE_BACK_END],
@@ -217,7 +223,8 @@ const struct figure figures[N_FIGURES] = {
 		},
 	[FIGURE_CORE] =
 		{
-			TOP_DOWN("core_bound"),
+			TOP_DOWN("core_bound", "backend_bound_cpu_ratio",
+				 "backend_bound_by_cpu_ratio"),
 			.title = "core",
 			.help = "of slots waited for an execution unit",
 			.parent = &figures[FIGURE_BACK_END],

@@ -39,10 +39,11 @@ enum cause {
 	CAUSE_QUOTA,
 	CAUSE_RUN_QUEUE,
 	CAUSE_PIPELINE,
+	N_CAUSES,
 };
 
 enum {
-	FIGURE_MAX_NAMES = 3,
+	FIGURE_MAX_NAMES = 5,
 };
 
 /*

@@ -41,12 +41,18 @@ libdaemon_a_SOURCES += daemon/http/gzip-libdeflate.c
 endif
 
 page_files = \
+	daemon/http/page/dom.js \
+	daemon/http/page/figures.js \
 	daemon/http/page/icon.svg \
 	daemon/http/page/index.html \
 	daemon/http/page/main.js \
 	daemon/http/page/model.js \
+	daemon/http/page/overview.js \
+	daemon/http/page/parts.js \
+	daemon/http/page/scrape.js \
+	daemon/http/page/status.js \
 	daemon/http/page/style.css \
-	daemon/http/page/view.js
+	daemon/http/page/targets.js
 
 # Each file becomes an array named after it, with a NUL at the end.
 daemon/http/page-files.h: $(page_files)

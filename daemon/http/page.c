@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "daemon/figures/figures-json.h"
 #include "daemon/http/page-files.h"
 #include "lib/base/text.h"
 
@@ -16,10 +17,16 @@ bool page_find_asset(const char *path, struct asset *ret)
 		struct asset asset;
 	} files[] = {
 		{"/icon.svg", {"image/svg+xml", icon_svg, sizeof(icon_svg) - 1}},
+		{"/dom.js", {JAVASCRIPT, dom_js, sizeof(dom_js) - 1}},
+		{"/figures.js", {JAVASCRIPT, figures_js, sizeof(figures_js) - 1}},
 		{"/main.js", {JAVASCRIPT, main_js, sizeof(main_js) - 1}},
 		{"/model.js", {JAVASCRIPT, model_js, sizeof(model_js) - 1}},
+		{"/overview.js", {JAVASCRIPT, overview_js, sizeof(overview_js) - 1}},
+		{"/parts.js", {JAVASCRIPT, parts_js, sizeof(parts_js) - 1}},
+		{"/scrape.js", {JAVASCRIPT, scrape_js, sizeof(scrape_js) - 1}},
+		{"/status.js", {JAVASCRIPT, status_js, sizeof(status_js) - 1}},
+		{"/targets.js", {JAVASCRIPT, targets_js, sizeof(targets_js) - 1}},
 		{"/style.css", {"text/css; charset=utf-8", style_css, sizeof(style_css) - 1}},
-		{"/view.js", {JAVASCRIPT, view_js, sizeof(view_js) - 1}},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
@@ -28,7 +35,11 @@ bool page_find_asset(const char *path, struct asset *ret)
 			return true;
 		}
 	}
-	return false;
+
+	const char *tables = strcmp(path, "/figures.json") == 0 ? figures_json() : NULL;
+	if (tables)
+		*ret = (struct asset){"application/json", tables, strlen(tables)};
+	return tables != NULL;
 }
 
 static void append_text(struct buffer *out, const char *text)

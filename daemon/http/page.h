@@ -8,7 +8,7 @@
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
 	"require-trusted-types-for 'script'"
 
-/* A file of daemon/http/page, built in. */
+/* A file of daemon/http/page, built in, or the tables of daemon/figures that the page applies. */
 struct asset {
 	const char *type;
 	const void *bytes;

@@ -14,20 +14,13 @@ enum {
 static void draw_causes(struct canvas *canvas, const struct row *row, const char *heading,
 			bool counted)
 {
-	static const struct {
-		enum figure_id figure;
-		const char *name;
-	} causes[] = {
-		{FIGURE_THROTTLED, "throttling"},
-		{FIGURE_WAIT, "waiting for a CPU"},
-		{FIGURE_BACK_END, "top-down"},
-	};
 	bool any = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
-		if (!isnan(row->figures[causes[i].figure]) != counted)
+	for (enum cause cause = CAUSE_NONE + 1; cause < N_CAUSES; cause++) {
+		if (cause_is_counted(cause, row->figures) != counted)
 			continue;
-		canvas_printf(canvas, STYLE_FAINT, "%s%s", any ? ", " : heading, causes[i].name);
+		canvas_printf(canvas, STYLE_FAINT, "%s%s", any ? ", " : heading,
+			      cause_names[cause]);
 		any = true;
 	}
 	if (any)
@@ -39,7 +32,7 @@ static void draw_diagnosis(struct canvas *canvas, const struct row *row)
 	const struct figure *figure = row->diagnosis.figure;
 
 	if (row->ended) {
-		canvas_paragraph(canvas, STYLE_WARNING, "It has ended.");
+		canvas_paragraph(canvas, STYLE_WARNING, "It is gone, and only its past is left.");
 	} else if (row->diagnosis.verdict) {
 		canvas_printf(canvas, figure ? STYLE_WARNING : STYLE_PLAIN, "Held back by: %s. ",
 			      row->diagnosis.verdict);

@@ -190,7 +190,8 @@ static void mark_ended(struct frame *frame, size_t view, const json_t *status)
 					? frame_find_row(frame, view, key.data, key.length)
 					: NULL;
 			if (row)
-				frame->tables[view].rows[row->target->index].ended = true;
+				frame->tables[view].rows[row->target->index].ended =
+					views[view].is_work ? "ended" : "offline";
 		}
 	}
 }

@@ -17,7 +17,7 @@ enum {
 
 static const char *verdict_of(const struct row *row)
 {
-	return row->ended ? "ended" : row->diagnosis.verdict ?: "";
+	return row->ended ?: row->diagnosis.verdict ?: "";
 }
 
 static bool shows_verdicts(const struct table *table)
@@ -74,7 +74,7 @@ static int compare_rows(const void *first, const void *second, void *data)
 			return isnan(x) ? 1 : -1;
 		order = (x < y) - (x > y);
 	}
-	return (listing->reversed ? -order : order) ?: (a->ended - b->ended) ?: (a > b) - (a < b);
+	return (listing->reversed ? -order : order) ?: (!b->ended - !a->ended) ?: (a > b) - (a < b);
 }
 
 int listing_fill(struct listing *listing, const struct table *table, const char *filter,

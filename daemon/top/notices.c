@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "daemon/figures/diagnosis.h"
+
 struct notices {
 	const char **items;
 	size_t count;
@@ -57,6 +59,14 @@ static void add_unavailable(struct notices *notices, const json_t *groups, struc
 	json_decref(by_reason);
 }
 
+static bool counts_work(const struct scrape *scrape)
+{
+	for (size_t view = 0; view < N_VIEWS; view++)
+		if (views[view].is_work && scrape->tables[view].targets_by_key.count > 0)
+			return true;
+	return false;
+}
+
 size_t notices_write(struct scrape *scrape, const json_t *status, const char **notices, size_t most)
 {
 	const json_t *groups = json_object_get(status, "groups");
@@ -71,10 +81,12 @@ size_t notices_write(struct scrape *scrape, const json_t *status, const char **n
 	if (scrape->drops_targets)
 		add(&list, "Some targets are not counted: raise max_targets or max_series, or "
 			   "select fewer");
-	add_unavailable(&list, groups, &scrape->arena);
 	json_array_foreach(groups, i,
 			   group) if (json_is_true(json_object_get(group, "matches_nothing")))
 		add(&list, arena_printf(&scrape->arena, "The group %s matches nothing",
 					status_text(group, "name")));
+	add_unavailable(&list, groups, &scrape->arena);
+	if (!counts_work(scrape))
+		add(&list, HINT_NO_WORK);
 	return list.count;
 }

@@ -53,6 +53,8 @@ static int explain(const struct http_source *http, CURLcode code, struct error *
 		return error_set(error, -EIO, "%s; --cacert names the authority to trust", cause);
 	case CURLE_GOT_NOTHING:
 	case CURLE_RECV_ERROR:
+	case CURLE_SEND_ERROR:
+	case CURLE_SSL_CONNECT_ERROR:
 	case CURLE_UNSUPPORTED_PROTOCOL:
 		return error_set(
 			error, -EIO, "%s; %s", cause,

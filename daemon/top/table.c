@@ -97,8 +97,9 @@ static struct column column_of(const struct table *table, const struct scrape_se
 		.title = arena_printf(arena, "%.*s%s%s", length, series->name,
 				      is_time ? " time" : unit, series->rest),
 		.series = series,
-		.percent =
-			is_time || (!series->is_counter && text_ends_with(series->name, "_ratio")),
+		.percent = is_time ||
+			   (!series->is_counter && (text_ends_with(series->name, "_ratio") ||
+						    text_ends_with(series->name, "_coverage"))),
 	};
 }
 

@@ -25,7 +25,7 @@ struct row {
 	const struct scrape_target *target;
 	const char *name;       /* in full */
 	const char *short_name; /* for a narrow column */
-	bool ended;
+	const char *ended;      /* the word for a target that is gone, or NULL */
 	struct diagnosis diagnosis;
 	float figures[N_FIGURES];
 	float *trends; /* `depth` values for each column, the newest first; NAN where absent */

@@ -25,8 +25,10 @@ script_tests += \
 	tests/system/test_reload.py \
 	tests/system/test_rules.py \
 	tests/system/test_smoke.py \
+	tests/system/test_stat.py \
 	tests/system/test_systemd.py \
 	tests/system/test_threads.py \
+	tests/system/test_top.py \
 	tests/system/test_usage.py \
 	tests/system/test_web_config.py
 
@@ -67,3 +69,11 @@ tests_system_pmcd_failing_SOURCES = \
 	tests/system/failing-allocation.c \
 	tests/unit/support/allocations.c
 tests_system_pmcd_failing_LDADD = $(PRODUCT_LIBS)
+
+# Terminals and stand-ins, for stat, top and the page
+EXTRA_DIST += \
+	tests/system/stand_in.py \
+	tests/system/terminal.py
+if HAVE_CHECK
+check_PROGRAMS += tests/system/simulated-host
+endif

@@ -1,16 +1,23 @@
-// Polls the daemon while the page is in view.
+// Polls the daemon while the page is in view, and handles what the user does.
 
-import { History, coverage, measures, parseExposition } from "./model.js";
-import { byId, drawEvents, drawHeatMap, drawHost, drawNotices, drawRankings, drawTiles } from "./view.js";
+import { byId, holdsSelection } from "./dom.js";
+import { Table, eventCoverage } from "./model.js";
+import { drawHeatMap, drawHost, drawTiles } from "./overview.js";
+import { Scrape } from "./scrape.js";
+import { drawEvents, drawSentences, hintsOf, noticesOf } from "./status.js";
+import { drawDetails, drawRankings, showMore, sortBy } from "./targets.js";
 
 const PERIOD_MS = 1000;
-const TIMEOUT_MS = 30000;
-// A large exposition is polled less often, so that watching stays cheap.
-const REST_PER_WORK = 10;
+const LONGEST_PERIOD_MS = 10000;
+const TIMEOUT_MS = 15000;
+// Watching must stay cheap for the daemon, so a large exposition is polled less often.
+const BYTES_PER_MS = 4000;
 
-const history = new History();
-const choices = {}; // for each scope, the measure that was picked
-let status, before, now;
+let tables; // of figures, from the daemon
+let frame; // the last two scrapes, and the status
+let scopes = []; // a Table for each scope that has targets
+let mappedId;
+let period = PERIOD_MS;
 let paused = false;
 
 async function get(path) {
@@ -28,77 +35,98 @@ async function scrape() {
   const seen = performance.now();
   const text = await response.text();
   const arrived = performance.getEntriesByName(response.url).at(-1)?.responseStart || seen;
-  return { seconds: arrived / 1000, metrics: parseExposition(text) };
+  period = Math.min(Math.max(text.length / BYTES_PER_MS, PERIOD_MS), LONGEST_PERIOD_MS);
+  return new Scrape(text, arrived / 1000);
 }
 
-function notices() {
-  const values = (name) => [...(now.metrics.get(name)?.values() ?? [])];
-  const events = status.groups.flatMap(({ rows }) => rows).filter(({ kind }) => kind === "event");
-  const missing = events.filter(({ available }) => !available);
-  return [
-    values("pmcd_config_last_reload_successful").includes(0)
-      && "The last reload failed, so the config before it is still in force. The log says why.",
-    values("pmcd_targets_dropped").some((count) => count > 0)
-      && "Some targets are not counted. Raise max_targets or max_series, or select fewer.",
-    missing.length > 0
-      && `${missing.length} of ${events.length} events cannot be counted`
-        + (missing.every(({ reason }) => reason === "no_pmu") ? ": this machine has no PMU for them" : "")
-        + ". The table of events says what to do.",
-  ].filter(Boolean);
+function drawAge() {
+  const age = frame && performance.now() - 1000 * frame.now.seconds;
+  const words = [paused && "paused", frame && `${Math.floor(age / 1000)} s old`];
+  byId("age").textContent = words.filter(Boolean).join(", ");
+  document.body.classList.toggle("paused", paused);
+  document.body.classList.toggle("stale", !paused && age > 2 * period + PERIOD_MS);
 }
 
 function draw() {
-  const focused = document.activeElement?.dataset.measure;
-  const all = measures(status, before, now);
-  const perCpu = all.filter(({ scope }) => scope === "cpu");
-  const mapped = perCpu.find(({ id }) => id === choices.cpu) ?? perCpu[0];
-  drawHost(now);
-  drawTiles(all, mapped, history);
-  drawHeatMap(all, mapped, now, history);
-  drawRankings(all, choices, history);
-  drawEvents(status, coverage(status, before, now));
-  if (focused) document.querySelector(`[data-measure="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  if (!frame) return;
+  const cpus = scopes.find(({ view }) => view.scope === "cpu");
+  const mapped = cpus?.column(mappedId) ?? cpus?.columns[0];
+  drawTiles(scopes, mapped);
+  drawHeatMap(cpus, mapped, frame.now);
+  drawRankings(scopes, byId("search").value.trim());
+  drawDetails(scopes, tables);
 }
 
-async function update() {
+function show(now, status) {
+  frame = { tables, status, now, before: now.continues(frame?.now) ? frame.now : undefined };
+  scopes = tables.views
+    .map((view) => new Table(view, frame, scopes.find((table) => table.view === view)))
+    .filter(({ rows }) => rows.size);
+  drawHost(now);
+  drawSentences("notices", "notice", noticesOf(frame));
+  drawSentences("hints", "hint", hintsOf(frame, scopes));
+  drawEvents(status, eventCoverage(frame));
+  draw();
+  drawAge();
+}
+
+async function refresh() {
+  let now, status;
   try {
-    const [latest, answer] = await Promise.all([scrape(), get("status.json")]);
-    [status, before, now] = [await answer.json(), now, latest];
+    tables ??= await (await get("figures.json")).json();
+    now = await scrape();
+    status = await (await get("status.json")).json();
   } catch (error) {
-    document.body.classList.add("stale");
-    drawNotices([`pmcd does not answer (${error.message}). These figures are old.`]);
+    drawSentences("notices", "notice", [`pmcd does not answer (${error.message}). These figures are old.`]);
     return;
   }
-  document.body.classList.remove("stale");
-  history.nextFrame();
-  drawNotices(notices());
-  draw();
+  if (!paused) show(now, status);
 }
 
 async function poll() {
-  const start = performance.now();
-  if (!paused && !document.hidden) await update();
-  const work = performance.now() - start;
-  setTimeout(poll, before ? Math.min(Math.max(PERIOD_MS, REST_PER_WORK * work), TIMEOUT_MS) : PERIOD_MS / 2);
+  try {
+    if (!paused && !document.hidden) await refresh();
+  } finally {
+    setTimeout(poll, frame?.before ? period : period / 2);
+  }
 }
 
-function choose(scope, id) {
-  choices[scope] = id;
+function closeDetails() {
+  history.replaceState(null, "", location.pathname + location.search);
   draw();
 }
 
-// A frame may replace a button between the press and the release, which would lose a click.
-for (const type of ["pointerdown", "click"]) {
-  document.addEventListener(type, ({ target }) => {
-    const picked = target.closest("[data-measure]")?.dataset;
-    if (picked) choose(picked.scope, picked.measure);
-  });
-}
-byId("measure").addEventListener("change", ({ target }) => choose("cpu", target.value));
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  const { scope, sort, more, map } = button?.dataset ?? {};
+  // A drag that selects a name ends in a click.
+  if (event.detail && holdsSelection(event.target.closest("td.name a"))) event.preventDefault();
+  if (sort) sortBy(scope, sort, button.parentElement.hasAttribute("aria-sort"));
+  if (more) showMore(more);
+  mappedId = map ?? mappedId;
+  if (sort || more || map) draw();
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeDetails();
+  if (event.key !== "/" || event.target === byId("search")) return;
+  event.preventDefault();
+  byId("search").focus();
+});
+addEventListener("hashchange", () => {
+  draw();
+  if (!byId("details").hidden) byId("close").focus();
+});
+byId("close").addEventListener("click", closeDetails);
+byId("search").addEventListener("input", closeDetails);
+byId("measure").addEventListener("change", ({ target }) => {
+  mappedId = target.value;
+  draw();
+});
 byId("pause").addEventListener("click", ({ target }) => {
   paused = !paused;
   target.textContent = paused ? "Resume" : "Pause";
+  drawAge();
 });
-byId("pause").hidden = false;
 document.body.classList.add("scripted");
+setInterval(drawAge, PERIOD_MS / 4);
 poll();

@@ -1,147 +1,202 @@
-// Turns two scrapes and status.json into rates. It never touches the document.
-// A value that is not known is `undefined`, and stays so through every sum.
+// Sorts two scrapes into a table of targets for each scope. It never touches the document.
+// A value that is not known is NaN.
 
-const IPC = /^ipc(_user|_kernel)?$/;
-const UNITS = { "": "/s", seconds: "s/s", bytes: "B/s", joules: "W" };
+import { diagnose, figureValue } from "./figures.js";
+import { parseLabels } from "./scrape.js";
 
-// Gives a Map from a metric's name to a Map from label text to value.
-export function parseExposition(text) {
-  const metrics = new Map();
-  for (const line of text.split("\n")) {
-    if (!line || line.startsWith("#")) continue;
-    const nameEnd = line.search(/[{ ]/);
-    const valueStart = line.lastIndexOf(" ");
-    const name = line.slice(0, nameEnd);
-    if (!metrics.has(name)) metrics.set(name, new Map());
-    metrics.get(name).set(line.slice(nameEnd, valueStart), Number(line.slice(valueStart)));
+const RATE_UNITS = { "": "/s", seconds: "s/s", bytes: "B/s", joules: "W" };
+const LONGEST_TREND = 60;
+const SHORTEST_TREND = 10;
+const TREND_VALUES = 2e6; // a large table keeps shorter trends
+
+const sum = (values) => (values.length ? values.reduce((a, b) => a + b) : NaN);
+const least = (values) => (values.length ? Math.min(...values) : NaN);
+export const known = (value) => !Number.isNaN(value);
+
+function nameOf({ scope, isWork, labels: names }, labels) {
+  if (scope === "thread") return { name: labels.thread, context: `in ${labels.process}, tid ${labels.tid}` };
+  if (scope === "pool") return { name: labels.pool, context: `in ${labels.process}` };
+  const words = names.map((name) => (isWork ? labels[name] : `${name} ${labels[name]}`));
+  return { name: words.join(", ") || "host", context: "" };
+}
+
+function isMeasure(name, scrape) {
+  const histogram = name.replace(/_(bucket|sum|count)$/, "_bucket");
+  return !/_(info|average)$/.test(name) && !(histogram.endsWith("_bucket") && scrape.metrics.has(histogram));
+}
+
+export class Table {
+  rows = new Map();
+  columns = [];
+  #series = new Map(); // a metric, or one value of a label that only this metric has
+  #past;
+
+  constructor(view, { tables, status, now, before }, previous) {
+    this.view = view;
+    this.#gather(now, before);
+    for (const group of status.groups.filter(({ scope }) => scope === view.scope)) {
+      for (const labels of group.ended ?? []) this.rows.get(this.#keyOf(labels))?.end();
+    }
+    this.#addFigures(tables.figures);
+    this.#addSeries(status);
+
+    const values = new Map();
+    for (const row of this.rows.values()) {
+      row.values = Float32Array.from(this.columns, (column) => column.of(row));
+      row.diagnosis = diagnose(tables, row, (figure) => figureValue(figure, row));
+      values.set(row.key, row.values);
+    }
+    const depth = Math.min(Math.max(TREND_VALUES / (this.rows.size * this.columns.length), SHORTEST_TREND), LONGEST_TREND);
+    const totals = this.columns.map((column) => this.#overall(column));
+    const latest = { ids: this.columns.map(({ id }) => id), values, totals };
+    this.#past = [...(previous?.#past ?? []), latest].slice(-depth);
   }
-  return metrics;
-}
 
-export function parseLabels(text) {
-  const unescape = (value) => value.replace(/\\(.)/g, (_, c) => (c === "n" ? "\n" : c));
-  const pairs = [...text.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)];
-  return Object.fromEntries(pairs.map(([, name, value]) => [name, unescape(value)]));
-}
-
-export function labelSets(scrape, name) {
-  return [...(scrape.metrics.get(name)?.keys() ?? [])].map(parseLabels);
-}
-
-function sum(values) {
-  let total;
-  for (const value of values) total = (total ?? 0) + value;
-  return total;
-}
-
-function ratio(above, below) {
-  return above !== undefined && below > 0 ? above / below : undefined;
-}
-
-// A series that is new, or that fell because the daemon started again, has no rate yet.
-function rates(name, before, now) {
-  const result = new Map();
-  const earlier = before?.metrics.get(name);
-  for (const [labels, value] of now.metrics.get(name) ?? []) {
-    const increase = value - earlier?.get(labels);
-    if (increase >= 0) result.set(labels, increase / (now.seconds - before.seconds));
+  column(id) {
+    return this.columns.find((column) => column.id === id);
   }
-  return result;
-}
 
-function onlyValue(values) {
-  return values.size === 1 ? [...values.values()][0] : undefined;
-}
+  // The recent values of a row, or without one those of all rows together. The newest is last.
+  trend(column, row) {
+    return this.#past.map(({ ids, values, totals }) => (row ? values.get(row.key) : totals)?.[ids.indexOf(column.id)] ?? NaN);
+  }
 
-function measureOfEvent(row, before, now) {
-  const counter = `${row.family}_total`;
-  if (!now.metrics.has(counter)) return measureOfGauge(row, now, row.unit);
-  const values = rates(counter, before, now);
-  const unit = UNITS[row.unit] ?? `${row.unit}/s`;
-  return { name: row.name, stem: row.stem, unit, values, overall: sum(values.values()) };
-}
+  // The rows that a column's overall value is made of. A cgroup includes those below it.
+  contributors(column) {
+    const rows = [...this.rows.values()].filter((row) => known(row.values[column.index]));
+    if (this.view.scope !== "cgroup") return rows;
+    const paths = new Set(rows.map(({ name }) => name));
+    const parentOf = (path) => path.slice(0, path.lastIndexOf("/")) || "/";
+    const isCovered = (path) => path.length > 1 && (paths.has(parentOf(path)) || isCovered(parentOf(path)));
+    return rows.filter(({ name }) => !isCovered(name));
+  }
 
-// Ratios cannot be added up, so a gauge of several targets has no overall value.
-function measureOfGauge(row, now, unit = "") {
-  const values = now.metrics.get(row.family);
-  if (!values) return undefined;
-  return { name: row.name, unit, values, overall: onlyValue(values), partial: values.size > 1 };
-}
+  // Ratios cannot be added up, so a figure is worked out anew from the sums of its terms.
+  #overall(column) {
+    const rows = this.contributors(column);
+    const gauge = (get) => (rows.length === 1 ? get(rows[0]) : NaN);
+    if (!column.figure) return column.adds ? sum(rows.map(column.of)) : gauge(column.of);
+    return figureValue(column.figure, {
+      isWork: this.view.isWork,
+      rate: (count) => sum(rows.map((row) => row.rate(count))),
+      gauge: (name) => gauge((row) => row.gauge(name)),
+    });
+  }
 
-// IPC as a ratio of rates, which also holds for a whole host.
-function measureOfIpc(row, group, before, now) {
-  const [instructions, cycles] = ["instructions", "cycles"].map((stem) => {
-    const event = group.rows.find((other) => other.stem === stem + row.name.slice(3));
-    return event && rates(`${event.family}_total`, before, now);
-  });
-  if (!instructions?.size || !cycles?.size) return measureOfGauge(row, now);
-  const measured = [...cycles.keys()].filter((key) => instructions.has(key) && cycles.get(key) > 0);
-  const total = (values) => sum(measured.map((key) => values.get(key)));
-  return {
-    name: row.name,
-    unit: "",
-    values: new Map(measured.map((key) => [key, instructions.get(key) / cycles.get(key)])),
-    overall: ratio(total(instructions), total(cycles)),
-  };
-}
+  #keyOf(labels) {
+    return JSON.stringify(this.view.labels.map((name) => labels[name] ?? ""));
+  }
 
-function measureOf(row, group, before, now) {
-  if (row.kind === "event") return measureOfEvent(row, before, now);
-  return IPC.test(row.name) ? measureOfIpc(row, group, before, now) : measureOfGauge(row, now);
-}
+  #newRow(key, labels) {
+    const current = new Map();
+    const row = {
+      key,
+      labels,
+      current,
+      ...nameOf(this.view, labels),
+      // The root cgroup's clock also runs while a CPU is idle.
+      isWork: this.view.isWork && labels.cgroup !== "/",
+      rate: (count) => current.get(`${count}_total`) ?? NaN,
+      gauge: (name) => current.get(name) ?? NaN,
+      end() {
+        row.ended = true;
+        current.clear();
+      },
+    };
+    this.rows.set(key, row);
+    return row;
+  }
 
-// Everything that has values now, once each, with IPC first.
-export function measures(status, before, now) {
-  const found = new Map();
-  for (const group of status.groups) {
-    for (const row of group.rows) {
-      const measure = found.has(row.family) ? undefined : measureOf(row, group, before, now);
-      if (!measure) continue;
-      const isIpc = IPC.test(row.name);
-      const name = isIpc ? row.name.replace("ipc", "IPC") : row.name;
-      found.set(row.family, { ...measure, name, isIpc, id: row.family, scope: group.scope });
+  // Gives the row of a series, and the labels that are not the row's.
+  #place(text) {
+    const labels = parseLabels(text);
+    const key = this.#keyOf(labels);
+    const others = Object.entries(labels).filter(([name]) => !this.view.labels.includes(name));
+    return [this.rows.get(key) ?? this.#newRow(key, labels), others.map(([name, value]) => ` ${name}=${value}`).join("")];
+  }
+
+  #gather(now, before) {
+    const prefix = `pmcd_${this.view.scope}_`;
+    const places = new Map();
+    for (const [metric, levels] of now.metrics) {
+      if (!metric.startsWith(prefix) || !isMeasure(metric, now)) continue;
+      const isCounter = metric.endsWith("_total");
+      const key = metric.slice(prefix.length);
+      for (const [text, value] of isCounter ? now.rates(metric, before) : levels) {
+        if (!places.has(text)) places.set(text, this.#place(text));
+        const [row, rest] = places.get(text);
+        row.current.set(key + rest, value);
+        if (!this.#series.has(key + rest)) this.#series.set(key + rest, { name: key.replace(/_total$/, ""), rest, isCounter });
+      }
     }
   }
-  return [...found.values()].sort((a, b) => b.isIpc - a.isIpc);
+
+  #add(column) {
+    this.columns.push({ index: this.columns.length, unit: "", ...column });
+  }
+
+  #addFigures(figures) {
+    const has = (key) => (this.#series.has(key) ? 1 : NaN);
+    const ideal = { isWork: this.view.isWork, rate: (count) => has(`${count}_total`), gauge: has };
+    for (const figure of figures.filter((each) => known(figureValue(each, ideal)))) {
+      const { name: id, title, help, percent } = figure;
+      this.#add({ id, title, help, percent, figure, of: (row) => figureValue(figure, row) });
+    }
+  }
+
+  #isShownAsFigure({ name, rest, isCounter }) {
+    const figures = this.columns.map(({ figure }) => figure).filter(Boolean);
+    if (!isCounter) return !rest && figures.some(({ gauges }) => gauges.includes(name));
+    return /^topdown_(.*_)?slots$/.test(name) || figures.some(({ counts, per }) => !per.length && counts.includes(name));
+  }
+
+  #addSeries(status) {
+    const described = new Map(status.groups.flatMap(({ rows }) => rows).map((row) => [row.family, row]));
+    const parts = [];
+    for (const [key, series] of this.#series) {
+      const { name, rest, isCounter } = series;
+      if (name === "enabled_seconds") parts.push(rest);
+      if (/^(enabled|running)_seconds$/.test(name) || this.#isShownAsFigure(series)) continue;
+      const isTime = isCounter && this.view.isWork && name.endsWith("_seconds");
+      const { name: title = isTime ? name.replace(/_seconds$/, "") : name, unit = "", help } = described.get(`pmcd_${this.view.scope}_${name}`) ?? {};
+      const rateUnit = isTime ? "time" : RATE_UNITS[unit] ?? `${unit}/s`;
+      this.#add({
+        id: name + rest,
+        title: title + rest,
+        help,
+        unit: isCounter ? rateUnit : unit,
+        percent: isTime || (!isCounter && /_(ratio|coverage)$/.test(name)),
+        adds: isCounter,
+        of: (row) => row.gauge(key),
+      });
+    }
+    const coverage = (row, part) => row.gauge(`running_seconds_total${part}`) / row.gauge(`enabled_seconds_total${part}`);
+    if (parts.length) {
+      this.#add({
+        id: "coverage",
+        title: "coverage",
+        help: "The share of the time that it was really measured",
+        percent: true,
+        of: (row) => Math.min(least(parts.map((part) => coverage(row, part)).filter(known)), 1),
+      });
+    }
+  }
 }
 
 // Gives a function from an event to the share of the time that its worst part was measured.
-export function coverage(status, before, now) {
+export function eventCoverage({ status, now, before }) {
   const parts = new Map();
   for (const scope of new Set(status.groups.map((group) => group.scope))) {
-    const running = rates(`pmcd_${scope}_running_seconds_total`, before, now);
-    for (const [text, enabled] of rates(`pmcd_${scope}_enabled_seconds_total`, before, now)) {
+    const running = now.rates(`pmcd_${scope}_running_seconds_total`, before);
+    for (const [text, enabled] of now.rates(`pmcd_${scope}_enabled_seconds_total`, before)) {
+      if (!(enabled > 0 && running.get(text) >= 0)) continue;
       const { group, part } = parseLabels(text);
-      const key = `${part} ${group}`;
-      const [above, below] = parts.get(key) ?? [0, 0];
-      if (running.has(text)) parts.set(key, [above + running.get(text), below + enabled]);
+      const [above, below] = parts.get(`${part} ${group}`) ?? [0, 0];
+      parts.set(`${part} ${group}`, [above + running.get(text), below + enabled]);
     }
   }
-  return (group, row) => {
-    const shares = (row.parts ?? [])
-      .map((part) => ratio(...(parts.get(`${part} ${group.name}`) ?? [])))
-      .filter((share) => share !== undefined);
-    return shares.length ? Math.min(...shares) : undefined;
-  };
-}
-
-// The recent values of what is on the screen. What a frame does not record is forgotten.
-export class History {
-  static LENGTH = 60;
-  #earlier = new Map();
-  #current = new Map();
-
-  nextFrame() {
-    this.#earlier = this.#current;
-    this.#current = new Map();
-  }
-
-  record(key, value) {
-    if (!this.#current.has(key)) {
-      const earlier = this.#earlier.get(key) ?? [];
-      const values = earlier.length || value !== undefined ? [...earlier, value] : [];
-      this.#current.set(key, values.slice(-History.LENGTH));
-    }
-    return this.#current.get(key);
-  }
+  return (group, row) => least((row.parts ?? [])
+    .map((part) => parts.get(`${part} ${group.name}`))
+    .filter(Boolean)
+    .map(([running, enabled]) => Math.min(running / enabled, 1)));
 }
