@@ -46,6 +46,7 @@ EXTRA_DIST += \
 	debian/changelog \
 	debian/control \
 	debian/copyright \
+	debian/pmcd-exporter-events.copyright \
 	debian/rules \
 	debian/source/format \
 	systemd/pmcd-exporter.service.in \
@@ -92,8 +93,8 @@ install-config:
 uninstall-config:
 	if cmp -s $(srcdir)/conf/pmcd.yaml '$(INSTALLED_CONFIG)'; then rm '$(INSTALLED_CONFIG)'; fi
 
-install-data-local: install-config
-uninstall-local: uninstall-config
+install-data-local: install-config install-event-files
+uninstall-local: uninstall-config uninstall-event-files
 
 # Packaging
 completiondir = $(datadir)/bash-completion/completions
@@ -131,6 +132,7 @@ include daemon/cli/stat/local.mk
 include daemon/top/local.mk
 include conf/local.mk
 include conf/presets/local.mk
+include event-files/local.mk
 include docs/local.mk
 include tests/local.mk
 include tests/unit/local.mk

@@ -103,6 +103,16 @@ AS_IF([test "$have_top" = yes],
 	[DEPS_CFLAGS="$DEPS_CFLAGS $($PKG_CONFIG --cflags-only-I ncursesw libcurl)"
 	AC_DEFINE([HAVE_TOP], [1], [Define if pmcd top is built.])])
 
+AC_ARG_WITH([event-files], AS_HELP_STRING([--with-event-files=DIR],
+	[take the vendors' events and metrics from this kernel tree]))
+AS_CASE([$with_event_files],
+	[yes], [AC_MSG_ERROR([--with-event-files needs the directory of a kernel tree])],
+	[''|no], [],
+	[AS_IF([test -d "$with_event_files"], [with_event_files=$(cd "$with_event_files" && pwd)],
+		[AC_MSG_ERROR([--with-event-files: $with_event_files is no directory])])])
+AC_SUBST([EVENT_FILES], [$with_event_files])
+AM_CONDITIONAL([TAKE_EVENT_FILES], [test "${with_event_files:-no}" != no])
+
 AC_ARG_WITH([systemdsystemunitdir],
 	AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
 		[where the systemd units go @<:@PREFIX/lib/systemd/system@:>@]),

@@ -4,6 +4,7 @@ EXTRA_DIST += \
 	docs/configuration.md \
 	docs/counters.md \
 	docs/cpu-tables.md \
+	docs/event-files.md \
 	docs/events.md \
 	docs/fleet.md \
 	docs/formulas.md \

@@ -26,12 +26,27 @@ static json_t *append_count(json_t *events, const struct plan_count *count)
 	return events;
 }
 
-static json_t *describe_metric(const struct plan_metric *metric)
+static json_t *describe_turns(const struct plan_group *group, const struct plan_metric *metric)
 {
-	json_t *object = json_pack("{s:s, s:s, s:o, s:b}", "name", metric->name, "metric",
+	const double coverage = plan_metric_coverage(group, metric);
+	json_t *parts = json_array();
+
+	for (size_t i = 0; i < metric->n_parts; i++)
+		parts = json_with(parts, json_integer(metric->parts[i]));
+	return json_pack("{s:o, s:o}", "parts", parts, "coverage",
+			 isnan(coverage) ? json_null() : json_real(coverage));
+}
+
+static json_t *describe_metric(const struct plan_group *group, const struct plan_metric *metric)
+{
+	json_t *object = json_pack("{s:o, s:s, s:o, s:b}", "name", json_text(metric->name), "metric",
 				   metric->last.name, "formula", json_text(metric->formula->text),
 				   "available", metric->reason == REASON_NONE);
 
+	if (metric->pmu)
+		object = describe_with(object, "pmu", json_text(metric->pmu));
+	if (metric->n_parts > 0)
+		object = json_merged(object, describe_turns(group, metric));
 	if (metric->reason == REASON_NONE)
 		return object;
 	return json_merged(object, json_pack("{s:s, s:o}", "reason", reason_name(metric->reason),
@@ -59,7 +74,7 @@ static json_t *describe_group(const struct plan_group *group, const struct plan_
 	for (size_t i = 0; i < group->n_counts; i++)
 		events = append_count(events, &group->counts[i]);
 	for (size_t i = 0; i < group->n_metrics; i++)
-		metrics = json_with(metrics, describe_metric(&group->metrics[i]));
+		metrics = json_with(metrics, describe_metric(group, &group->metrics[i]));
 	for (size_t i = 0; i < group->n_parts; i++)
 		parts = json_with(parts, describe_part(&group->parts[i], i));
 	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o, s:I, s:I, s:b}", "name",

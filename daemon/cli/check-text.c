@@ -62,17 +62,37 @@ static void print_count(const struct plan_count *count)
 		line("      %s", count->detail);
 }
 
-static void print_metric(const struct plan_metric *metric)
+static void print_turns(const struct plan_group *group, const struct plan_metric *metric)
 {
-	if (metric->reason == REASON_NONE) {
-		line("  %s = %s: %s%s", metric->name, metric->formula->text, metric->last.name,
-		     metric->distribution.name ? ", _average and _distribution" : " and _average");
+	const double coverage = plan_metric_coverage(group, metric);
+	struct error parts = {""};
+
+	for (size_t i = 0; i < metric->n_parts; i++)
+		error_format(&parts, "%s%s%" PRIu32, parts.text, i ? ", " : "", metric->parts[i]);
+	if (!isnan(coverage))
+		error_format(&parts, "%s; expected coverage %.3g%%", parts.text, 100 * coverage);
+	line("      part%s %s", plural(metric->n_parts), parts.text);
+}
+
+/* A vendor's formula is too long for a line; `pmcd list metrics --json` has it. */
+static void print_metric(const struct plan_group *group, const struct plan_metric *metric)
+{
+	struct error name;
+
+	if (metric->vendor)
+		error_format(&name, "%s%s%s", metric->name, metric->pmu ? " on " : "", metric->pmu ?: "");
+	else
+		error_format(&name, "%s = %s", metric->name, metric->formula->text);
+	if (metric->reason != REASON_NONE) {
+		line("  %s: absent (%s)", name.text, reason_name(metric->reason));
+		if (metric->own_reason)
+			line("      %s", metric->detail);
 		return;
 	}
-	line("  %s = %s: absent (%s)", metric->name, metric->formula->text,
-	     reason_name(metric->reason));
-	if (metric->own_reason)
-		line("      %s", metric->detail);
+	line("  %s: %s%s", name.text, metric->last.name,
+	     metric->distribution.name ? ", _average and _distribution" : " and _average");
+	if (metric->n_parts > 0)
+		print_turns(group, metric);
 }
 
 static void print_part(const struct plan_part *part, size_t index)
@@ -109,7 +129,7 @@ static void print_group(const struct plan_group *group, const struct plan_needs 
 	for (size_t i = 0; i < group->n_counts; i++)
 		print_count(&group->counts[i]);
 	for (size_t i = 0; i < group->n_metrics; i++)
-		print_metric(&group->metrics[i]);
+		print_metric(group, &group->metrics[i]);
 	for (size_t i = 0; i < group->n_parts; i++)
 		print_part(&group->parts[i], i);
 	print_needs(group->config, needs);

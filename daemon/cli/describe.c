@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "lib/base/text.h"
 #include "lib/cpu/capacity.h"
@@ -28,6 +29,21 @@ json_t *describe_unavailable(const char *event, enum reason reason, const char *
 {
 	return json_pack("{s:o, s:b, s:s, s:o}", "event", json_text(event), "available", false,
 			 "reason", reason_name(reason), "detail", json_text(detail));
+}
+
+json_t *describe_words(const char *list, const char *separator)
+{
+	json_t *words = json_array();
+	char word[256];
+
+	while (list && *(list += strspn(list, separator))) {
+		const size_t length = strcspn(list, separator);
+
+		snprintf(word, sizeof(word), "%.*s", (int)length, list);
+		words = json_with(words, json_text(word));
+		list += length;
+	}
+	return words;
 }
 
 static void append_bits(uint64_t bits, struct buffer *out)

@@ -10,6 +10,9 @@ json_t *describe_unavailable(const char *event, enum reason reason, const char *
 /* A number as "0x1c4". NULL when out of memory. */
 json_t *describe_hex(uint64_t value);
 
+/* An array of the words of a list, which may be NULL. NULL when out of memory. */
+json_t *describe_words(const char *list, const char *separator);
+
 /* Appends the counters that an event may use: "0-3, fixed 1". Nothing if it takes none. */
 void describe_counters(const struct counter_needs *needs, struct buffer *out);
 

@@ -60,9 +60,18 @@ static const char *notes_of(const json_t *entry, char *out)
 	snprintf(number, sizeof(number), "%" JSON_INTEGER_FORMAT, json_integer_value(period));
 	if (period)
 		add_note(notes, "period ", number);
+	if (*text_at(entry, "unit") || *text_at(entry, "vendor_unit"))
+		add_note(notes, "unit ", text_at(entry, *text_at(entry, "unit") ? "unit" : "vendor_unit"));
+	add_words(notes, "groups ", json_object_get(entry, "groups"));
 	add_words(notes, "also ", json_object_get(entry, "aliases"));
 	add_words(notes, "qualifiers ", json_object_get(entry, "qualifiers"));
 	return text_printable(notes, out, TEXT_SIZE);
+}
+
+/* How far a node of the top-down tree is indented. */
+static int depth_of(const json_t *entry)
+{
+	return 2 * (int)MAX(json_integer_value(json_object_get(entry, "level")) - 1, 0);
 }
 
 void list_print_plain(const json_t *entries)
@@ -72,7 +81,7 @@ void list_print_plain(const json_t *entries)
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		const json_t *entry = json_array_get(entries, i);
 
-		printf("%s\t", text_printable(text_at(entry, "name"), text, sizeof(text)));
+		printf("%*s%s\t", depth_of(entry), "", text_printable(text_at(entry, "name"), text, sizeof(text)));
 		printf("%s\t%s\t", text_at(entry, "source"), notes_of(entry, text));
 		puts(text_printable(text_at(entry, "description"), text, sizeof(text)));
 	}
@@ -124,6 +133,7 @@ static void print_heading(const char *source, const struct style *style)
 		{"libpfm", "Events from libpfm4"},
 		{"tracepoint", "Tracepoints"},
 		{"preset", "Presets"},
+		{"metric", "Vendor metrics"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {
@@ -135,12 +145,37 @@ static void print_heading(const char *source, const struct style *style)
 	printf("%sBuilt-in events: %s%s\n", style->bold, source, style->reset);
 }
 
+/* The names alone, so that its shape shows. */
+static void print_tree(const json_t *entries, const struct style *style)
+{
+	char name[TEXT_SIZE];
+	size_t n = 0;
+
+	for (; json_integer_value(json_object_get(json_array_get(entries, n), "level")) > 0; n++) {
+		const json_t *entry = json_array_get(entries, n);
+
+		if (n == 0)
+			printf("%sThe top-down tree%s\n  ", style->bold, style->reset);
+		else
+			fputs("  ", stdout);
+		for (int depth = 0; depth < depth_of(entry); depth += 2)
+			printf("%s|%s  ", style->dim, style->reset);
+		fputs(text_printable(text_at(entry, "name"), name, sizeof(name)), stdout);
+		if (*text_at(entry, "pmu"))
+			printf(" (%s)", text_printable(text_at(entry, "pmu"), name, sizeof(name)));
+		putchar('\n');
+	}
+	if (n > 0)
+		putchar('\n');
+}
+
 void list_print_terminal(const json_t *entries)
 {
 	const struct style style = terminal_style();
 	const char *previous = "";
 	char text[TEXT_SIZE];
 
+	print_tree(entries, &style);
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		const json_t *entry = json_array_get(entries, i);
 		const char *source = text_at(entry, "source");

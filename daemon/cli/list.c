@@ -6,6 +6,7 @@
 
 #include "daemon/cli/describe-host.h"
 #include "daemon/cli/describe.h"
+#include "daemon/cli/list-metrics.h"
 #include "daemon/cli/list-presets.h"
 #include "lib/base/map.h"
 
@@ -52,22 +53,6 @@ static int is_first(struct gathering *gathering, const struct catalog_entry *ent
 	return map_put(&gathering->seen, key, strlen(key), key) < 0 ? -ENOMEM : 1;
 }
 
-static json_t *describe_words(const char *list)
-{
-	json_t *words = json_array();
-
-	while (words && list && *list) {
-		const size_t length = strcspn(list, ",");
-
-		if (json_array_append_new(words, json_stringn(list, length)) < 0) {
-			json_decref(words);
-			return NULL;
-		}
-		list += length + (list[length] == ',');
-	}
-	return words;
-}
-
 static int gather(const struct catalog_entry *entry, void *data)
 {
 	CLEANUP(buffer_release) struct buffer counters = {0};
@@ -82,7 +67,7 @@ static int gather(const struct catalog_entry *entry, void *data)
 		"{s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:b, s:b}", "name", json_text(entry->name),
 		"description", json_text(entry->description), "source", entry->source, "pmu",
 		json_text(entry->pmu ? entry->pmu : "cpu"), "aliases",
-		describe_words(entry->aliases), "qualifiers", describe_words(entry->qualifiers),
+		describe_words(entry->aliases, ","), "qualifiers", describe_words(entry->qualifiers, ","),
 		"counters", buffer_text(&counters), "precise", entry->precise, "uncore",
 		entry->class == EVENT_UNCORE);
 	if (entry->period)
@@ -127,6 +112,18 @@ static bool has_core_pmu(const struct host *host)
 	return false;
 }
 
+static int gather_events(const struct options *options, struct kernel *kernel,
+			 struct catalog *catalog, struct gathering *gathering, struct error *error)
+{
+	int r = catalog_each(catalog, gather, gathering, error);
+
+	for (size_t i = 0; r == 0 && i < json_array_size(gathering->entries); i++) {
+		if (fill_in_counters(catalog, json_array_get(gathering->entries, i)) < 0)
+			r = error_no_memory(error);
+	}
+	return r ?: list_presets(options, kernel, gathering->entries, error);
+}
+
 enum exit_status command_list(const struct options *options, struct kernel *kernel)
 {
 	CLEANUP(host_freep) struct host *host = NULL;
@@ -136,18 +133,17 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 		.pattern = options->arguments.items[0],
 		.entries = json_array(),
 	};
+	const bool metrics = gathering.pattern && strcasecmp(gathering.pattern, "metrics") == 0;
 	struct error error;
 	char shown[128];
 
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
-	if (r == 0)
-		r = catalog_each(catalog, gather, &gathering, &error);
-	for (size_t i = 0; r == 0 && i < json_array_size(gathering.entries); i++) {
-		if (fill_in_counters(catalog, json_array_get(gathering.entries, i)) < 0)
-			r = error_no_memory(&error);
+	if (r == 0 && metrics) {
+		gathering.pattern = options->arguments.count > 1 ? options->arguments.items[1] : NULL;
+		r = list_metrics(catalog, gathering.pattern, gathering.entries, &error);
+	} else if (r == 0) {
+		r = gather_events(options, kernel, catalog, &gathering, &error);
 	}
-	if (r == 0)
-		r = list_presets(options, kernel, gathering.entries, &error);
 	if (r < 0)
 		return cli_fail(r, &error);
 
@@ -164,6 +160,9 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 	if (gathering.pattern && json_array_size(gathering.entries) == 0)
 		fprintf(stderr, "nothing for %s matches '%s'\n", host->cpu.name,
 			text_printable(gathering.pattern, shown, sizeof(shown)));
+	else if (metrics && json_array_size(gathering.entries) == 0)
+		fprintf(stderr, "no event file has metrics for %s; install pmcd-exporter-events, or "
+			"give --event-dir the tools/perf/pmu-events of a newer Linux\n", host->cpu.name);
 	else if (!has_core_pmu(host) && !options->json)
 		fputs("This machine offers no hardware PMU, so the CPU's events cannot be counted "
 		      "here; see `pmcd probe`.\n",

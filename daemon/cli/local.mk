@@ -13,6 +13,8 @@ libdaemon_a_SOURCES += \
 	daemon/cli/describe.h \
 	daemon/cli/encode.c \
 	daemon/cli/invocation.h \
+	daemon/cli/list-metrics.c \
+	daemon/cli/list-metrics.h \
 	daemon/cli/list-presets.c \
 	daemon/cli/list-presets.h \
 	daemon/cli/list-print.c \

@@ -26,7 +26,7 @@ const struct command_spec command_specs[N_COMMANDS] = {
 	[COMMAND_CHECK] = {"check", "", 0, 0, "Validate the config and print what it would count"},
 	[COMMAND_ONCE] = {"once", " [-- COMMAND...]", 0, UINT_MAX,
 			  "Count for a while, or count a command, and print the metrics"},
-	[COMMAND_LIST] = {"list", " [PATTERN]", 0, 1, "List the events and presets of this CPU"},
+	[COMMAND_LIST] = {"list", " [metrics] [PATTERN]", 0, 1, "List this CPU's events and presets, or its vendor's metrics"},
 	[COMMAND_ENCODE] = {"encode", " EVENT...", 1, UINT_MAX,
 			    "Show the perf_event_attr of each event"},
 	[COMMAND_PROBE] = {"probe", "", 0, 0,

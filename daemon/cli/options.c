@@ -267,10 +267,13 @@ static int check_usage(const struct parser *parser)
 	if (operands->count < spec->min_operands)
 		return error_set(parser->error, -EINVAL, "missing argument; usage: pmcd %s%s",
 				 spec->name, spec->operands);
-	if (operands->count > spec->max_operands)
+
+	const size_t most = spec->max_operands + (command == COMMAND_LIST && operands->count > 0 &&
+						 strcasecmp(operands->items[0], "metrics") == 0);
+	if (operands->count > most)
 		return error_set(parser->error, -EINVAL,
 				 "unexpected argument \"%s\"; see `pmcd %s --help`",
-				 operands->items[spec->max_operands], spec->name);
+				 operands->items[most], spec->name);
 	return 0;
 }
 

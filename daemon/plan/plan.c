@@ -33,6 +33,16 @@ bool plan_part_adds_to(const struct plan_part *part, const struct plan_metric *m
 	return false;
 }
 
+double plan_metric_coverage(const struct plan_group *group, const struct plan_metric *metric)
+{
+	double least = 1;
+
+	for (size_t i = 0; i < metric->n_parts && !isnan(least); i++)
+		if (!(group->parts[metric->parts[i]].coverage >= least))
+			least = group->parts[metric->parts[i]].coverage;
+	return least;
+}
+
 bool plan_over_threshold(const struct plan_group *group, size_t metric, const double *values)
 {
 	const struct plan_metric *own = &group->metrics[metric];

@@ -185,6 +185,9 @@ void plan_part_resume(const struct plan_part *part, struct kernel *kernel, int l
 
 bool plan_part_adds_to(const struct plan_part *part, const struct plan_metric *metric);
 
+/* The least expected coverage among the metric's `parts`; NAN if one is unknown. */
+double plan_metric_coverage(const struct plan_group *group, const struct plan_metric *metric);
+
 /*
  * Whether the vendor's threshold surely holds for a metric of the group. values[i] is the exported
  * value of group->metrics[i], or NAN. A threshold may name metrics that the group lacks.

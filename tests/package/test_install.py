@@ -18,10 +18,11 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
 import harness
-from harness import SRCDIR, Daemon, Workload, needs_perf, needs_root, needs_tool
+from harness import BUILDDIR, SRCDIR, Daemon, Workload, needs_perf, needs_root, needs_tool
 
 JOBS = f"-j{os.cpu_count()}"
 AUTOTOOLS = ("aclocal", "autoconf", "autoheader", "autom4te", "automake", "autoreconf", "m4")
+EVENTS = BUILDDIR / "events"
 CONFIG = "groups: [{name: kernel, scope: system, events: [page-faults]}, {preset: ipc}]"
 
 
@@ -60,6 +61,10 @@ def path_without_autotools():
     return str(directory)
 
 
+def lists_top_down(binary, *flags):
+    return "tma_retiring" in shell(binary, "list", "metrics", "--model=GenuineIntel-6-8F", *flags)
+
+
 class FromSource(unittest.TestCase):
     def assert_counts(self, binary):
         with Workload() as workload, Daemon(CONFIG, binary=binary, cwd="/") as daemon:
@@ -81,7 +86,8 @@ class FromSource(unittest.TestCase):
     def test_tarball_builds_without_autotools(self):
         source, prefix = unpack("tarball"), SCRATCH / "from-tarball"
         options = {"cwd": source, "env": {**os.environ, "PATH": path_without_autotools()}}
-        shell("./configure", f"--prefix={prefix}", "CFLAGS=-O0", **options)
+        flags = [f"--with-event-files={EVENTS}"] if EVENTS.exists() else []
+        shell("./configure", f"--prefix={prefix}", "CFLAGS=-O0", *flags, **options)
         shell("make", JOBS, "install", **options)
 
         config = prefix / "etc/pmcd/pmcd.yaml"
@@ -92,6 +98,7 @@ class FromSource(unittest.TestCase):
 
         shutil.rmtree(source)
         self.assert_counts(prefix / "bin/pmcd")
+        self.assertEqual(lists_top_down(prefix / "bin/pmcd"), EVENTS.exists())
 
     @needs_perf
     @needs_tool("git")
@@ -102,6 +109,9 @@ class FromSource(unittest.TestCase):
         self.assertIn("pmcd", shell(source / "bootstrap", "run", "--version", env=environment))
         self.assertEqual(shell("git", "status", "--porcelain", cwd=source), "")
         shell("make", "-C", source / "build", "install", f"DESTDIR={root}")
+        if EVENTS.exists():
+            self.assertTrue(lists_top_down(source / "build/pmcd"))
+            self.assertTrue((root / "usr/local/share/pmcd/events/x86/mapfile.csv").exists())
 
         shutil.rmtree(source)
         self.assert_counts(root / "usr/local/bin/pmcd")
@@ -119,6 +129,18 @@ class Debian(unittest.TestCase):
     def test_version_is_the_programs(self):
         version = shell("dpkg-deb", "--field", self.package, "Version").strip()
         self.assertEqual(TARBALL.name, f"pmcd-{version}.tar.gz")
+
+    @unittest.skipUnless(EVENTS.exists(), "./bootstrap could not fetch the event files")
+    def test_event_files_are_a_recommended_package_with_their_own_licence(self):
+        (events,) = self.package.parent.glob("pmcd-exporter-events_*_all.deb")
+        self.assertIn("pmcd-exporter-events", shell("dpkg-deb", "--field", self.package, "Recommends"))
+        self.assertNotIn("mapfile.csv", shell("dpkg-deb", "--contents", self.package))
+        root = SCRATCH / "both-packages"
+        for package in self.package, events:
+            shell("dpkg-deb", "--extract", package, root)
+        self.assertIn("GPL-2", (root / "usr/share/doc/pmcd-exporter-events/copyright").read_text())
+        directory = root / "usr/share/pmcd/events"
+        self.assertTrue(lists_top_down(root / "usr/bin/pmcd", f"--event-dir={directory}"))
 
     @needs_tool("lintian")
     def test_lintian_finds_no_error(self):
