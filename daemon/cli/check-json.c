@@ -39,9 +39,10 @@ static json_t *describe_turns(const struct plan_group *group, const struct plan_
 
 static json_t *describe_metric(const struct plan_group *group, const struct plan_metric *metric)
 {
-	json_t *object = json_pack("{s:o, s:s, s:o, s:b}", "name", json_text(metric->name), "metric",
-				   metric->last.name, "formula", json_text(metric->formula->text),
-				   "available", metric->reason == REASON_NONE);
+	json_t *object =
+		json_pack("{s:o, s:s, s:o, s:b}", "name", json_text(metric->name), "metric",
+			  metric->last.name, "formula", json_text(metric->formula->text),
+			  "available", metric->reason == REASON_NONE);
 
 	if (metric->pmu)
 		object = describe_with(object, "pmu", json_text(metric->pmu));

@@ -80,7 +80,8 @@ static void print_metric(const struct plan_group *group, const struct plan_metri
 	struct error name;
 
 	if (metric->vendor)
-		error_format(&name, "%s%s%s", metric->name, metric->pmu ? " on " : "", metric->pmu ?: "");
+		error_format(&name, "%s%s%s", metric->name, metric->pmu ? " on " : "",
+			     metric->pmu ?: "");
 	else
 		error_format(&name, "%s = %s", metric->name, metric->formula->text);
 	if (metric->reason != REASON_NONE) {

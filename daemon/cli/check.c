@@ -62,7 +62,7 @@ static size_t count_unavailable(const struct plan *plan)
 			     will_starve(group, &group->counts[i]);
 		for (size_t i = 0; i < group->n_metrics; i++)
 			n += group->metrics[i].own_reason ||
- plan_metric_coverage(group, &group->metrics[i]) == 0;
+			     plan_metric_coverage(group, &group->metrics[i]) == 0;
 	}
 	return n;
 }

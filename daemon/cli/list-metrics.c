@@ -34,12 +34,14 @@ int list_metrics(struct catalog *catalog, const char *pattern, json_t *entries, 
 		return r;
 
 	CLEANUP(freep)
-	const struct file_metric **metrics = calloc(table->count + 1, sizeof(const struct file_metric *));
+	const struct file_metric **metrics =
+		calloc(table->count + 1, sizeof(const struct file_metric *));
 	if (!metrics)
 		return error_no_memory(error);
 	metric_table_order(table, metrics);
 	for (size_t i = 0; i < table->count; i++)
-		if ((list_matches(pattern, metrics[i]->name) || metric_is_selected(metrics[i], pattern)) &&
+		if ((list_matches(pattern, metrics[i]->name) ||
+		     metric_is_selected(metrics[i], pattern)) &&
 		    json_array_append_new(entries, describe_metric(metrics[i])) < 0)
 			return error_no_memory(error);
 	return 0;

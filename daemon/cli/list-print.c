@@ -61,7 +61,8 @@ static const char *notes_of(const json_t *entry, char *out)
 	if (period)
 		add_note(notes, "period ", number);
 	if (*text_at(entry, "unit") || *text_at(entry, "vendor_unit"))
-		add_note(notes, "unit ", text_at(entry, *text_at(entry, "unit") ? "unit" : "vendor_unit"));
+		add_note(notes, "unit ",
+			 text_at(entry, *text_at(entry, "unit") ? "unit" : "vendor_unit"));
 	add_words(notes, "groups ", json_object_get(entry, "groups"));
 	add_words(notes, "also ", json_object_get(entry, "aliases"));
 	add_words(notes, "qualifiers ", json_object_get(entry, "qualifiers"));
@@ -81,7 +82,8 @@ void list_print_plain(const json_t *entries)
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		const json_t *entry = json_array_get(entries, i);
 
-		printf("%*s%s\t", depth_of(entry), "", text_printable(text_at(entry, "name"), text, sizeof(text)));
+		printf("%*s%s\t", depth_of(entry), "",
+		       text_printable(text_at(entry, "name"), text, sizeof(text)));
 		printf("%s\t%s\t", text_at(entry, "source"), notes_of(entry, text));
 		puts(text_printable(text_at(entry, "description"), text, sizeof(text)));
 	}

@@ -67,9 +67,9 @@ static int gather(const struct catalog_entry *entry, void *data)
 		"{s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:b, s:b}", "name", json_text(entry->name),
 		"description", json_text(entry->description), "source", entry->source, "pmu",
 		json_text(entry->pmu ? entry->pmu : "cpu"), "aliases",
-		describe_words(entry->aliases, ","), "qualifiers", describe_words(entry->qualifiers, ","),
-		"counters", buffer_text(&counters), "precise", entry->precise, "uncore",
-		entry->class == EVENT_UNCORE);
+		describe_words(entry->aliases, ","), "qualifiers",
+		describe_words(entry->qualifiers, ","), "counters", buffer_text(&counters),
+		"precise", entry->precise, "uncore", entry->class == EVENT_UNCORE);
 	if (entry->period)
 		object = describe_with(object, "period", json_integer(entry->period));
 	return json_array_append_new(gathering->entries, object) < 0 ? -ENOMEM : 0;
@@ -139,7 +139,8 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
 	if (r == 0 && metrics) {
-		gathering.pattern = options->arguments.count > 1 ? options->arguments.items[1] : NULL;
+		gathering.pattern =
+			options->arguments.count > 1 ? options->arguments.items[1] : NULL;
 		r = list_metrics(catalog, gathering.pattern, gathering.entries, &error);
 	} else if (r == 0) {
 		r = gather_events(options, kernel, catalog, &gathering, &error);
@@ -161,8 +162,10 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 		fprintf(stderr, "nothing for %s matches '%s'\n", host->cpu.name,
 			text_printable(gathering.pattern, shown, sizeof(shown)));
 	else if (metrics && json_array_size(gathering.entries) == 0)
-		fprintf(stderr, "no event file has metrics for %s; install pmcd-exporter-events, or "
-			"give --event-dir the tools/perf/pmu-events of a newer Linux\n", host->cpu.name);
+		fprintf(stderr,
+			"no event file has metrics for %s; install pmcd-exporter-events, or "
+			"give --event-dir the tools/perf/pmu-events of a newer Linux\n",
+			host->cpu.name);
 	else if (!has_core_pmu(host) && !options->json)
 		fputs("This machine offers no hardware PMU, so the CPU's events cannot be counted "
 		      "here; see `pmcd probe`.\n",

@@ -37,6 +37,7 @@ EXTRA_DIST += \
 	tests/system/fleet.py \
 	tests/system/harness/__init__.py \
 	tests/system/harness/cgroups.py \
+	tests/system/harness/event_files.py \
 	tests/system/harness/exposition.py \
 	tests/system/harness/paths.py \
 	tests/system/harness/perf.py \

@@ -1,6 +1,7 @@
 """What the system tests share. A test file ends by calling main(), which reports in TAP."""
 
 from .cgroups import Cgroup, needs_cgroups
+from .event_files import EVENT_FILES, needs_event_files, without_event_files
 from .exposition import Metrics, parse
 from .paths import BUILDDIR, PMCD, SRCDIR, WORKLOAD, write
 from .process import Background, free_port, wait_until
@@ -13,6 +14,7 @@ from .wrappers import WITH_TRACEFS, needs_tracefs
 
 __all__ = [
     "BUILDDIR",
+    "EVENT_FILES",
     "PMCD",
     "SRCDIR",
     "WITH_TRACEFS",
@@ -28,6 +30,7 @@ __all__ = [
     "has_pmu",
     "main",
     "needs_cgroups",
+    "needs_event_files",
     "needs_perf",
     "needs_pmu",
     "needs_root",
@@ -36,5 +39,6 @@ __all__ = [
     "parse",
     "run",
     "wait_until",
+    "without_event_files",
     "write",
 ]
