@@ -5,6 +5,7 @@ EXTRA_DIST += \
 	tests/run \
 	tests/soak \
 	tests/tally \
+	tests/vendor/census.py \
 	tests/verdicts.sh \
 	tests/package/bare-debian \
 	tests/package/lifecycle.sh \

@@ -276,7 +276,8 @@ static int find_fact(void *data, const struct formula_source *source, enum fact 
 	return 0;
 }
 
-static void note_missing_term(struct draft_formula *formula)
+/* The reason for an event that no count shows must say which it is. Returns 0 or -ENOMEM. */
+static int note_missing_term(struct arena *arena, struct draft_formula *formula)
 {
 	for (size_t i = 0; i < formula->formula->n_terms && formula->reason == REASON_NONE; i++) {
 		const struct plan_count *count = formula->terms[i]->planned;
@@ -286,7 +287,13 @@ static void note_missing_term(struct draft_formula *formula)
 		formula->reason = count->reason ?: REASON_UNSUPPORTED;
 		formula->detail = count->detail;
 		formula->own_reason = !count->stem && !count->ruled_out;
+		if (formula->own_reason && !strstr(count->detail, count->label))
+			formula->detail =
+				arena_printf(arena, "%s: %s", count->label, count->detail);
+		if (formula->own_reason && !formula->detail)
+			return -ENOMEM;
 	}
+	return 0;
 }
 
 static int write_out(struct expander *expander, const struct formula_owner *owner,
@@ -318,9 +325,9 @@ static int write_out(struct expander *expander, const struct formula_owner *owne
 		return error_set(
 			&expander->why, -ENODATA,
 			"on this machine its formula uses no event, so it measures nothing");
-	note_missing_term(ret);
-	if (ret->reason != REASON_NONE)
-		return 0;
+	r = note_missing_term(&draft->planner->plan->arena, ret);
+	if (r < 0 || ret->reason != REASON_NONE)
+		return r;
 	return draft_check_reach(draft, ret->terms, formula->n_terms, ret->core_types,
 				 &expander->why);
 }

@@ -24,7 +24,8 @@ const char *draft_spell_event(const struct draft *draft, const char *name)
 	struct plan *plan = draft->planner->plan;
 	const char *rest = plan->host->hybrid ? NULL : after_core_pmu(name);
 
-	if (strcmp(name, "tsc") == 0)
+	/* perf's term `cpu` picks the CPUs of one kind of core; here the scope does that. */
+	if (strcmp(name, "tsc") == 0 || text_after(name, "msr@tsc,cpu=cpu_"))
 		return "msr/tsc/";
 
 	char *spelling = rest && draft->core_types[0]

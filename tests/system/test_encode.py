@@ -99,7 +99,8 @@ class Encode(unittest.TestCase):
 
     def test_event_files_are_advised_only_where_some_exist(self):
         for model, exist in [("15-2", False), ("6-F", False), ("6-1A", True), ("6-8F", True)]:
-            (event,) = encode("--model", f"GenuineIntel-{model}", "widgets.made", status=1)
+            arguments = ("--model", f"GenuineIntel-{model}", "widgets.made")
+            (event,) = encode(*arguments, status=1, executable=harness.without_event_files())
             self.assertEqual("mapfile.csv" in event["detail"], exist, model)
 
     def test_check_refuses_a_missing_event_dir_too(self):

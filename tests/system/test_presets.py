@@ -78,10 +78,10 @@ def outcomes(plan):
 
 
 class Scratch(unittest.TestCase):
-    def check(self, text, *arguments):
+    def check(self, text, *arguments, **options):
         with tempfile.TemporaryDirectory() as directory:
             config = write(Path(directory) / "pmcd.yaml", text)
-            result = run("check", "--json", "-c", config, *arguments)
+            result = run("check", "--json", "-c", config, *arguments, **options)
         crowded = r"warning: .* (is multiplexed|will starve): .*\n"
         self.assertEqual(re.sub(crowded, "", result.stderr), "")
         return json.loads(result.stdout)
@@ -105,8 +105,14 @@ class Presets(Scratch):
 
     def test_no_preset_needs_event_files_or_libpfm4(self):
         for model, _ in models():
-            found = outcomes(self.plan(model, CORE_PRESETS + UNCORE_PRESETS))
-            self.assertFalse({entry.get("via") for _, entry in found} & {"file", "libpfm"}, model)
+            config = json.dumps({"groups": [{"preset": p} for p in CORE_PRESETS + UNCORE_PRESETS]})
+            plans = [
+                self.check(config, "--model", model, executable=program)
+                for program in (harness.without_event_files(), harness.PMCD)
+            ]
+            alone, beside = ({(n, e["available"]) for n, e in outcomes(plan)} for plan in plans)
+            self.assertEqual(alone, beside, model)
+            self.assertNotIn("libpfm", {entry.get("via") for _, entry in outcomes(plans[0])}, model)
 
     def test_the_core_presets_give_the_same_in_every_scope(self):
         scopes = [
