@@ -41,10 +41,13 @@ static void print_use(const struct plan_count *count, const struct plan_use *use
 		snprintf(extra, sizeof(extra), " config1=0x%" PRIx64, code->config1);
 	if (code->sample_period != 0)
 		snprintf(period, sizeof(period), ", sampled once in %" PRIu64, code->sample_period);
-	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s%s%s", term,
-	     use->part, via_name(use->encoding->via), use->pmu, code->type, code->config, extra,
-	     code->exclude_kernel ? ", user mode" : "", code->exclude_user ? ", kernel mode" : "",
-	     code->exclude_guest ? ", without guests" : "", period);
+	line("      %spart %zu, via %s, %s type=%" PRIu32 " config=0x%" PRIx64 "%s%s%s%s%s%s%s%s",
+	     term, use->part, via_name(use->encoding->via), use->pmu, code->type, code->config,
+	     extra, code->exclude_kernel ? ", user mode" : "",
+	     code->exclude_user ? ", kernel mode" : "",
+	     code->exclude_guest ? ", without guests" : "",
+	     code->exclude_host ? ", guests only" : "", period, code->filter ? ", where " : "",
+	     code->filter ?: "");
 }
 
 static void print_count(const struct plan_count *count)

@@ -7,6 +7,7 @@
 #include "daemon/cli/describe.h"
 #include "lib/events/catalog.h"
 #include "lib/events/sources/builtin.h"
+#include "lib/events/syntax/event-list.h"
 #include "lib/host/pmu.h"
 
 /* An event on one PMU. */
@@ -99,6 +100,7 @@ static json_t *describe_subject(const struct subject *subject)
 	object = describe_with(object, "fields", decode(subject));
 	object = describe_with(object, "counters", json_string(buffer_text(&counters)));
 	object = describe_with(object, "precise", json_boolean(resolution->precise));
+	object = describe_with(object, "pinned", json_boolean(resolution->pinned));
 	object = describe_with(object, "uncore", json_boolean(resolution->class == EVENT_UNCORE));
 	object = describe_with(object, "stem", json_text(resolution->stem));
 	object = describe_with(object, "unit", json_text(resolution->unit));
@@ -138,6 +140,12 @@ static void print_attr(const json_t *object)
 	       text_at(object, "config1"));
 	if (strcmp(text_at(object, "config2"), "0x0") != 0)
 		printf(" config2=%s", text_at(object, "config2"));
+	if (json_is_true(json_object_get(object, "exclude_guest")))
+		fputs(" exclude_guest=1", stdout);
+	if (json_is_true(json_object_get(object, "exclude_host")))
+		fputs(" exclude_host=1", stdout);
+	if (json_is_true(json_object_get(object, "pinned")))
+		fputs(" pinned=1", stdout);
 	printf(" exclude_user=%d exclude_kernel=%d precise_ip=%" JSON_INTEGER_FORMAT "\n",
 	       json_is_true(json_object_get(object, "exclude_user")),
 	       json_is_true(json_object_get(object, "exclude_kernel")),
@@ -209,50 +217,74 @@ static int suggest(struct catalog *catalog, const char *spelling, struct arena *
 	return r < 0 || (r > 0 && !route->detail) ? -ENOMEM : 0;
 }
 
-/* Returns 1 if the event is available, 0 if not, or a negative errno. */
-static int encode_event(const struct host *host, struct catalog *catalog, const char *spelling,
-			json_t *objects, struct error *error)
+struct encodings {
+	const struct host *host;
+	struct catalog *catalog;
+	json_t *objects;
+	bool some_unavailable;
+	struct arena arena;
+	struct error *error;
+};
+
+static void encodings_release(struct encodings *encodings)
+{
+	json_decref(encodings->objects);
+	arena_release(&encodings->arena);
+}
+
+static int encode_event(const char *spelling, void *data)
 {
 	CLEANUP(arena_release) struct arena arena = {0};
+	struct encodings *encodings = data;
+	struct error *error = encodings->error;
 	struct resolution resolution;
 	char shown[128];
 
-	const int r = catalog_resolve(catalog, &(struct event_request){.spelling = spelling},
-				      &arena, &resolution, error);
+	const int r =
+		catalog_resolve(encodings->catalog, &(struct event_request){.spelling = spelling},
+				&arena, &resolution, error);
 	if (r < 0)
 		return error_set(error, r, "%s: %s", text_printable(spelling, shown, sizeof(shown)),
 				 error->text);
 	/* Backwards, so that cpu_core comes before cpu_atom. */
 	for (size_t i = resolution.n_routes; i-- > 0;) {
 		struct route route = resolution.routes[i];
-		const struct subject subject = {host, spelling, &resolution, &route};
+		const struct subject subject = {encodings->host, spelling, &resolution, &route};
 
-		if (suggest(catalog, spelling, &arena, &route) < 0 ||
-		    json_array_append_new(objects, describe_subject(&subject)) < 0)
+		if (suggest(encodings->catalog, spelling, &arena, &route) < 0 ||
+		    json_array_append_new(encodings->objects, describe_subject(&subject)) < 0)
 			return error_no_memory(error);
 	}
-	return resolution.reason == REASON_NONE;
+	encodings->some_unavailable |= resolution.reason != REASON_NONE;
+	return 0;
+}
+
+static int encode_matches(const struct listed_event *event, void *data)
+{
+	struct encodings *encodings = data;
+
+	return catalog_expand(encodings->catalog, event->spelling, &encodings->arena, encode_event,
+			      encodings, encodings->error);
 }
 
 enum exit_status command_encode(const struct options *options, struct kernel *kernel)
 {
 	CLEANUP(host_freep) struct host *host = NULL;
 	CLEANUP(catalog_freep) struct catalog *catalog = NULL;
-	json_auto_t *objects = json_array();
-	enum exit_status status = EXIT_FINE;
 	struct error error;
 
 	int r = open_catalog(options, kernel, &host, &catalog, &error);
-	for (size_t i = 0; i < options->arguments.count && r >= 0; i++) {
-		r = encode_event(host, catalog, options->arguments.items[i], objects, &error);
-		if (r == 0)
-			status = EXIT_CANNOT;
-	}
+	CLEANUP(encodings_release)
+	struct encodings encodings = {
+		.host = host, .catalog = catalog, .objects = json_array(), .error = &error};
+	for (size_t i = 0; i < options->arguments.count && r == 0; i++)
+		r = event_list_each(options->arguments.items[i], &encodings.arena, encode_matches,
+				    &encodings, &error);
 	if (r < 0)
 		return cli_fail(r, &error);
 	if (!options->json)
-		print_plain(objects);
-	else if (print_json(STEAL(objects)) == -ENOMEM)
+		print_plain(encodings.objects);
+	else if (print_json(STEAL(encodings.objects)) == -ENOMEM)
 		return cli_fail(error_no_memory(&error), &error);
-	return status;
+	return encodings.some_unavailable ? EXIT_CANNOT : EXIT_FINE;
 }

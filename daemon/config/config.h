@@ -10,11 +10,16 @@
 #include "lib/base/cpuset.h"
 #include "lib/host/host.h"
 
+enum {
+	CONFIG_MAX_EVENTS = 4096,
+};
+
 /* One addend of a count: an event, or the stem of an entry of the group's `events`. */
 struct config_term {
 	double weight;
 	const char *spelling;  /* NULL if `stem` is set */
 	const char *modifiers; /* from keys such as cmask, as in struct event_request */
+	const char *filter;    /* of a tracepoint, or NULL */
 	const char *stem;
 	bool in_formula; /* a formula names it, and it is not exported */
 	struct origin origin;
@@ -63,6 +68,8 @@ struct config_count {
 	const char *help;      /* NULL: the event's description */
 	const char *otherwise; /* why no variant applies, and what to do; may be NULL */
 	bool from_preset;      /* its names need not be known here */
+	bool follows;          /* it stands in one pair of braces with the count before it */
+	bool weak;             /* those may be counted apart, if they do not fit together */
 	const struct config_variant *variants;
 	size_t n_variants;
 	struct origin origin;

@@ -42,6 +42,7 @@ static void add_variant(uint64_t *digest, const struct config_variant *variant)
 		*digest = hash_bytes(*digest, &term->weight, sizeof(term->weight));
 		add_text(digest, term->spelling);
 		add_text(digest, term->modifiers);
+		add_text(digest, term->filter);
 		add_text(digest, term->stem);
 	}
 }
@@ -56,6 +57,8 @@ static void add_counts(uint64_t *digest, const struct config_group *group)
 		add_text(digest, count->unit);
 		add_text(digest, count->help);
 		add_text(digest, count->otherwise);
+		add_number(digest, count->follows);
+		add_number(digest, count->weak);
 		add_number(digest, count->n_variants);
 		for (size_t j = 0; j < count->n_variants; j++)
 			add_variant(digest, &count->variants[j]);

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "daemon/config/loader.h"
+#include "lib/events/syntax/event-list.h"
 
 enum {
 	MAX_SPELLING = 512,
 	MAX_ALTERNATIVES = 32,
+	MAX_FILTER = 1024,
 };
 
 enum {
@@ -14,6 +16,7 @@ enum {
 	KEY_AS,
 	KEY_WHEN,
 	KEY_HELP,
+	KEY_FILTER,
 	/* Modifiers. Those before KEY_U change what is counted. */
 	KEY_UMASK,
 	KEY_CMASK,
@@ -28,10 +31,10 @@ enum {
 };
 
 static const char *const keys[N_KEYS] = {
-	[KEY_EVENT] = "event", [KEY_AS] = "as",       [KEY_WHEN] = "when", [KEY_HELP] = "help",
-	[KEY_UMASK] = "umask", [KEY_CMASK] = "cmask", [KEY_INV] = "inv",   [KEY_EDGE] = "edge",
-	[KEY_ANY] = "any",     [KEY_PC] = "pc",       [KEY_U] = "u",       [KEY_K] = "k",
-	[KEY_P] = "p",
+	[KEY_EVENT] = "event", [KEY_AS] = "as",         [KEY_WHEN] = "when", [KEY_HELP] = "help",
+	[KEY_UMASK] = "umask", [KEY_CMASK] = "cmask",   [KEY_INV] = "inv",   [KEY_EDGE] = "edge",
+	[KEY_ANY] = "any",     [KEY_PC] = "pc",         [KEY_U] = "u",       [KEY_K] = "k",
+	[KEY_P] = "p",         [KEY_FILTER] = "filter",
 };
 
 /* For the modifiers that are numbers. The width of a field on this CPU is checked later. */
@@ -70,16 +73,6 @@ int count_list_finish(struct loader *loader, const struct count_list *list,
 	return group->counts ? 0 : error_no_memory(loader->error);
 }
 
-/* The length of the first event of a list as perf takes it: commas between slashes do not count. */
-static size_t first_event_length(const char *text, bool *unclosed)
-{
-	size_t length = 0;
-
-	for (*unclosed = false; text[length] && (*unclosed || text[length] != ','); length++)
-		*unclosed ^= text[length] == '/';
-	return length;
-}
-
 int read_spelling(struct loader *loader, const struct yaml_field *field, const char **ret)
 {
 	const int r = yaml_string(field, ret, loader->error);
@@ -89,7 +82,7 @@ int read_spelling(struct loader *loader, const struct yaml_field *field, const c
 		return r;
 
 	const struct origin *origin = &field->value->origin;
-	const size_t length = first_event_length(*ret, &unclosed);
+	const size_t length = event_list_first_length(*ret, &unclosed);
 	if (length > MAX_SPELLING)
 		return config_fail(loader->error, origin, "an event is at most %d characters long",
 				   MAX_SPELLING);
@@ -99,6 +92,11 @@ int read_spelling(struct loader *loader, const struct yaml_field *field, const c
 			"\"%s\" lacks its closing /: if YAML split the event at a comma, put "
 			"quotes around the whole of it",
 			*ret);
+	if (strchr(*ret, '{'))
+		return config_fail(loader->error, origin,
+				   "\"%.100s\" is a group of events, which can only be an entry of "
+				   "`events` by itself",
+				   *ret);
 	if ((*ret)[length])
 		return config_fail(loader->error, origin,
 				   "\"%.100s\" is several events: write them as a list, [a, b]",
@@ -108,7 +106,7 @@ int read_spelling(struct loader *loader, const struct yaml_field *field, const c
 
 /* Adds a count with one variant for each spelling. */
 static int add_event(struct loader *loader, const struct yaml_list *spellings,
-		     const struct config_variant *model, const char *modifiers,
+		     const struct config_variant *model, const struct config_term *keyed,
 		     struct config_count *count, struct count_list *list)
 {
 	struct config_variant *variants =
@@ -119,7 +117,8 @@ static int add_event(struct loader *loader, const struct yaml_list *spellings,
 	for (size_t i = 0; i < spellings->count && r == 0; i++) {
 		terms[i] = (struct config_term){
 			.weight = 1,
-			.modifiers = modifiers,
+			.modifiers = keyed->modifiers,
+			.filter = keyed->filter,
 			.origin = loader_origin(loader, spellings->items[i].value),
 		};
 		variants[i] = (struct config_variant){
@@ -131,39 +130,69 @@ static int add_event(struct loader *loader, const struct yaml_list *spellings,
 	return r ?: count_list_add(loader, list, count);
 }
 
-static int add_plain_event(struct loader *loader, const struct yaml_field *field,
-			   struct count_list *list)
-{
-	struct config_count count = {.origin = loader_origin(loader, field->value)};
+struct plain_events {
+	struct loader *loader;
+	const struct yaml_node *node;
+	struct count_list *list;
+	bool failed; /* and has said where */
+};
 
-	return add_event(loader, &(struct yaml_list){field, 1}, &(struct config_variant){0}, NULL,
-			 &count, list);
+static int add_plain_event(const struct listed_event *event, void *data)
+{
+	struct plain_events *plain = data;
+	struct yaml_node piece = *plain->node;
+	struct config_count count = {.origin = loader_origin(plain->loader, plain->node),
+				     .follows = event->follows,
+				     .weak = event->weak};
+
+	piece.text = event->spelling;
+
+	const int r = add_event(
+		plain->loader,
+		&(struct yaml_list){&(struct yaml_field){"an event", &piece, &piece}, 1},
+		&(struct config_variant){0}, &(struct config_term){0}, &count, plain->list);
+	plain->failed = r < 0;
+	return r;
 }
 
-/* One string may hold several events, with commas between them as after perf's -e. */
+/* One string may hold several events, with commas and braces as after perf's -e. */
 static int add_plain_events(struct loader *loader, const struct yaml_field *field,
 			    struct count_list *list)
 {
+	struct plain_events plain = {loader, field->value, list, false};
 	const char *text = NULL;
+	struct error cause;
+
 	int r = yaml_text(field, &text, loader->error);
+	if (r < 0)
+		return r;
+	r = event_list_each(text, loader->arena, add_plain_event, &plain, &cause);
+	if (r == 0 || plain.failed)
+		return r;
+	return r == -ENOMEM ? error_no_memory(loader->error)
+			    : config_fail(loader->error, &field->value->origin, "%s", cause.text);
+}
 
-	while (r == 0) {
-		struct yaml_node piece = *field->value;
-		bool unclosed;
+/* To YAML, {cycles, instructions} without quotes is a mapping that has no values. */
+static bool is_braced(const struct yaml_node *node)
+{
+	for (size_t i = 0; i < node->count; i++)
+		if (node->pairs[i].value->kind != NODE_NULL ||
+		    strcmp(node->pairs[i].key->text, keys[KEY_EVENT]) == 0)
+			return false;
+	return node->count > 0;
+}
 
-		text += strspn(text, " ");
+static int add_braced_events(struct loader *loader, const struct yaml_node *node,
+			     struct count_list *list)
+{
+	int r = 0;
 
-		const size_t length = first_event_length(text, &unclosed);
-		size_t trimmed = length;
-		while (trimmed > 0 && text[trimmed - 1] == ' ')
-			trimmed--;
-		piece.text = arena_strndup(loader->arena, text, trimmed);
-		if (!piece.text)
-			return error_no_memory(loader->error);
-		r = add_plain_event(loader, &(struct yaml_field){"an event", &piece, &piece}, list);
-		if (!text[length])
-			break;
-		text += length + 1;
+	for (size_t i = 0; i < node->count && r == 0; i++) {
+		const struct yaml_node *key = node->pairs[i].key;
+
+		r = add_plain_event(&(struct listed_event){.spelling = key->text, .follows = i > 0},
+				    &(struct plain_events){loader, key, list, false});
 	}
 	return r;
 }
@@ -181,6 +210,27 @@ static int read_modifier(struct loader *loader, const struct yaml_field *field, 
 		    : yaml_bool(field, &set, loader->error);
 }
 
+static int refuse_unnamed(struct loader *loader, const struct yaml_field *field)
+{
+	return config_fail(
+		loader->error, &field->key->origin,
+		"%s changes what is counted, so the event needs a name of its own: add `as`",
+		field->name);
+}
+
+static int read_filter(struct loader *loader, const struct yaml_field *field, bool named,
+		       const char **ret)
+{
+	const int r = yaml_string(field, ret, loader->error);
+
+	if (r < 0 || !*ret)
+		return r;
+	if (strlen(*ret) > MAX_FILTER)
+		return config_fail(loader->error, &field->value->origin,
+				   "a filter is at most %d characters long", MAX_FILTER);
+	return named ? 0 : refuse_unnamed(loader, field);
+}
+
 static int read_modifiers(struct loader *loader, const struct yaml_field *fields, bool named,
 			  const char **ret)
 {
@@ -195,11 +245,7 @@ static int read_modifiers(struct loader *loader, const struct yaml_field *fields
 		if (r < 0)
 			return r;
 		if (key < KEY_U && !named)
-			return config_fail(
-				loader->error, &field->key->origin,
-				"%s changes what is counted, so the event needs a name of "
-				"its own: add `as`",
-				field->name);
+			return refuse_unnamed(loader, field);
 		*ret = arena_printf(loader->arena, "%s%s%s=%llu", *ret ? *ret : "", *ret ? "," : "",
 				    field->name, (unsigned long long)value);
 		if (!*ret)
@@ -215,7 +261,7 @@ static int add_detailed_event(struct loader *loader, const struct yaml_node *nod
 	struct config_variant model = {0};
 	struct yaml_field fields[N_KEYS];
 	struct yaml_list spellings = {0};
-	const char *modifiers = NULL;
+	struct config_term keyed = {0};
 
 	const int r = yaml_fields(node, "an event", YAML_WORDS("key", keys), fields, loader->error)
 		?: yaml_list(&fields[KEY_EVENT], &loader->scratch, &spellings, loader->error)
@@ -235,9 +281,11 @@ static int add_detailed_event(struct loader *loader, const struct yaml_node *nod
 	if (spellings.count > 1 && !count.as)
 		return config_fail(loader->error, &event->origin,
 				   "a list of events needs one name for all of them: add `as`");
-	return read_modifiers(loader, fields, count.as || strcasestr(event->text, "name="),
-			      &modifiers)
-		       ?: add_event(loader, &spellings, &model, modifiers, &count, list);
+
+	const bool named = count.as || strcasestr(event->text, "name=");
+	return read_modifiers(loader, fields, named, &keyed.modifiers)
+		?: read_filter(loader, &fields[KEY_FILTER], named, &keyed.filter)
+		?: add_event(loader, &spellings, &model, &keyed, &count, list);
 }
 
 int read_events(struct loader *loader, const struct yaml_field *field, struct count_list *list)
@@ -252,9 +300,12 @@ int read_events(struct loader *loader, const struct yaml_field *field, struct co
 			return config_fail(loader->error, &entry->value->origin,
 					   "for the first event of a list that this CPU has, write "
 					   "{event: [a, b], as: NAME}");
-		r = entry->value->kind == NODE_MAPPING
-			    ? add_detailed_event(loader, entry->value, list)
-			    : add_plain_events(loader, entry, list);
+		if (entry->value->kind != NODE_MAPPING)
+			r = add_plain_events(loader, entry, list);
+		else if (is_braced(entry->value))
+			r = add_braced_events(loader, entry->value, list);
+		else
+			r = add_detailed_event(loader, entry->value, list);
 	}
 	return r;
 }

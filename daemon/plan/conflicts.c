@@ -158,7 +158,7 @@ static int add_group(struct checker *checker, const struct draft *draft)
 {
 	int r = 0;
 
-	for (size_t i = 0; i < draft->config->n_counts && r == 0; i++) {
+	for (size_t i = 0; i < draft->planned->n_counts && r == 0; i++) {
 		const struct draft_count *count = &draft->counts[i];
 
 		if (!count->planned->ruled_out)

@@ -1,6 +1,7 @@
 /* A group's counts: each is the first of its variants that a kind of core can count. */
 #include "daemon/plan/expansion.h"
 #include "daemon/plan/resolve.h"
+#include "daemon/plan/wildcards.h"
 
 /* A sum of stems is one of their events, unless a stem is itself worked out by a formula. */
 static bool is_sum(const struct draft *draft, const struct config_variant *variant)
@@ -143,17 +144,21 @@ static int resolve_count(struct draft *draft, struct draft_count *count)
 
 int draft_resolve_counts(struct draft *draft)
 {
-	const size_t n = draft->config->n_counts;
-	struct plan_count *planned = ARENA_NEW(&draft->planner->plan->arena, struct plan_count, n);
-	int r = 0;
+	const struct config_count *configs;
+	size_t n;
 
+	int r = draft_expand_wildcards(draft, &configs, &n);
+	if (r < 0)
+		return r;
+
+	struct plan_count *planned = ARENA_NEW(&draft->planner->plan->arena, struct plan_count, n);
 	draft->counts = ARENA_NEW(&draft->planner->scratch, struct draft_count, n);
 	if (!planned || !draft->counts)
 		return -ENOMEM;
 	draft->planned->counts = planned;
 	draft->planned->n_counts = draft->planned->n_slots = n;
 	for (size_t i = 0; i < n && r == 0; i++) {
-		draft->counts[i].config = &draft->config->counts[i];
+		draft->counts[i].config = &configs[i];
 		draft->counts[i].planned = &planned[i];
 		r = resolve_count(draft, &draft->counts[i]);
 	}

@@ -19,6 +19,7 @@ struct planner {
 	struct map vendor_formulas; /* those that were parsed, by their text */
 	size_t n_vendor_metrics;
 	unsigned n_typo_searches;
+	size_t n_wildcard_events; /* beyond the entries that they stand for */
 	bool warned_of_guests;
 	struct draft *drafts; /* one for each group */
 	struct error *error;
@@ -30,6 +31,7 @@ struct draft_term {
 	const struct route *route;
 	const struct encoding *encoding;
 	double weight; /* from the raw count to the unit of its count */
+	bool pinned;
 };
 
 /* How a count is had on one core type. With no terms it is not. */

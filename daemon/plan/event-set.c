@@ -103,7 +103,7 @@ static int needs_split(struct draft *draft, const struct draft_part *drafted,
 }
 
 /* Returns an outlook or -ENOMEM. The tables answer first, then the kernel. */
-static int judge_drafted(struct draft *draft, const struct draft_part *drafted)
+static int judge_drafted(struct draft *draft, const struct draft_part *drafted, bool pinned)
 {
 	struct counter_needs needs[2 * PART_MAX_MEMBERS];
 	struct event_code codes[PART_MAX_MEMBERS];
@@ -128,7 +128,7 @@ static int judge_drafted(struct draft *draft, const struct draft_part *drafted)
 	if (!fit_possible(&capacity, needs,
 			  n + draft_counters_taken(draft, drafted->route->pmu, needs + n)))
 		return OUTLOOK_CROWDED_OUT;
-	r = needs_split(draft, drafted, codes);
+	r = pinned ? 0 : needs_split(draft, drafted, codes);
 	return r < 0 ? r : r > 0 ? OUTLOOK_NEVER_RUNS : OUTLOOK_FINE;
 }
 
@@ -161,7 +161,7 @@ static int judge_event_set(struct draft *draft, const struct event_set *event_se
 		    event_set->first->class == EVENT_SOFTWARE)
 			continue;
 
-		const int outlook = judge_drafted(draft, &grown);
+		const int outlook = judge_drafted(draft, &grown, event_set->pinned);
 		worst = MIN(worst, outlook);
 	}
 	return worst;
@@ -181,6 +181,14 @@ static int event_set_add(struct event_set *event_set, const struct input *inputs
 	return 1;
 }
 
+static bool asks_for_pinning(const struct input *inputs, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		if (inputs[i].term->pinned && inputs[i].term->class != EVENT_SOFTWARE)
+			return true;
+	return false;
+}
+
 static int place_in_new(struct draft *draft, struct event_sets *event_sets,
 			const struct input *inputs, size_t n, bool divisible)
 {
@@ -194,6 +202,7 @@ static int place_in_new(struct draft *draft, struct event_sets *event_sets,
 		return -ENOMEM;
 	event_set->first = inputs[0].term;
 	event_set->n_parts = n_parts;
+	event_set->pinned = asks_for_pinning(inputs, n);
 
 	const int r = judge_event_set(draft, event_set, inputs, n);
 	if (r <= OUTLOOK_IMPOSSIBLE || (divisible && r != OUTLOOK_FINE))
@@ -224,6 +233,7 @@ int event_sets_place(struct draft *draft, struct event_sets *event_sets, const s
 {
 	struct event_set *best = NULL;
 	size_t fewest = SIZE_MAX;
+	const bool pinned = asks_for_pinning(inputs, n);
 
 	for (size_t i = 0; i < event_sets->count && fewest > 0; i++) {
 		struct event_set *event_set = event_sets->items[i];
@@ -232,6 +242,9 @@ int event_sets_place(struct draft *draft, struct event_sets *event_sets, const s
 			continue;
 
 		const size_t missing = count_missing(event_set, inputs, n);
+		/* A pinned part takes no counter from the others beyond what was asked for. */
+		if (event_set->pinned != pinned && (pinned || missing > 0))
+			continue;
 		/* Only the newest are tried for room, or thousands of events would take minutes. */
 		if (missing >= fewest || (missing == n && event_sets->count - i > OPEN_BUNDLES) ||
 		    (missing > 0 && must_stay_small(event_set, inputs, n)))

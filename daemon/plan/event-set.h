@@ -26,6 +26,7 @@ struct event_set {
 	/* A formula needs it, but it is not likely to run; so no count relies on it. */
 	bool starves;
 	bool never_runs; /* and the kernel has shown that */
+	bool pinned;     /* for the sake of an event with :D */
 	size_t n_parts;
 	struct draft_part parts[];
 };

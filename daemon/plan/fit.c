@@ -279,17 +279,58 @@ static int place_count(struct fitter *fitter, struct draft_count *count, size_t 
 	return count->planned->detail ? 0 : -ENOMEM;
 }
 
+/* The counts in one pair of braces share a part, or are absent, unless the braces are weak. */
+static int place_braced(struct fitter *fitter, size_t first, size_t end)
+{
+	struct draft_count *counts = fitter->draft->counts;
+	int r = 0;
+
+	for (size_t i = first; i < end && r == 0; i++)
+		r = input_terms(fitter, &counts[i], ~0U, i, 0, SIZE_MAX);
+	r = r ?: place_inputs(fitter, counts[first].config->weak);
+	if (r != 0)
+		return MIN(r, 0);
+	withdraw(fitter, first, end - first);
+
+	const char *detail = too_large(fitter->draft, "its {group}",
+				       "split it, or add :W to let its events take turns");
+	for (size_t i = first; i < end && r == 0; i++) {
+		if (counts[first].config->weak)
+			r = place_count(fitter, &counts[i], i);
+		else if (counts[i].planned->reason == REASON_NONE)
+			draft_refuse(&counts[i], REASON_LIMIT, detail);
+	}
+	return detail ? r : -ENOMEM;
+}
+
+/* Places the counts that stand in braces, or all the others. */
+static int place_counts(struct fitter *fitter, bool braced)
+{
+	const struct draft *draft = fitter->draft;
+	int r = 0;
+
+	for (size_t first = 0, end; first < draft->planned->n_counts && r == 0; first = end) {
+		for (end = first + 1;
+		     end < draft->planned->n_counts && draft->counts[end].config->follows;)
+			end++;
+		if (braced && end - first > 1)
+			r = place_braced(fitter, first, end);
+		else if (!braced && end - first == 1)
+			r = place_count(fitter, &draft->counts[first], first);
+	}
+	return r;
+}
+
 int draft_fit(struct draft *draft)
 {
 	CLEANUP(fitter_release) struct fitter fitter = {.draft = draft};
-	int r = 0;
+	int r = place_counts(&fitter, true);
 
 	for (size_t i = 0; i < draft->planned->n_counts && r == 0; i++)
 		r = place_pieces(&fitter, &draft->counts[i]);
 	for (enum round round = ROUND_TOGETHER; round <= ROUND_IN_TURNS; round++)
 		for (size_t i = 0; i < draft->planned->n_metrics && r == 0; i++)
 			r = place_metric(&fitter, &draft->metrics[i], round);
-	for (size_t i = 0; i < draft->planned->n_counts && r == 0; i++)
-		r = place_count(&fitter, &draft->counts[i], i);
+	r = r ?: place_counts(&fitter, false);
 	return r ?: draft_write_pieces(draft, &fitter.event_sets) ?: event_sets_to_parts(draft, &fitter.event_sets);
 }

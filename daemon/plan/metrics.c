@@ -4,8 +4,7 @@
 
 #include "daemon/plan/expansion.h"
 #include "daemon/plan/vendor-metrics.h"
-
-static const char *const modes[] = {"", "_user", "_kernel"};
+#include "lib/cpu/modifiers.h"
 
 enum ipc_term {
 	IPC_INSTRUCTIONS,
@@ -83,7 +82,7 @@ static bool find_ipc_terms(struct draft *draft, const char *mode, const struct r
 {
 	for (enum ipc_term term = 0; term < IPC_TERMS; term++) {
 		ret[term] = NULL;
-		for (size_t i = 0; i < draft->config->n_counts; i++) {
+		for (size_t i = 0; i < draft->planned->n_counts; i++) {
 			struct draft_count *count = &draft->counts[i];
 
 			if (strcmp(count->mode, mode) == 0 &&
@@ -152,7 +151,7 @@ static int add_ipc(struct draft *draft, const char *mode, const struct resolutio
 
 static bool has_core_event(const struct draft *draft)
 {
-	for (size_t i = 0; i < draft->config->n_counts; i++)
+	for (size_t i = 0; i < draft->planned->n_counts; i++)
 		for (size_t core_type = 0; core_type < draft->n_core_types; core_type++)
 			if (draft->counts[i].sums[core_type].n_terms > 0 &&
 			    draft->counts[i].sums[core_type].terms[0].class == EVENT_CORE)
@@ -170,8 +169,8 @@ static int add_ipcs(struct draft *draft)
 		r = catalog_resolve(planner->catalog,
 				    &(struct event_request){.spelling = ipc_terms[term].name},
 				    &planner->scratch, &ways[term], planner->error);
-	for (size_t i = 0; i < ARRAY_SIZE(modes) && r == 0; i++)
-		r = add_ipc(draft, modes[i], ways);
+	for (size_t i = 0; i < N_MODES && r == 0; i++)
+		r = add_ipc(draft, mode_suffixes[i], ways);
 	return r;
 }
 
@@ -237,7 +236,7 @@ int draft_add_metrics(struct draft *draft)
 	if (r < 0)
 		return r;
 
-	const size_t room = config->n_metrics + ARRAY_SIZE(modes) + vendor.count;
+	const size_t room = config->n_metrics + N_MODES + vendor.count;
 	struct plan_metric *planned =
 		ARENA_NEW(&draft->planner->plan->arena, struct plan_metric, room);
 	draft->metrics = ARENA_NEW(&draft->planner->scratch, struct draft_metric, room);

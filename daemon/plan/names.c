@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/plan/draft.h"
+#include "lib/cpu/modifiers.h"
 
 static bool ends_in_word(const char *name, const char *word)
 {
@@ -149,12 +150,10 @@ int draft_name_count(struct draft *draft, struct draft_count *count)
 /* A formula may call a count by its `as`, without the mode that its stem has gained. */
 static struct draft_count *find_by_as(const struct draft *draft, const char *as)
 {
-	static const char *const modes[] = {"_user", "_kernel"};
-
-	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+	for (size_t i = 0; i < N_MODES; i++) {
 		char stem[256];
 
-		snprintf(stem, sizeof(stem), "%s%s", as, modes[i]);
+		snprintf(stem, sizeof(stem), "%s%s", as, mode_suffixes[i]);
 
 		struct draft_count *count = map_get(&draft->by_stem, stem, strlen(stem));
 		if (count && count->config->as && strcmp(count->config->as, as) == 0)

@@ -72,7 +72,8 @@ static int write_part(struct draft *draft, const struct event_set *event_set,
 						   .config = PERF_COUNT_SW_CPU_CLOCK};
 		names[n - 1] = "cpu-clock";
 	}
-	codes[0].pinned = draft->config->pinned && (class == EVENT_CORE || class == EVENT_UNCORE);
+	codes[0].pinned = (draft->config->pinned || event_set->pinned) &&
+			  (class == EVENT_CORE || class == EVENT_UNCORE);
 	part_avoid_errata(draft->planner->plan->host, part, codes);
 	for (size_t i = 0; i < drafted->n_inputs; i++)
 		addends[i] = make_addend(draft, drafted, &drafted->inputs[i]);

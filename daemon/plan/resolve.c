@@ -26,6 +26,7 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 	const struct event_request request = {
 		.spelling = term->spelling,
 		.modifiers = term->modifiers,
+		.filter = term->filter,
 		.confined = plan_follows_tasks(draft->config) ||
 			    draft->config->scope->place == PLACE_CGROUP,
 	};
@@ -39,6 +40,9 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 static const char *scope_mismatch(const struct draft *draft, const struct config_term *term,
 				  enum event_class class, const struct route *route)
 {
+	if (route->n_encodings > 0 && route->encodings[0].code.exclude_host &&
+	    draft->planner->plan->config->exclude_guest)
+		return "counts only guests, whom `exclude_guest` leaves out";
 	if (draft->config->scope->uncore)
 		return class == EVENT_CORE || class == EVENT_SOFTWARE
 			       ? "is no uncore event; count it in a group of another scope"
@@ -87,8 +91,10 @@ static int pick_event(struct draft *draft, const struct config_term *term,
 		absence_note(failure, REASON_UNSUPPORTED, detail);
 		return detail ? 0 : -ENOMEM;
 	}
-	*ret = (struct draft_term){
-		.spelling = spelling, .class = resolution->class, .route = route};
+	*ret = (struct draft_term){.spelling = spelling,
+				   .class = resolution->class,
+				   .route = route,
+				   .pinned = resolution->pinned};
 
 	const int r = trial_route(draft, spelling, route, &ret->encoding, &refusal);
 	if (r == 0 && !ret->encoding)
@@ -252,9 +258,7 @@ uint64_t hash_folded(uint64_t digest, const char *text)
 
 static const char *mode_of(const struct config_variant *variant, const struct lookup *lookups)
 {
-	if (is_plain(variant) && lookups[0].resolution.user_only)
-		return "_user";
-	return is_plain(variant) && lookups[0].resolution.kernel_only ? "_kernel" : "";
+	return is_plain(variant) ? lookups[0].resolution.mode : "";
 }
 
 /* What every variant says about the count, whether or not it applies here. */
@@ -274,8 +278,17 @@ static void note_spelling(struct draft_count *count, const struct config_variant
 		if (term->spelling && strchr(term->spelling, '='))
 			name = term->spelling;
 		count->spelled = hash_folded(hash_folded(count->spelled, name), term->modifiers);
+		if (term->filter)
+			count->spelled =
+				hash_bytes(count->spelled, term->filter, strlen(term->filter));
 		count->spelled = hash_bytes(count->spelled, &term->weight, sizeof(term->weight));
 	}
+}
+
+static bool may_be_mistyped(const struct resolution *resolution)
+{
+	return resolution->reason == REASON_UNKNOWN ||
+	       (resolution->reason == REASON_NO_PMU && resolution->pmu_named);
 }
 
 static int note_names(struct draft *draft, const struct config_variant *variant,
@@ -295,7 +308,7 @@ static int note_names(struct draft *draft, const struct config_variant *variant,
 			if (planner_warn(draft->planner, &term->origin, warning.text) < 0)
 				return -ENOMEM;
 		}
-		if (lookups[i].resolution.reason != REASON_UNKNOWN)
+		if (!may_be_mistyped(&lookups[i].resolution))
 			failure->some_known |= variant->n_terms == 1;
 		else if (absence_note_unknown(draft, failure, term, variant->n_terms == 1) < 0)
 			return -ENOMEM;

@@ -113,7 +113,10 @@ static int pick_core_type(struct draft *draft, const struct resolution *resoluti
 		encodings[i].companion = leader;
 	}
 	route->encodings = encodings;
-	*term = (struct draft_term){count->planned->label, EVENT_CORE, route, NULL, 1};
+	*term = (struct draft_term){.spelling = count->planned->label,
+				    .class = EVENT_CORE,
+				    .route = route,
+				    .weight = 1};
 	r = trial_route(draft, term->spelling, route, &term->encoding, &refusal);
 	if (term->encoding)
 		count->sums[core_type] = (struct draft_sum){term, 1};

@@ -132,7 +132,8 @@ static int trial_encoding(struct draft *draft, const struct route *route,
 
 	if (encoding->companion) {
 		codes[encoding->companion->leads ? 0 : 1] = encoding->companion->code;
-	} else if (encoding->via == VIA_TRACEPOINT && draft->planner->options->trust_tracepoints) {
+	} else if (encoding->via == VIA_TRACEPOINT && !encoding->code.filter &&
+		   draft->planner->options->trust_tracepoints) {
 		codes[0].type = PERF_TYPE_SOFTWARE;
 		codes[0].config = PERF_COUNT_SW_DUMMY;
 	}
@@ -152,6 +153,23 @@ static int find_cause(struct draft *draft, const struct route *route, int refuse
 
 	const int r = trial_encoding(draft, route, &plain, &place);
 	return r < 0 ? r : r == 0 ? EOPNOTSUPP : refused;
+}
+
+/* A filter whose fields all exist is refused for its syntax, and so on every host. */
+static int check_filter(struct draft *draft, const char *spelling, const struct route *route)
+{
+	struct encoding plain = route->encodings[0];
+	struct counter_place place;
+
+	plain.code.filter = NULL;
+
+	const int r = trial_encoding(draft, route, &plain, &place);
+	if (r != 0)
+		return MIN(r, 0);
+	return config_fail(draft->planner->error, &draft->config->origin,
+			   "%s: the kernel refuses the filter \"%.200s\"; compare fields with "
+			   "numbers or quoted text, as in fd == 1 && comm ~ \"post*\"",
+			   spelling, route->encodings[0].code.filter);
 }
 
 static bool is_core_route(const struct route *route, const struct encoding *encoding)
@@ -195,7 +213,7 @@ static int trial_for_guests(struct draft *draft, const struct route *route,
 	const int refused =
 		configured ? EOPNOTSUPP : trial_encoding(draft, route, *encoding, place);
 
-	if (refused != EOPNOTSUPP || !core)
+	if (refused != EOPNOTSUPP || !core || (*encoding)->code.exclude_host)
 		return refused;
 	*encoding = without_guests(&plan->arena, *encoding);
 
@@ -224,6 +242,8 @@ int trial_route(struct draft *draft, const char *spelling, const struct route *r
 		if (refused == 0)
 			refused = r;
 	}
+	if (refused > 0 && route->encodings[0].code.filter)
+		refused = check_filter(draft, spelling, route) ?: refused;
 	if (refused > 0)
 		refused = find_cause(draft, route, refused);
 	if (refused <= 0)

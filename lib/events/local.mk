@@ -50,6 +50,8 @@ libpmc_a_SOURCES += \
 	lib/events/sources/tracepoint-filter.h \
 	lib/events/sources/tracepoint.c \
 	lib/events/sources/tracepoint.h \
+	lib/events/sources/uncore-errata.c \
+	lib/events/sources/uncore-errata.h \
 	lib/events/syntax/event-list.c \
 	lib/events/syntax/event-list.h \
 	lib/events/syntax/generic-names.c \

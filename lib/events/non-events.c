@@ -26,9 +26,7 @@ static const struct advice events[] = {
 	 "this is a static probe of a program; make it a tracepoint with `perf probe`, and count "
 	 "that"},
 	{{"tma_*", "topdownl[1-6]", "pipelinel[12]"},
-	 "this is a vendor's metric, which is a formula over events; put it under "
-	 "`vendor_metrics`, "
-	 "or after -M, or use the presets topdown and topdown2"},
+	 VENDOR_METRIC_ADVICE ", or use the presets topdown and topdown2"},
 	{{"ipc", "cpi"},
 	 "this is a formula, and no event; count cycles and instructions, which give ipc"},
 };

@@ -43,6 +43,24 @@ static bool needs_slots_counter(const struct lookup *lookup, const struct answer
 	       !lookup->catalog->no_core_pmu && name && names_include(names, name, strlen(name));
 }
 
+/* Returns 1 if the name is that of one of this CPU's metrics or of a group of them, 0, or -errno.
+ */
+static int is_vendor_metric(const struct lookup *lookup)
+{
+	const char *name = lookup->spelling->name;
+	const struct metric_table *table;
+
+	if (!name || strpbrk(name, ".:"))
+		return 0;
+
+	const int r = event_files_metrics(lookup->catalog->files, &table, lookup->error);
+	for (const struct file_metric *metric = r == 0 ? table->first : NULL; metric;
+	     metric = metric->next)
+		if (metric_is_selected(metric, name))
+			return 1;
+	return r;
+}
+
 static int explain_unknown(const struct lookup *lookup, const struct answer_part *part,
 			   struct finding *finding)
 {
@@ -54,8 +72,12 @@ static int explain_unknown(const struct lookup *lookup, const struct answer_part
 	if (needs_slots_counter(lookup, part))
 		return finding_refuse(lookup, finding, REASON_UNSUPPORTED, "%s",
 				      no_slots_counter(lookup->host));
-	if (advice)
-		return finding_refuse(lookup, finding, REASON_UNKNOWN, "%s", advice);
+
+	int r = advice ? 0 : is_vendor_metric(lookup);
+	if (advice || r != 0)
+		return r < 0 ? r
+			     : finding_refuse(lookup, finding, REASON_UNKNOWN, "%s",
+					      advice ?: VENDOR_METRIC_ADVICE);
 	if (letter && letter[1] && !letter[2] && strchr(name, '.') &&
 	    modifiers_perf_meaning(letter[1]))
 		return finding_refuse(lookup, finding, REASON_UNKNOWN, "%s %s", letter,
@@ -67,7 +89,6 @@ static int explain_unknown(const struct lookup *lookup, const struct answer_part
 			      lookup->host->cpu.name);
 	buffer_puts(&text, "; `pmcd list` shows the names");
 
-	int r = 0;
 	if (!cpu_has(&lookup->host->cpu, CPU_NO_EVENT_FILES) &&
 	    (part->pmu->core || text_after(part->kind, "uncore")))
 		r = event_files_advise(lookup->catalog->files, &text, lookup->error);

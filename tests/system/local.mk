@@ -25,6 +25,7 @@ script_tests += \
 	tests/system/test_reload.py \
 	tests/system/test_rules.py \
 	tests/system/test_smoke.py \
+	tests/system/test_spellings.py \
 	tests/system/test_stat.py \
 	tests/system/test_systemd.py \
 	tests/system/test_threads.py \

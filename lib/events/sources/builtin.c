@@ -15,6 +15,7 @@
 #define TABLES_OF_A_CPU 3
 #define QUALIFIER_LIST_SIZE 1024
 #define UNCORE_QUEUE_FULL 0x27
+#define OFFCORE_ANY_RFO 0x22
 
 static void choose_tables(const struct cpu_identity *cpu, enum table_id ret[TABLES_OF_A_CPU])
 {
@@ -114,6 +115,19 @@ static int lookup_row(const struct core_query *query, const struct table_match *
 	return match->row->tagger ? add_tagger(match->row, ret->encodings, arena, error) : 0;
 }
 
+/* Where the qualifiers add up to one of Intel's own names, that means what Intel's file says. */
+static void prefer_intel_meaning(const char *spelling, struct table_match *match)
+{
+	const char *response = text_after(match->name, "offcore_response_0.any_data.");
+	const char *qualifiers = match->name + strlen(table_text(match->row->name));
+
+	/* libpfm4, which writes colons, takes reads for ownership for data too. */
+	if (response && !strchr(response, '.') && spelling[strcspn(spelling, ".:")] == '.')
+		match->code.config1 &= ~(uint64_t)OFFCORE_ANY_RFO;
+	if (match->table == TABLE_ATOM && strcmp(qualifiers, ".all_agents") == 0)
+		match->code.config |= match->row->wide;
+}
+
 int builtin_lookup(const struct core_query *query, const char *spelling, struct arena *arena,
 		   struct builtin_event *ret, struct error *error)
 {
@@ -129,6 +143,7 @@ int builtin_lookup(const struct core_query *query, const char *spelling, struct 
 	if (!cpu_has_row(query->cpu, match.table, match.row))
 		return 0;
 
+	prefer_intel_meaning(spelling, &match);
 	whole.modifiers = match.modifiers;
 	if (match.table == TABLE_ARCHITECTURAL)
 		r = fallback_of_architectural(&whole, match.row->config, arena, ret, error);

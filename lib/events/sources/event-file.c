@@ -9,6 +9,7 @@
 
 #include "lib/base/text.h"
 #include "lib/events/sources/records.h"
+#include "lib/events/syntax/spelling.h"
 
 /* A missing field is 0. Of alternatives, as in "0xB7, 0xBB", Linux wants the first. */
 static uint64_t number_of(struct record *record, const char *key, uint64_t max)
@@ -148,6 +149,15 @@ static char *lower_copy(struct arena *arena, const char *prefix, const char *tex
 	return copy;
 }
 
+static char *folded_copy(struct arena *arena, const char *name)
+{
+	char *copy = arena_strdup(arena, name);
+
+	if (copy)
+		spelling_fold(copy, strlen(copy), copy);
+	return copy;
+}
+
 /* Sets the PMU from the event's Unit. False when out of memory. */
 static bool place(const char *unit, struct arena *arena, struct file_event *event)
 {
@@ -202,7 +212,7 @@ static int add_event(struct event_table *table, const struct host *host,
 	if (!event)
 		return -ENOMEM;
 	*event = (struct file_event){
-		.name = lower_copy(arena, "", record_text(record, "EventName")),
+		.name = folded_copy(arena, record_text(record, "EventName")),
 		.description = arena_strdup(
 			arena, *brief ? brief : record_text(record, "PublicDescription")),
 		.scale_unit = arena_strdup(arena, record_text(record, "ScaleUnit")),

@@ -182,20 +182,13 @@ int event_files_metrics(struct event_files *files, const struct metric_table **r
 	return r;
 }
 
-static void to_lower(const char *text, size_t length, char *out)
-{
-	for (size_t i = 0; i < length; i++)
-		out[i] = (char)(text[i] == ':' ? '.' : tolower((unsigned char)text[i]));
-	out[length] = '\0';
-}
-
 /* libpfm4's EVENT:UMASK is the file's event.umask. */
 static void *find_name(const struct map *map, const char *name)
 {
 	char lower[SPELLING_MAX_LENGTH + 1];
 	const size_t length = strnlen(name, SPELLING_MAX_LENGTH);
 
-	to_lower(name, length, lower);
+	spelling_fold(name, length, lower);
 	return map_get(map, lower, length);
 }
 
@@ -344,7 +337,7 @@ static int scan_values(struct event_files *files, const char *text, const char *
 		for (bool more = *text == '"'; more; more = *text == ';') {
 			const size_t length = strcspn(++text, "\";");
 
-			to_lower(text, MIN(length, sizeof(name) - 1), name);
+			spelling_fold(text, MIN(length, sizeof(name) - 1), name);
 			text += length;
 			if (length > 0 && remember(names, &files->arena, name) < 0)
 				return -ENOMEM;

@@ -23,6 +23,8 @@ static const struct {
 	{{"haswell", "broadwell"},               "l2_rqsts.l2_pf_hit",                        {0xd024, 0}},
 	{{"haswell", "broadwell"},               "l2_rqsts.l2_pf_miss",                       {0x3024, 0}},
 	{{"haswell", "broadwell"},               "l2_rqsts.rfo_hit",                          {0xc224, 0}},
+	{{"skylake_client", "skylake_server"},   "uops_retired.stall_cycles",                 {0x18002c2, 0}},
+	{{"skylake_client", "skylake_server"},   "uops_retired.total_cycles",                 {0x108002c2, 0}},
 	{{"ice_lake_client", "ice_lake_server"}, "mem_load_misc_retired.uc",                  {0x04d4, 0}},
 	{{"ice_lake_client", "ice_lake_server"}, "topdown.backend_bound_slots",               {0x02a4, 0}},
 	{{"snow_ridge"},                         "ocr.demand_data_rd.l3_miss",                {0x01b7, 0x2184000001}},

@@ -6,6 +6,7 @@
 #include "lib/events/sources/libpfm.h"
 #include "lib/events/sources/sysfs.h"
 #include "lib/events/sources/tracepoint.h"
+#include "lib/events/sources/uncore-errata.h"
 
 static int files_uncore_kind(const struct lookup *lookup, const char *name, const char **ret)
 {
@@ -63,9 +64,9 @@ const struct event_source event_sources[] = {
 	{find_generic, false, NULL, list_generic_events, generic_is_known},
 	{find_raw, false, NULL, NULL, NULL},
 	{find_builtin, false, builtin_uncore_kind, list_builtin_events, builtin_is_known},
-	{find_in_files, true, files_uncore_kind, list_file_events, files_know},
+	{find_in_mended_files, true, files_uncore_kind, list_file_events, files_know},
 	{find_in_sysfs, false, NULL, list_sysfs_events, sysfs_is_known},
-	{find_in_libpfm, false, library_uncore_kind, list_library_events, library_knows},
+	{find_in_mended_libpfm, false, library_uncore_kind, list_library_events, library_knows},
 	{NULL, false, NULL, list_tracepoints, tracepoint_is_known},
 };
 

@@ -61,7 +61,7 @@ static int visit_group(const struct list_walk *walk, const char **text)
 		return error_no_memory(walk->error);
 	*text = end;
 
-	struct listed_event event = {.grouped = true, .weak = strchr(modifiers, 'W')};
+	struct listed_event event = {.weak = strchr(modifiers, 'W')};
 	for (;; event.follows = true) {
 		bool unclosed;
 		const size_t own = event_list_first_length(members, &unclosed);

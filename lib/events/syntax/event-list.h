@@ -6,8 +6,7 @@
 /* One event of a list as perf's -e takes it: `a,{b,c}:u,cpu/event=1,umask=2/`. */
 struct listed_event {
 	const char *spelling; /* with the modifiers of its group */
-	bool grouped;         /* it stands in braces */
-	bool follows;         /* and so does the event before it, in the same pair */
+	bool follows;         /* it stands in one pair of braces with the event before it */
 	bool weak;            /* the group has :W, so it may be split if it does not fit */
 };
 

@@ -182,6 +182,27 @@ static bool takes_qualifiers(const char *name)
 	return !generic_find(name, &generic) && spelling_raw_code(name, &code) == 0;
 }
 
+/* Intel writes OFFCORE_RESPONSE:request=A:response=B for what Linux calls offcore_response.a.b. */
+static size_t offcore_key_length(const char *word)
+{
+	const size_t length = strcspn(word, "=:");
+
+	return word[length] == '=' && names_include("request,response", word, length) ? length + 1
+										      : 0;
+}
+
+void spelling_fold(const char *name, size_t length, char *out)
+{
+	for (size_t i = 0; i < length; i++) {
+		const bool colon = name[i] == ':';
+
+		*out++ = (char)(colon ? '.' : tolower((unsigned char)name[i]));
+		if (colon)
+			i += offcore_key_length(name + i + 1);
+	}
+	*out = '\0';
+}
+
 /* Where nobody knows the event, its first word is a umask if it looks like ANY or C6. */
 static bool looks_like_umask(const char *name, const char *word)
 {
@@ -214,6 +235,7 @@ static int take_words(const struct parser *parser, const char *event, char *word
 	for (const char *word; (word = strsep(&words, ":"));) {
 		if (!*word)
 			return error_set(parser->error, -EINVAL, "a colon has nothing after it");
+		word += offcore_key_length(word);
 		/* In libpfm4's uncore events, t is the threshold. */
 		if (strcasestr(name, "unc_") && strncasecmp(word, "t=", 2) == 0)
 			word = arena_printf(parser->arena, "c=%s", word + 2);
@@ -274,7 +296,9 @@ static bool starts_with_event(const char *text)
 	snprintf(head, sizeof(head), "%.*s", (int)strcspn(text, "/"), text);
 
 	const char *dot = strchr(head, '.');
-	return !takes_qualifiers(head) || (dot && isalpha((unsigned char)dot[1])) ||
+	const bool only_named = strcasestr(text, "/name=") && !strchr(text, ',');
+	return (only_named && strncasecmp(head, "cpu", 3) != 0) || !takes_qualifiers(head) ||
+	       (dot && isalpha((unsigned char)dot[1])) ||
 	       (strchr(head, ':') && !text_after(head, "mem:"));
 }
 

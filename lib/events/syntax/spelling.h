@@ -62,6 +62,12 @@ static inline bool is_wildcard(const char *text)
 	return strpbrk(text, "*?[");
 }
 
+/*
+ * Writes the first `length` characters of a name as event files are searched for it: in lower case,
+ * with dots between its words. `out` may be the name itself.
+ */
+void spelling_fold(const char *name, size_t length, char *out);
+
 /* Splits "a=1,b" in place. Returns how many terms, or -EINVAL for an empty one or too many. */
 int terms_split(char *text, struct term ret[SPELLING_MAX_WORDS]);
 
