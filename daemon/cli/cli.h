@@ -30,6 +30,7 @@ struct options {
 	uint64_t duration; /* --for, in nanoseconds */
 	struct string_list events;
 	struct string_list presets;
+	struct string_list metrics;
 	bool all_cpus;
 	unsigned pid;
 	const char *cgroup;

@@ -54,11 +54,17 @@ bool local_collector_counts_anything(const struct local_collector *local)
 {
 	const struct plan *plan = collector_plan(local->collector);
 
-	for (size_t group = 0; group < plan->n_groups; group++)
-		for (size_t count = 0; count < plan->groups[group].n_counts; count++)
-			if (collector_count_status(local->collector, group, count).reason ==
+	for (size_t group = 0; group < plan->n_groups; group++) {
+		for (size_t i = 0; i < plan->groups[group].n_counts; i++)
+			if (collector_count_status(local->collector, group, i).reason ==
 			    REASON_NONE)
 				return true;
+		for (size_t i = 0; i < plan->groups[group].n_metrics; i++)
+			if (plan->groups[group].metrics[i].vendor &&
+			    collector_metric_status(local->collector, group, i).reason ==
+				    REASON_NONE)
+				return true;
+	}
 	return false;
 }
 

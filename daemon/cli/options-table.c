@@ -52,6 +52,8 @@ const struct flag_spec flag_specs[] = {
 	{"event", 'e', FLAG_LIST, AT(options.events), STAT | ONCE, "EVENTS",
 	 "events to count, with commas between them"},
 	{"preset", 0, FLAG_LIST, AT(options.presets), STAT | ONCE, "NAME", "a preset to count"},
+	{"metrics", 'M', FLAG_LIST, AT(options.metrics), STAT, "METRICS",
+	 "the vendor's metrics or their groups, such as TopdownL2"},
 	{"all-cpus", 'a', FLAG_SWITCH, AT(options.all_cpus), STAT, NULL, "count the whole host"},
 	{"pid", 'p', FLAG_NUMBER, AT(options.pid), STAT, "PID", "the process"},
 	{"cgroup", 'G', FLAG_TEXT, AT(options.cgroup), STAT, "CGROUP",

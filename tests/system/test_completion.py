@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Bash completion, called as readline calls it."""
 
+import os
 import re
 import subprocess
 import unittest
@@ -54,6 +55,12 @@ class Completion(unittest.TestCase):
     @needs_tracefs
     def test_tracepoint_after_its_colon(self):
         self.assertEqual(complete("encode sched:sched_swi", WITH_TRACEFS), {"sched_switch"})
+
+    def test_stat_and_top(self):
+        self.assertEqual(complete("top --ba"), {"--batch"})
+        self.assertEqual(complete("stat -e page-f"), {"page-faults"})
+        self.assertIn(str(os.getpid()), complete(f"stat -p {os.getpid()}"))
+        self.assertIn("unshare", complete("stat -a -- unshar"))
 
     def test_counted_command(self):
         self.assertIn("unshare", complete("once --for=1s -- unshar"))

@@ -3,6 +3,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import signal
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import harness
 from harness import PMCD, WORKLOAD, Background, Cgroup, Workload
-from harness import has_pmu, needs_cgroups, needs_perf, needs_root, needs_tool, run
+from harness import has_pmu, needs_cgroups, needs_perf, needs_root, needs_tool, run, without_event_files, write
 from terminal import Pty
 
 MISSING = "no_such_pmu/event=1/"
@@ -107,6 +108,63 @@ class Command(unittest.TestCase):
             command = ["setpriv", "--reuid=65534", "--clear-groups", shutil.copy(PMCD, directory)]
             result = subprocess.run([*command, "stat", "--json", "true"], capture_output=True, check=True)
         self.assertLessEqual({"cpu-clock", "page-faults:u"}, counts(json.loads(result.stderr)).keys())
+
+
+def node(name, level, parent, share, threshold):
+    """A vendor's metric that is always that share, on any machine."""
+    return {
+        "MetricName": name,
+        "MetricExpr": rf"{share} * page\-faults / page\-faults",
+        "MetricGroup": f"TopdownL{level};{parent}_group" if parent else f"TopdownL{level}",
+        "MetricThreshold": threshold,
+        "ScaleUnit": "100%",
+        "BriefDescription": f"What {name} means. More about it",
+    }
+
+
+@needs_perf
+@unittest.skipUnless(platform.machine() == "x86_64", "its event files are for x86")
+class TopDown(unittest.TestCase):
+    METRICS = [
+        node("tma_retiring", 1, None, 0.3, "tma_retiring > 0.1"),
+        node("tma_frontend_bound", 1, None, 0.45, "tma_frontend_bound > 0.5"),
+        node("tma_backend_bound", 1, None, 0.25, "tma_backend_bound > 0.2"),
+        node("tma_memory_bound", 2, "tma_backend_bound", 0.2, "tma_memory_bound > 0.1 & tma_backend_bound > 0.2"),
+        node("tma_l1_bound", 3, "tma_memory_bound", 0.05, "tma_l1_bound > 0.01 & tma_memory_bound > 0.1"),
+        node("tma_dram_bound", 3, "tma_memory_bound", 0.15, "tma_dram_bound > 0.1 & tma_memory_bound > 0.1"),
+    ]
+
+    def stat(self, *flags):
+        with tempfile.TemporaryDirectory() as directory:
+            write(Path(directory, "x86/mapfile.csv"), "Family-model,Version,Filename,EventType\n.*,v1,any,core\n")
+            write(Path(directory, "x86/any/metrics.json"), json.dumps(self.METRICS))
+            options = {"env": {"LC_ALL": "C", "PATH": os.defpath}, "executable": without_event_files()}
+            return run("stat", "--event-dir", directory, *flags, "true", **options).stderr
+
+    def test_the_vendors_thresholds_mark_the_bottleneck(self):
+        self.assertEqual(
+            self.stat("-M", "TopdownL3").splitlines()[-7:],
+            [
+                "  tma_retiring        30.0%  ######..............  high",
+                "  tma_frontend_bound  45.0%  #########...........",
+                "  tma_backend_bound   25.0%  #####...............  high",
+                "    tma_memory_bound  20.0%  ####................  high",
+                "      tma_l1_bound     5.0%  #...................  high",
+                "      tma_dram_bound  15.0%  ###.................  <- bottleneck",
+                "Bottleneck: tma_dram_bound. What tma_dram_bound means.",
+            ],
+        )
+
+    def test_a_node_brings_those_above_it(self):
+        formulas = json.loads(self.stat("--json", "-M", "tma_l1_bound"))["formulas"]
+        self.assertEqual(
+            {each["name"]: (each["parent"], each["bottleneck"]) for each in formulas},
+            {
+                "tma_l1_bound": ("tma_memory_bound", True),
+                "tma_memory_bound": ("tma_backend_bound", False),
+                "tma_backend_bound": (None, False),
+            },
+        )
 
 
 @needs_perf

@@ -21,15 +21,15 @@ static json_t *count_json(const struct stat_line *line)
 
 static json_t *formula_json(const struct stat_line *line)
 {
-	json_t *object = json_pack("{so}", "value", number_json(line->value));
+	json_t *object = json_pack("{so, sb}", "value", number_json(line->value), "over_threshold",
+				   line->over_threshold);
 
 	if (!line->is_top_down)
 		return object;
 	return json_merged(object,
-			   json_pack("{so, sb, sb}", "parent",
+			   json_pack("{so, sb}", "parent",
 				     line->parent ? json_text(line->parent->name) : json_null(),
-				     "over_threshold", line->over_threshold, "bottleneck",
-				     line->is_bottleneck));
+				     "bottleneck", line->is_bottleneck));
 }
 
 static json_t *lines_json(const struct stat_result *result, bool formulas)
@@ -57,11 +57,9 @@ static json_t *absences_json(const struct stat_result *result)
 
 	for (const struct stat_absence *absence = result->absences;
 	     absence < result->absences + result->n_absences; absence++)
-		for (size_t i = 0; i < absence->n_names; i++)
-			list = json_with(list, json_pack("{so, ss, so}", "name",
-							 json_text(absence->names[i]), "reason",
-							 absence->reason, "detail",
-							 json_text(absence->detail)));
+		list = json_with(list, json_pack("{so, ss, so}", "name", json_text(absence->name),
+						 "reason", absence->reason, "detail",
+						 json_text(absence->detail)));
 	return list;
 }
 

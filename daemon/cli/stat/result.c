@@ -30,6 +30,13 @@ struct place {
 	const char *suffix; /* of the name, from the labels that split one count */
 };
 
+const char *stat_line_measure(const struct stat_line *line)
+{
+	const char *scope = text_after(line->metric, "pmcd_");
+
+	return scope ? strchr(scope, '_') + 1 : "";
+}
+
 static const char *checked(struct reader *reader, const char *text)
 {
 	reader->failed |= !text;
@@ -110,7 +117,7 @@ static double value_at(struct reader *reader, const struct family_spec *spec, co
 	return NAN;
 }
 
-static struct place place_of(struct reader *reader, const struct series *series)
+static struct place place_of(struct reader *reader, const struct series *series, bool for_one_pmu)
 {
 	struct arena *arena = &reader->result->arena;
 	struct place place = {"", "", ""};
@@ -124,8 +131,10 @@ static struct place place_of(struct reader *reader, const struct series *series)
 			place.suffix = checked(reader, arena_printf(arena, " by %s", value));
 			continue;
 		}
-		place.labels = checked(reader, arena_printf(arena, "%s%s" LABEL_END "%s" LABEL_END,
-							    place.labels, name, value));
+		if (!for_one_pmu || strcmp(name, "pmu") != 0)
+			place.labels =
+				checked(reader, arena_printf(arena, "%s%s" LABEL_END "%s" LABEL_END,
+							     place.labels, name, value));
 		if (strcmp(name, "process") != 0)
 			place.target = checked(reader,
 					       arena_printf(arena, "%s%s%s=%s", place.target,
@@ -159,31 +168,16 @@ static double part_coverage(struct reader *reader, const struct plan_group *grou
 static void add_absence(struct reader *reader, const char *name, struct availability why)
 {
 	struct stat_result *result = reader->result;
-	const char *detail = why.detail ?: "";
-	size_t i = 0;
+	const char *detail = checked(reader, arena_strdup(&result->arena, why.detail ?: ""));
 
-	while (i < result->n_absences && strcmp(result->absences[i].detail, detail) != 0)
-		i++;
-	if (ARRAY_RESERVE(result->absences, reader->absence_capacity, i + 1) < 0) {
-		reader->failed = true;
-		return;
-	}
-
-	struct stat_absence *absence = &result->absences[i];
-	if (i == result->n_absences)
-		result->absences[result->n_absences++] = (struct stat_absence){
-			.reason = reason_name(why.reason),
-			.detail = checked(reader, arena_strdup(&result->arena, detail))};
-	for (size_t j = 0; j < absence->n_names; j++)
-		if (strcmp(absence->names[j], name) == 0)
+	for (size_t i = 0; i < result->n_absences; i++)
+		if (strcmp(result->absences[i].name, name) == 0)
 			return;
-
-	const char **names = reallocarray(absence->names, absence->n_names + 1, sizeof(*names));
-	reader->failed |= !names;
-	if (names) {
-		names[absence->n_names++] = name;
-		absence->names = names;
-	}
+	if (ARRAY_RESERVE(result->absences, reader->absence_capacity, result->n_absences + 1) < 0)
+		reader->failed = true;
+	else
+		result->absences[result->n_absences++] =
+			(struct stat_absence){name, reason_name(why.reason), detail};
 }
 
 /* Several groups may count one thing. What had no turn on the PMU is absent, and not zero. */
@@ -249,7 +243,7 @@ static void read_count(struct reader *reader, const struct plan_group *group,
 
 	for (const struct series *series;
 	     (series = next_series(reader, &count->family, &cursor));) {
-		const struct place place = place_of(reader, series);
+		const struct place place = place_of(reader, series, false);
 		struct stat_line line = line_of(reader, series, count->label, &place);
 
 		line.stem = count->stem;
@@ -261,18 +255,48 @@ static void read_count(struct reader *reader, const struct plan_group *group,
 	}
 }
 
-static void read_formula(struct reader *reader, const struct plan_group *group,
-			 const struct plan_metric *metric)
+/* On a hybrid CPU the metrics of all kinds of core share one family. */
+static bool is_series_of(const struct series *series, const struct plan_metric *metric)
 {
+	const char *pmu = strstr(series->labels, "pmu" LABEL_END);
+	const char *rest =
+		metric->pmu && pmu ? text_after(pmu + strlen("pmu" LABEL_END), metric->pmu) : NULL;
+
+	return !metric->pmu || (rest && text_after(rest, LABEL_END));
+}
+
+static bool is_over_vendor_threshold(struct reader *reader, const struct plan_group *group,
+				     size_t metric, const char *labels)
+{
+	double *values = ARENA_NEW(&reader->result->arena, double, group->n_metrics);
+
+	reader->failed |= !values;
+	for (size_t i = 0; values && i < group->n_metrics; i++)
+		values[i] = value_at(reader, &group->metrics[i].last, labels);
+	return values && plan_over_threshold(group, metric, values);
+}
+
+static void read_formula(struct reader *reader, const struct plan_group *group, size_t index)
+{
+	const struct plan_metric *metric = &group->metrics[index];
 	size_t cursor = 0;
 
 	for (const struct series *series; (series = next_series(reader, &metric->last, &cursor));) {
-		const struct place place = place_of(reader, series);
+		if (!is_series_of(series, metric))
+			continue;
+
+		const struct place place = place_of(reader, series, metric->pmu);
 		struct stat_line line = line_of(reader, series, metric->name, &place);
 
 		line.is_formula = true;
-		line.stem = metric->formula->n_terms > 0 ? metric->formula->terms[0] : NULL;
-		line.figure = figure_of_gauge(metric->name);
+		line.stem = !metric->vendor && metric->formula->n_terms > 0
+				    ? metric->formula->terms[0]
+				    : NULL;
+		line.figure = figure_of_gauge(stat_line_measure(&line));
+		line.vendor = metric->vendor;
+		if (metric->vendor && metric->vendor->threshold)
+			line.over_threshold =
+				is_over_vendor_threshold(reader, group, index, series->labels);
 		for (size_t i = 0; i < group->n_parts; i++)
 			if (plan_part_adds_to(&group->parts[i], metric))
 				line.coverage = fmin(line.coverage,
@@ -307,7 +331,7 @@ static void read_group(struct reader *reader, const struct plan *plan, size_t in
 		const struct plan_metric *metric = &group->metrics[i];
 
 		if (metric->reason == REASON_NONE)
-			read_formula(reader, group, metric);
+			read_formula(reader, group, i);
 		else if (metric->own_reason && !reader->only_basics)
 			add_absence(reader, metric->name,
 				    (struct availability){metric->reason, metric->detail});
@@ -329,8 +353,6 @@ int stat_result_take(struct stat_result *result, const struct local_collector *l
 
 void stat_result_release(struct stat_result *result)
 {
-	for (size_t i = 0; i < result->n_absences; i++)
-		free(result->absences[i].names);
 	free(result->absences);
 	free(result->lines);
 	arena_release(&result->arena);

@@ -16,19 +16,21 @@ struct stat_line {
 	double coverage; /* NAN if it is not known */
 	bool is_formula;
 
-	const char *stem;               /* a count's own, or that of a formula's first term */
-	const struct figure *figure;    /* the one that it stands for, if any */
-	const struct stat_line *parent; /* in the top-down tree */
-	const char *meaning;            /* a sentence, for when it is the bottleneck */
+	const char *stem;            /* a count's own, or that of a formula's first term */
+	const struct figure *figure; /* the one that it stands for, if any */
+	const struct plan_vendor_metric *vendor; /* NULL unless it is a vendor's metric */
+	const struct stat_line *parent;          /* in the top-down tree */
 	bool is_top_down;
 	bool over_threshold;
 	bool is_bottleneck;
 };
 
-/* What is not counted for one reason. */
+/* Its metric's name, less pmcd_SCOPE_. */
+const char *stat_line_measure(const struct stat_line *line);
+
+/* A count or a formula that has no value. */
 struct stat_absence {
-	const char **names;
-	size_t n_names;
+	const char *name;
 	const char *reason;
 	const char *detail;
 };

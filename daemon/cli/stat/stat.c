@@ -5,6 +5,7 @@
 
 #include "daemon/cli/cli.h"
 #include "daemon/cli/run.h"
+#include "daemon/cli/stat/metrics.h"
 #include "daemon/cli/stat/print.h"
 #include "daemon/cli/stat/tree.h"
 #include "daemon/collect/schedule.h"
@@ -31,6 +32,7 @@ enum {
 struct counting {
 	const struct options *options;
 	struct run run;
+	struct stat_metrics metrics;
 	struct stat_totals totals;
 	struct buffer subject;
 	struct buffer absences; /* as they were last printed */
@@ -44,6 +46,7 @@ struct counting {
 static void counting_release(struct counting *counting)
 {
 	run_release(&counting->run);
+	stat_metrics_release(&counting->metrics);
 	stat_totals_release(&counting->totals);
 	buffer_release(&counting->subject);
 	buffer_release(&counting->absences);
@@ -53,7 +56,7 @@ static void counting_release(struct counting *counting)
 
 static bool names_events(const struct options *options)
 {
-	return options->events.count + options->presets.count > 0;
+	return options->events.count + options->presets.count + options->metrics.count > 0;
 }
 
 static bool counts_host(const struct options *options)
@@ -85,6 +88,7 @@ static int start_collector(struct counting *counting, struct string_list events,
 	const struct config_flags flags = {
 		.events = events,
 		.presets = presets,
+		.vendor_metrics = counting->metrics.names,
 		.scope = options->pid      ? "process"
 			 : options->cgroup ? "cgroup"
 					   : "system",
@@ -95,6 +99,26 @@ static int start_collector(struct counting *counting, struct string_list events,
 	local_collector_stop(&counting->run.local);
 	return config_from_flags(&all_scopes, &flags, &config, error)
 		       ?: local_collector_start(&counting->run.local, config, &how, error);
+}
+
+static int start_named(struct counting *counting, struct error *error)
+{
+	const struct options *options = counting->options;
+	size_t asked;
+
+	if (stat_metrics_start(&counting->metrics, &options->metrics) < 0)
+		return error_no_memory(error);
+	do {
+		const int r = start_collector(counting, options->events, options->presets, error);
+
+		if (r < 0)
+			return r;
+		asked = counting->metrics.names.count;
+		if (stat_metrics_add_parents(&counting->metrics,
+					     collector_plan(counting->run.local.collector)) < 0)
+			return error_no_memory(error);
+	} while (counting->metrics.names.count > asked);
+	return 0;
 }
 
 /* What this machine cannot count of the presets is left out later. */
@@ -289,9 +313,8 @@ static int start(struct counting *counting, struct error *error)
 
 	counting->run.local.whole_run = true;
 
-	const int r = names_events(options)
-			      ? start_collector(counting, options->events, options->presets, error)
-			      : start_defaults(counting, error);
+	const int r = names_events(options) ? start_named(counting, error)
+					    : start_defaults(counting, error);
 	if (r < 0)
 		return r;
 	if (options->pid && subject_is_gone(counting))

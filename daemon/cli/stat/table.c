@@ -49,7 +49,7 @@ static const struct stat_line *next_line(const struct section *section,
 /* Whether its metric is pmcd_SCOPE_NAME and then `ending`. */
 static bool is_named(const struct stat_line *line, const char *name, const char *ending)
 {
-	const char *rest = text_after(strchr(line->metric + strlen("pmcd_"), '_') + 1, name);
+	const char *rest = text_after(stat_line_measure(line), name);
 
 	return rest && strcmp(rest, ending) == 0;
 }
@@ -163,6 +163,7 @@ static void append_row(struct buffer *out, const struct section *section,
 	const size_t n_figures = line->is_formula ? 0 : append_figures(out, section, line);
 	while (!out->failed && out->data[out->length - 1] == ' ')
 		out->length--;
+	buffer_puts(out, line->over_threshold ? "  high" : "");
 	buffer_printf(out, "%s\n", n_figures > 0 ? "" : readable_coverage(line->coverage).text);
 }
 
@@ -235,19 +236,45 @@ void stat_append_table(struct buffer *out, const struct stat_result *result, boo
 	}
 }
 
+/* The detail less the event that it may begin with, so that many can share one line. */
+static const char *cause_of(const struct stat_absence *absence)
+{
+	const char *space = strchr(absence->detail, ' ');
+	const char *colon = strstr(absence->detail, ": ");
+
+	return colon && (colon + 1 == space || text_after(absence->detail, "cannot count "))
+		       ? colon + 2
+		       : absence->detail;
+}
+
+static size_t count_with_cause(const struct stat_absence *from, const struct stat_absence *end,
+			       const char *cause)
+{
+	size_t n = 0;
+
+	for (; from < end; from++)
+		n += strcmp(cause_of(from), cause) == 0;
+	return n;
+}
+
 void stat_append_absences(struct buffer *out, const struct stat_result *result)
 {
-	for (const struct stat_absence *absence = result->absences;
-	     absence < result->absences + result->n_absences; absence++) {
-		const size_t named =
-			absence->n_names > MOST_NAMES ? MOST_NAMES - 1 : absence->n_names;
+	const struct stat_absence *end = result->absences + result->n_absences;
 
-		buffer_puts(out, "Not counted: ");
-		for (size_t i = 0; i < named; i++)
-			buffer_printf(out, "%s%s", i > 0 ? ", " : "",
-				      readable_text(absence->names[i]).text);
-		if (named < absence->n_names)
-			buffer_printf(out, " and %zu more", absence->n_names - named);
-		buffer_printf(out, ": %s\n", readable_text(absence->detail).text);
+	for (const struct stat_absence *first = result->absences; first < end; first++) {
+		const char *cause = cause_of(first);
+		const size_t n = count_with_cause(first, end, cause);
+		const size_t most = n > MOST_NAMES ? MOST_NAMES - 1 : n;
+		size_t named = 0;
+
+		if (count_with_cause(result->absences, first, cause) > 0)
+			continue;
+		for (const struct stat_absence *each = first; named < most; each++)
+			if (strcmp(cause_of(each), cause) == 0)
+				buffer_printf(out, "%s%s", named++ ? ", " : "Not counted: ",
+					      readable_text(each->name).text);
+		if (named < n)
+			buffer_printf(out, " and %zu more", n - named);
+		buffer_printf(out, ": %s\n", readable_text(n > 1 ? cause : first->detail).text);
 	}
 }

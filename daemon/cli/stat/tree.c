@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/figures/readable.h"
+#include "lib/base/text.h"
 
 enum {
 	BAR_WIDTH = 20,
@@ -20,15 +21,24 @@ static bool is_child(const struct stat_line *line, const struct stat_line *paren
 	return line->is_top_down && line->parent == parent && strcmp(line->target, target) == 0;
 }
 
-static void link_figure(struct stat_result *result, struct stat_line *line)
+static bool is_parent(const struct stat_line *parent, const struct stat_line *line)
 {
-	line->is_top_down = true;
-	line->meaning = line->figure->meaning;
-	line->over_threshold = line->value > line->figure->threshold;
-	FOR_EACH_LINE (other, result)
-		if (other->figure && other->figure == line->figure->parent &&
-		    strcmp(other->target, line->target) == 0)
-			line->parent = other;
+	if (!parent->is_top_down || !parent->vendor != !line->vendor ||
+	    strcmp(parent->target, line->target) != 0)
+		return false;
+	if (line->vendor)
+		return line->vendor->parent && parent->vendor->level < line->vendor->level &&
+		       strcasecmp(parent->name, line->vendor->parent) == 0;
+	return parent->figure == line->figure->parent;
+}
+
+/* A node that has no threshold of its vendor's takes that of its figure. */
+static bool is_over_threshold(const struct stat_line *line)
+{
+	for (; line && !(line->vendor && line->vendor->threshold); line = line->parent)
+		if (!line->figure || !(line->value > line->figure->threshold))
+			return false;
+	return !line || line->over_threshold;
 }
 
 /* Retiring slots did useful work, so no bottleneck is looked for among them. */
@@ -57,11 +67,15 @@ static struct stat_line *bottleneck(const struct stat_result *result, const char
 void stat_link_trees(struct stat_result *result)
 {
 	FOR_EACH_LINE (line, result)
-		if (line->figure && figure_is_top_down(line->figure))
-			link_figure(result, line);
+		line->is_top_down = line->vendor ? line->vendor->level > 0
+						 : line->figure && figure_is_top_down(line->figure);
 	FOR_EACH_LINE (line, result)
-		for (const struct stat_line *above = line->parent; above; above = above->parent)
-			line->over_threshold &= above->over_threshold;
+		FOR_EACH_LINE (other, result)
+			if (line->is_top_down && is_parent(other, line))
+				line->parent = other;
+	FOR_EACH_LINE (line, result)
+		if (line->is_top_down)
+			line->over_threshold = is_over_threshold(line);
 	FOR_EACH_LINE (line, result)
 		line->is_bottleneck =
 			line->over_threshold && line == bottleneck(result, line->target);
@@ -69,7 +83,19 @@ void stat_link_trees(struct stat_result *result)
 
 static const char *title_of(const struct stat_line *line)
 {
-	return line->figure ? line->figure->title : line->name;
+	return line->vendor ? line->name : line->figure->title;
+}
+
+/* A vendor's description may go on for a page. */
+static void append_meaning(struct buffer *out, const struct stat_line *line)
+{
+	const struct readable_text meaning =
+		readable_text(line->figure ? line->figure->meaning : line->vendor->description);
+	const char *end = strstr(meaning.text, ". ")
+				  ?: strchr(meaning.text, '\0') - text_ends_with(meaning.text, ".");
+
+	buffer_printf(out, "Bottleneck: %s. %.*s.\n", readable_text(title_of(line)).text,
+		      (int)(end - meaning.text), meaning.text);
 }
 
 static int depth_of(const struct stat_line *line)
@@ -137,8 +163,7 @@ void stat_append_tree(struct buffer *out, const struct stat_result *result, cons
 	for (const struct stat_line *line = first; line; line = next_node(result, line))
 		append_node(out, line, title_width, utf8);
 	if (worst)
-		buffer_printf(out, "Bottleneck: %s. %s\n", readable_text(title_of(worst)).text,
-			      readable_text(worst->meaning ?: "").text);
+		append_meaning(out, worst);
 	else
-		buffer_puts(out, "No loss that was counted is over its threshold.\n");
+		buffer_puts(out, "None of these stands out as a bottleneck.\n");
 }
