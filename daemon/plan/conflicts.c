@@ -158,6 +158,9 @@ static int add_group(struct checker *checker, const struct draft *draft)
 {
 	int r = 0;
 
+	/* Its names are pmcd's own. */
+	if (draft->planned->sample)
+		return 0;
 	for (size_t i = 0; i < draft->planned->n_counts && r == 0; i++) {
 		const struct draft_count *count = &draft->counts[i];
 
