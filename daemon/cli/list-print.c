@@ -63,6 +63,10 @@ static const char *notes_of(const json_t *entry, char *out)
 	if (*text_at(entry, "unit") || *text_at(entry, "vendor_unit"))
 		add_note(notes, "unit ",
 			 text_at(entry, *text_at(entry, "unit") ? "unit" : "vendor_unit"));
+	if (*text_at(entry, "model"))
+		add_note(notes, "", text_at(entry, "model"));
+	if (json_is_true(json_object_get(entry, "matches")))
+		add_note(notes, "this CPU", "");
 	add_words(notes, "groups ", json_object_get(entry, "groups"));
 	add_words(notes, "also ", json_object_get(entry, "aliases"));
 	add_words(notes, "qualifiers ", json_object_get(entry, "qualifiers"));
@@ -136,6 +140,7 @@ static void print_heading(const char *source, const struct style *style)
 		{"tracepoint", "Tracepoints"},
 		{"preset", "Presets"},
 		{"metric", "Vendor metrics"},
+		{"model", "CPUs, for --model and when"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {

@@ -7,6 +7,7 @@
 #include "daemon/cli/describe-host.h"
 #include "daemon/cli/describe.h"
 #include "daemon/cli/list-metrics.h"
+#include "daemon/cli/list-models.h"
 #include "daemon/cli/list-presets.h"
 #include "lib/base/map.h"
 
@@ -134,14 +135,20 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 		.entries = json_array(),
 	};
 	const bool metrics = gathering.pattern && strcasecmp(gathering.pattern, "metrics") == 0;
+	const bool models = gathering.pattern && strcasecmp(gathering.pattern, "models") == 0;
 	struct error error;
 	char shown[128];
 
-	int r = open_catalog(options, kernel, &host, &catalog, &error);
-	if (r == 0 && metrics) {
+	if (metrics || models)
 		gathering.pattern =
 			options->arguments.count > 1 ? options->arguments.items[1] : NULL;
+
+	int r = open_catalog(options, kernel, &host, &catalog, &error);
+	if (r == 0 && metrics) {
 		r = list_metrics(catalog, gathering.pattern, gathering.entries, &error);
+	} else if (r == 0 && models) {
+		if (list_models(&host->cpu, gathering.pattern, gathering.entries) < 0)
+			r = error_no_memory(&error);
 	} else if (r == 0) {
 		r = gather_events(options, kernel, catalog, &gathering, &error);
 	}
@@ -166,7 +173,7 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 			"no event file has metrics for %s; install pmcd-exporter-events, or "
 			"give --event-dir the tools/perf/pmu-events of a newer Linux\n",
 			host->cpu.name);
-	else if (!has_core_pmu(host) && !options->json)
+	else if (!has_core_pmu(host) && !options->json && !models)
 		fputs("This machine offers no hardware PMU, so the CPU's events cannot be counted "
 		      "here; see `pmcd probe`.\n",
 		      stderr);

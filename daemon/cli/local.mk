@@ -15,6 +15,8 @@ libdaemon_a_SOURCES += \
 	daemon/cli/invocation.h \
 	daemon/cli/list-metrics.c \
 	daemon/cli/list-metrics.h \
+	daemon/cli/list-models.c \
+	daemon/cli/list-models.h \
 	daemon/cli/list-presets.c \
 	daemon/cli/list-presets.h \
 	daemon/cli/list-print.c \

@@ -269,7 +269,8 @@ static int check_usage(const struct parser *parser)
 				 spec->name, spec->operands);
 
 	const size_t most = spec->max_operands + (command == COMMAND_LIST && operands->count > 0 &&
-						  strcasecmp(operands->items[0], "metrics") == 0);
+						  (strcasecmp(operands->items[0], "metrics") == 0 ||
+						   strcasecmp(operands->items[0], "models") == 0));
 	if (operands->count > most)
 		return error_set(parser->error, -EINVAL,
 				 "unexpected argument \"%s\"; see `pmcd %s --help`",

@@ -186,9 +186,9 @@ int read_when(struct loader *loader, const struct yaml_field *field, struct stri
 	const int r = yaml_strings(field, loader->arena, ret, loader->error);
 
 	if (r == 0 && field->value && ret->count == 0)
-		return config_fail(
-			loader->error, &field->key->origin,
-			"when needs a glob on the CPU model, such as \"GenuineIntel-6-55*\"");
+		return config_fail(loader->error, &field->key->origin,
+				   "when needs a glob on the CPU model, such as "
+				   "\"GenuineIntel-6-55*\", or a product, such as genoa");
 	return r;
 }
 

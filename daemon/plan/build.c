@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/plan/draft.h"
+#include "daemon/plan/when.h"
 #include "lib/events/sources/files.h"
 #include "lib/host/pmu.h"
 
@@ -219,7 +220,7 @@ static int draft_groups(struct planner *planner)
 		drafts[i].planner = planner;
 		drafts[i].config = groups[i].config;
 		drafts[i].planned = &groups[i];
-		r = find_core_types(&drafts[i]) ?: resolve_group(&drafts[i]);
+		r = draft_check_when(&drafts[i]) ?: find_core_types(&drafts[i]) ?: resolve_group(&drafts[i]);
 	}
 	for (size_t i = 0; i < n && r == 0; i++)
 		draft_avoid_errata(&drafts[i]);

@@ -33,6 +33,8 @@ libdaemon_a_SOURCES += \
 	daemon/plan/resolve.h \
 	daemon/plan/sample.c \
 	daemon/plan/trial.c \
+	daemon/plan/when.c \
+	daemon/plan/when.h \
 	daemon/plan/wildcards.c \
 	daemon/plan/wildcards.h \
 	daemon/plan/vendor-errata.c \

@@ -10,6 +10,7 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/cpu/features.h"
+#include "lib/cpu/products.h"
 
 #define LEAF_COUNTERS 0xaU
 #define LEAF_HYPERVISOR 0x40000000U
@@ -275,20 +276,34 @@ static bool parse_leaf(const char *text, struct cpuid_leaf *leaf)
 	       take_number(&text, ",", 16, UINT32_MAX, &leaf->edx) && !*text;
 }
 
+static int refuse_model(const char *model, struct error *error)
+{
+	struct nearest nearest = {.wanted = model};
+	char shown[80];
+
+	text_printable(model, shown, sizeof(shown));
+	cpu_products_offer(&nearest);
+	if (nearest.name[0])
+		return error_set(error, -EINVAL, "'%s' is no CPU model; did you mean '%s'?", shown,
+				 nearest.name);
+	return error_set(
+		error, -EINVAL,
+		"'%s' is no CPU model: write a name from `pmcd list models`, or "
+		"VENDOR-FAMILY-MODEL[-STEPPING] with the family in decimal and the rest in "
+		"hex, as in GenuineIntel-6-1A, or an Arm MIDR such as 0x410fd0c0",
+		shown);
+}
+
 int cpu_describe(const char *model, const char *leaf_0a, struct cpu_identity *identity,
 		 struct error *error)
 {
 	struct cpu_identity described = model ? (struct cpu_identity){0} : *identity;
+	const struct cpu_product *product = model ? cpu_product_find(model) : NULL;
 	struct cpuid_leaf leaf = {0};
 	char shown[80];
 
-	if (model && !parse_model(model, &described))
-		return error_set(error, -EINVAL,
-				 "'%s' is no CPU model: write VENDOR-FAMILY-MODEL[-STEPPING] with "
-				 "the family in decimal and the rest in hex, as in "
-				 "GenuineIntel-6-1A or AuthenticAMD-25-11, or an Arm MIDR such as "
-				 "0x410fd0c0",
-				 text_printable(model, shown, sizeof(shown)));
+	if (model && !parse_model(product ? product->model : model, &described))
+		return refuse_model(model, error);
 	if (leaf_0a) {
 		if (!parse_leaf(leaf_0a, &leaf))
 			return error_set(error, -EINVAL,
@@ -306,7 +321,7 @@ int cpu_describe(const char *model, const char *leaf_0a, struct cpu_identity *id
 	return 0;
 }
 
-bool cpu_matches(const struct cpu_identity *identity, const char *glob)
+static bool matches_glob(const struct cpu_identity *identity, const char *glob)
 {
 	const char *tag = text_after(glob, "tag:");
 	char model[sizeof(identity->name)];
@@ -329,4 +344,24 @@ bool cpu_matches(const struct cpu_identity *identity, const char *glob)
 		snprintf(model, sizeof(model), "%s-%u-%02X", identity->vendor_name,
 			 identity->family, identity->model);
 	return fnmatch(glob, model, FNM_CASEFOLD) == 0;
+}
+
+bool cpu_matches(const struct cpu_identity *identity, const char *text)
+{
+	const struct cpu_product *product = cpu_product_find(text);
+	char glob[PRODUCT_WORD_SIZE];
+
+	if (!product)
+		return matches_glob(identity, text);
+	for (const char *globs = product->globs; cpu_product_next_word(&globs, glob);)
+		if (matches_glob(identity, glob))
+			return true;
+	return false;
+}
+
+bool cpu_could_match(const char *text)
+{
+	return cpu_product_find(text) || strpbrk(text, "*?[") || text_after(text, "tag:") ||
+	       strncasecmp(text, "0x", 2) == 0 ||
+	       set_vendor(&(struct cpu_identity){0}, text, strcspn(text, "-"));
 }

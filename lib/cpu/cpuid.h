@@ -15,7 +15,10 @@ int cpu_describe(const char *model, const char *leaf_0a, struct cpu_identity *id
 		 struct error *error);
 
 /*
- * Whether a `when` glob matches the CPU's name, with or without its stepping, in any case. The
- * presets also write "tag:NAME", for a tag of its model.
+ * Whether an entry of `when` holds. It is a product's name, or a glob on the CPU's name with or
+ * without its stepping, in any case. The presets also write "tag:NAME", for a tag of its model.
  */
-bool cpu_matches(const struct cpu_identity *identity, const char *glob);
+bool cpu_matches(const struct cpu_identity *identity, const char *text);
+
+/* False for an entry of `when` that is no product, glob or name of a known vendor's CPU. */
+bool cpu_could_match(const char *text);

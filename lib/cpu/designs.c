@@ -1,4 +1,4 @@
-/* As Linux 6.12 drives them. The counters that each event may use are in constraints.c. */
+/* As Linux drives them. The counters that each event may use are in constraints.c. */
 #include "lib/cpu/designs.h"
 
 /* clang-format off */
@@ -77,6 +77,12 @@ const struct cpu_design cpu_designs[N_DESIGNS] = {
 				    FRONTEND(0x02c6), FRONTEND(0x03c6), FRONTEND(0x40ad), FRONTEND(0x04c2)},
 		.general_in_hybrid = 10,
 	},
+	/* It has four offcore registers, of which pmcd plans with two. */
+	[DESIGN_PANTHER_COVE] = {
+		.features = CPU_TRANSACTION_BITS | CPU_PEBS_ON_FIXED | CPU_BRANCH_RECORDS,
+		.extra_registers = {OFFCORE(0x012a, 0x022a), LDLAT(0x01cd),
+				    FRONTEND(0x02c6), FRONTEND(0x03c6), FRONTEND(0x40ad), FRONTEND(0x04c2)},
+	},
 	/* Linux turns its branch records off on early steppings, so the models have that feature. */
 	[DESIGN_BONNELL] = {
 		.features = CPU_PEBS_LISTED | CPU_PEBS_ON_FIRST_COUNTER | CPU_REFERENCE_ONLY_FIXED,
@@ -92,5 +98,6 @@ const struct cpu_design cpu_designs[N_DESIGNS] = {
 	[DESIGN_ZEN3] = {.features = CPU_PAIRED_COUNTERS, .table = TABLE_ZEN3, .generic_codes = zen},
 	[DESIGN_ZEN4] = {.features = CPU_PAIRED_COUNTERS | CPU_BRANCH_RECORDS, .table = TABLE_ZEN4, .generic_codes = zen},
 	[DESIGN_ZEN5] = {.features = CPU_PAIRED_COUNTERS | CPU_BRANCH_RECORDS, .table = TABLE_ZEN5, .generic_codes = zen},
+	[DESIGN_ZEN6] = {.features = CPU_PAIRED_COUNTERS | CPU_BRANCH_RECORDS, .generic_codes = zen},
 };
 /* clang-format on */

@@ -26,6 +26,8 @@ libpmc_a_SOURCES += \
 	lib/cpu/modifiers.c \
 	lib/cpu/modifiers.h \
 	lib/cpu/netburst.c \
+	lib/cpu/products.c \
+	lib/cpu/products.h \
 	lib/cpu/rotation.c \
 	lib/cpu/rotation.h \
 	lib/cpu/table.c \

@@ -9,6 +9,7 @@
 /* clang-format off */
 #define ANY UINT16_MAX
 #define INTEL(...) .vendor = VENDOR_INTEL, .families = {6, 6}, .numbers = {__VA_ARGS__}
+#define LATER_INTEL(family, ...) .vendor = VENDOR_INTEL, .families = {family, family}, .numbers = {__VA_ARGS__}
 #define AMD(family, first, last) .vendor = VENDOR_AMD, .families = {family, family}, .range = {first, last}
 #define ARM(maker, ...) .vendor = VENDOR_ARM, .families = {maker, maker}, .numbers = {__VA_ARGS__}
 #define FAMILIES(maker, first, last) .vendor = (maker), .families = {first, last}, .range = {0, ANY}
@@ -69,20 +70,27 @@ const struct cpu_model cpu_models[] = {
 	/* Sapphire, Emerald and Granite Rapids */
 	{INTEL(0x8f), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 4, 48}, .tags = "rapids sapphire_rapids",
 	 .libpfm = {"spr"}, .pmus = {FILES_GOLDEN_COVE, FILES_IMC_SAPPHIRE, FILES_POWER_DRAM, FILES_MESH}},
-	{INTEL(0xcf), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 4, 48}, .tags = "rapids",
+	{INTEL(0xcf), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 4, 48}, .tags = "rapids emerald_rapids",
 	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_SAPPHIRE, FILES_POWER_DRAM, FILES_MESH}},
-	{INTEL(0xad, 0xae), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 4, 48}, .tags = "rapids",
+	{INTEL(0xad, 0xae), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 4, 48}, .tags = "rapids granite_rapids",
 	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_GRANITE, FILES_POWER_DRAM, FILES_MESH}},
-	/* With Raptor Lake; Meteor Lake; Arrow Lake-U; Lunar Lake; Arrow Lake */
+	/* Diamond Rapids */
+	{LATER_INTEL(19, 0x01), .design = DESIGN_PANTHER_COVE, .counters = {6, 8, 4, 48}, .tags = "diamond_rapids",
+	 .pmus = {FILES_GOLDEN_COVE}},
+	/* With Raptor Lake; with Arrow Lake-U */
 	{INTEL(0x97, 0x9a, 0xb7, 0xba, 0xbf), .design = DESIGN_GOLDEN_COVE, .counters = {5, 6, 3, 48}, .tags = "alder_lake",
 	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_GRACEMONT}},
-	{INTEL(0xaa, 0xac), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 3, 48}, .tags = "meteor_lake",
-	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_GRACEMONT}},
-	{INTEL(0xb5), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 3, 48},
-	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_GRACEMONT}},
-	{INTEL(0xbd), .design = DESIGN_LION_COVE, .counters = {6, 8, 3, 48}, .tags = "lunar_lake",
+	{INTEL(0xaa, 0xac, 0xb5), .design = DESIGN_GOLDEN_COVE, .counters = {5, 8, 3, 48}, .tags = "meteor_lake",
+	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_CRESTMONT}},
+	/* With Arrow Lake; Arrow Lake-H */
+	{INTEL(0xbd, 0xc6), .design = DESIGN_LION_COVE, .counters = {6, 8, 3, 48}, .tags = "lunar_lake",
 	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_SKYMONT}},
-	{INTEL(0xc5, 0xc6), .design = DESIGN_LION_COVE, .counters = {6, 8, 3, 48},
+	{INTEL(0xc5), .design = DESIGN_LION_COVE, .counters = {6, 8, 3, 48}, .tags = "lunar_lake",
+	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_SKYMONT, FILES_CRESTMONT}},
+	/* With Wildcat Lake */
+	{INTEL(0xcc, 0xd5, 0xe5), .design = DESIGN_LION_COVE, .counters = {6, 8, 3, 48}, .tags = "panther_lake",
+	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_SKYMONT}},
+	{LATER_INTEL(18, 0x01, 0x03), .design = DESIGN_PANTHER_COVE, .counters = {6, 8, 3, 48}, .tags = "nova_lake",
 	 .pmus = {FILES_GOLDEN_COVE, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT, FILES_NONE, FILES_SKYMONT}},
 
 	{INTEL(0x1c), .first_stepping = 10, .design = DESIGN_BONNELL, .counters = {3, 2, 3, 40}, .tags = "bonnell",
@@ -113,6 +121,9 @@ const struct cpu_model cpu_models[] = {
 	 .pmus = {FILES_GRACEMONT, FILES_IMC_FREE_RUNNING, FILES_POWER_CLIENT}},
 	{INTEL(0xaf, 0xb6), .design = DESIGN_LATER_ATOM, .counters = {5, 8, 3, 48}, .tags = "crestmont",
 	 .pmus = {FILES_CRESTMONT, FILES_IMC_GRANITE, FILES_POWER_DRAM, FILES_MESH}},
+	/* Clearwater Forest */
+	{INTEL(0xdd), .design = DESIGN_LATER_ATOM, .counters = {6, 8, 3, 48}, .tags = "darkmont",
+	 .pmus = {FILES_SKYMONT, FILES_IMC_GRANITE, FILES_POWER_DRAM, FILES_MESH}},
 	{FAMILIES(VENDOR_INTEL, 0, 5), .features = CPU_BRANCH_RECORDS},
 	{FAMILIES(VENDOR_INTEL, 0, ANY), .counters = {3, 4, 3, 48},
 	 .features = CPU_BRANCH_RECORDS},
@@ -133,13 +144,15 @@ const struct cpu_model cpu_models[] = {
 	 .libpfm = {"amd64_fam15h_interlagos"}},
 	{AMD(0x16, 0x00, 0xff), .counters = {0, 4, 0, 48},
 	 .libpfm = {"amd64_fam16h"}},
-	{AMD(0x17, 0x00, 0x2f), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48},
+	{AMD(0x17, 0x00, 0x2f), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48}, .tags = "zen1",
 	 .libpfm = {"amd64_fam17h_zen1"}, .pmus = {FILES_AMD_CORE, FILES_NONE, FILES_POWER_PACKAGE, FILES_AMD_DF}},
-	{AMD(0x17, 0x50, 0x5f), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48},
+	{AMD(0x17, 0x50, 0x5f), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48}, .tags = "zen1",
 	 .libpfm = {"amd64_fam17h_zen1"}, .pmus = {FILES_AMD_CORE, FILES_NONE, FILES_POWER_PACKAGE, FILES_AMD_DF}},
 	{AMD(0x17, 0x30, 0xff), .design = DESIGN_ZEN2, .counters = {0, 6, 0, 48}, .tags = "zen2",
 	 .libpfm = {"amd64_fam17h_zen2"}, .pmus = {FILES_AMD_CORE, FILES_NONE, FILES_POWER_PACKAGE, FILES_AMD_DF}},
-	/* Hygon */
+	/* Hygon's first models are Zen 1. Nothing is published on the events of its later ones. */
+	{AMD(0x18, 0x00, 0x03), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48}, .tags = "zen1",
+	 .pmus = {FILES_AMD_CORE, FILES_NONE, FILES_POWER_PACKAGE, FILES_AMD_DF}},
 	{AMD(0x18, 0x00, 0xff), .design = DESIGN_ZEN1, .counters = {0, 6, 0, 48},
 	 .pmus = {FILES_AMD_CORE, FILES_NONE, FILES_POWER_PACKAGE, FILES_AMD_DF}},
 	{AMD(0x19, 0x00, 0x0f), .design = DESIGN_ZEN3, .counters = {0, 6, 0, 48}, .tags = "zen3",
@@ -150,7 +163,6 @@ const struct cpu_model cpu_models[] = {
 	 .libpfm = {"amd64_fam19h_zen4"}, .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
 	{AMD(0x19, 0xb0, 0xff), .design = DESIGN_ZEN4, .counters = {0, 6, 0, 48}, .tags = "zen4",
 	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
-	/* The family's other models are a later design, with other events. */
 	{AMD(0x1a, 0x00, 0x2f), .design = DESIGN_ZEN5, .counters = {0, 6, 0, 48}, .tags = "zen5",
 	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
 	{AMD(0x1a, 0x40, 0x4f), .design = DESIGN_ZEN5, .counters = {0, 6, 0, 48}, .tags = "zen5",
@@ -158,6 +170,10 @@ const struct cpu_model cpu_models[] = {
 	{AMD(0x1a, 0x60, 0x7f), .design = DESIGN_ZEN5, .counters = {0, 6, 0, 48}, .tags = "zen5",
 	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
 	{AMD(0x1a, 0xd0, 0xd7), .design = DESIGN_ZEN5, .counters = {0, 6, 0, 48}, .tags = "zen5",
+	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
+	{AMD(0x1a, 0x50, 0xaf), .design = DESIGN_ZEN6, .counters = {0, 6, 0, 48}, .tags = "zen6",
+	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
+	{AMD(0x1a, 0xc0, 0xef), .design = DESIGN_ZEN6, .counters = {0, 6, 0, 48}, .tags = "zen6",
 	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}},
 	{FAMILIES(VENDOR_AMD, 0x1a, ANY), .counters = {0, 6, 0, 48},
 	 .pmus = {FILES_AMD_CORE, FILES_AMD_UMC, FILES_POWER_PACKAGE, FILES_AMD_DF_ZEN4}, .features = CPU_PAIRED_COUNTERS | CPU_BRANCH_RECORDS},
@@ -174,6 +190,13 @@ const struct cpu_model cpu_models[] = {
 	 .common_events = {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}},
 	{ARM(0x41, 0xd49), .counters = {0, 6, 1, 32}, .tags = "neoverse_n2",
 	 .common_events = {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}},
+	/* Cobalt 100 is an N2 of the first revision. */
+	{ARM(0x6d, 0xd49), .counters = {0, 6, 1, 32}, .tags = "neoverse_n2",
+	 .common_events = {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}},
+	{ARM(0x41, 0xd8e), .counters = {0, 6, 1, 32}, .tags = "neoverse_n3",
+	 .common_events = {0xfefeafff3bff7f3f, 0x770f0f5e7f}},
+	{ARM(0x41, 0xd83, 0xd84), .counters = {0, 6, 1, 32}, .tags = "neoverse_v3",
+	 .common_events = {0xfef2a07e3fff6f3f, 0x770000027f}, .midr_in_files = 0x410fd830},
 	{ARM(0x41, 0xd4f), .counters = {0, 6, 1, 32}, .tags = "neoverse_v2",
 	 .common_events = {0xfef2ae7f3fff0f3f, 0x770f0f1a7f}},
 	{ARM(0xc0, 0xac3, 0xac4), .counters = {0, 6, 1, 32}, .tags = "ampere_one",

@@ -48,6 +48,7 @@ struct assumed_pmus {
 	enum pmu_files power;
 	enum pmu_files fabric;
 	enum pmu_files small_core; /* only a hybrid CPU has one */
+	enum pmu_files low_power_core;
 };
 
 /* libpfm4's names for the tables of a CPU. Its own detection guesses at models that it lacks. */
@@ -81,6 +82,7 @@ struct cpu_model {
 	/* The common events of an Arm core: a bit for each from 0, and from 0x4000. 0 if unknown.
 	 */
 	uint64_t common_events[2];
+	uint32_t midr_in_files; /* another under which Linux may file its events, or 0 */
 };
 
 /* The first row that fits holds. Each vendor's last row is for the models that are not known. */

@@ -16,6 +16,7 @@
 enum {
 	SLOTS_CONFIG = 0x0400,
 	TOPDOWN_METRIC_CONFIG = 0x8000, /* and the metric's number in bits 8 to 10 */
+	UPPER_UMASK_SHIFT = 40,
 	UNCORE_CLOCK_CONFIG = 0xff,
 	NEHALEM_OCCUPANCY_RESET = 1 << 17,
 	ARM_STALL_FRONTEND = 0x23,
@@ -108,6 +109,23 @@ static int attach_slots(const struct lookup *lookup, const struct pmu *pmu,
 	return 0;
 }
 
+/* Before version 6.11, Linux drops the upper half of a umask, and would count another event. */
+static int check_wide_umask(const struct lookup *lookup, const struct pmu *pmu, uint64_t config,
+			    struct error *why)
+{
+	char format[PMU_TEXT_SIZE];
+
+	if (!(config >> UPPER_UMASK_SHIFT & 0xff) || pmu->assumed)
+		return 0;
+
+	const int r = pmu_read_file(lookup->host, pmu, "format", "umask", "", format);
+	if (r < 0 && r != -ENOENT)
+		return read_failure(why, r, pmu->name);
+	if (r == 0 && strchr(format, ','))
+		return 0;
+	return error_set(why, -EOPNOTSUPP, "its umask has 16 bits, and this kernel takes only 8");
+}
+
 static int finish_core_encoding(const struct lookup *lookup, const struct pmu *pmu,
 				const struct finding *finding, struct encoding *encoding,
 				struct error *why)
@@ -134,7 +152,8 @@ static int finish_core_encoding(const struct lookup *lookup, const struct pmu *p
 	if (cpu->vendor == VENDOR_ARM || text_after(pmu->name, "armv"))
 		return check_arm_event(lookup, pmu, encoding->code.config, why);
 	if (cpu->vendor == VENDOR_INTEL && !cpu_has(cpu, CPU_ESCR))
-		return attach_slots(lookup, pmu, encoding, why);
+		return check_wide_umask(lookup, pmu, encoding->code.config, why)
+			       ?: attach_slots(lookup, pmu, encoding, why);
 	return 0;
 }
 

@@ -204,6 +204,8 @@ static void assume_intel(struct assumption *a, const struct cpu_identity *cpu)
 	} else if (cpu->counters.version > 0 && pmus->small_core != FILES_NONE) {
 		assume_core(a, "cpu_core", PERF_TYPE_RAW, intel_core(a, cpu, pmus->core));
 		assume_core(a, "cpu_atom", 0, intel_core(a, cpu, pmus->small_core));
+		if (pmus->low_power_core != FILES_NONE)
+			assume_core(a, "cpu_lowpower", 0, intel_core(a, cpu, pmus->low_power_core));
 	} else if (cpu->counters.version > 0 || cpu_has(cpu, CPU_BEFORE_ARCHITECTURAL)) {
 		assume_core(a, "cpu", PERF_TYPE_RAW, intel_core(a, cpu, pmus->core));
 	}

@@ -145,6 +145,23 @@ class Names(WithFile):
         atom = encode("GenuineIntel-6-1C", "BUS_TRANS_ANY.ALL_AGENTS")
         self.assertEqual(atom[0]["config"], "0xe070")
 
+    def test_libpfm4s_names_give_intels_codes_without_the_event_files(self):
+        def config(model, spelling):
+            arguments = ["encode", "--json", "--model", model, spelling]
+            result = run(*arguments, executable=harness.without_event_files(), status=None)
+            return json.loads(result.stdout)[0].get("config")
+
+        if not config(SKYLAKE, "l2_rqsts.miss"):
+            self.skipTest("this build has no libpfm4 with Intel's tables")
+        for model, spelling, expected in [
+            ("ivytown", "unc_h_bypass_imc.taken", "0x114"),
+            ("ivytown", "unc_m_cas_count.rd_wmm", "0x1004"),
+            ("haswellx", "unc_c_ring_bounces.ak", None),
+            (SKYLAKE, "skx::UOPS_ISSUED:ANY", "0x10e"),
+            (SKYLAKE, "skx_unc_imc1::UNC_M_CAS_COUNT:WR", "0xc04"),
+        ]:
+            self.assertEqual(config(model, spelling), expected, spelling)
+
     def test_what_is_no_event_is_explained(self):
         for spelling, advice in {
             "duration_time": "`seconds`",
@@ -169,6 +186,40 @@ class Names(WithFile):
         missing = ["amd_l2/event=1/", "amd_df/event=1/", "uncore_m2hbm/event=1/", "cpu_atom/r3c/"]
         found = plan(missing, "--model", SKYLAKE, when="GenuineIntel-*")["events"]
         self.assertEqual({event["reason"] for event in found}, {"no_pmu"})
+
+
+class Products(unittest.TestCase):
+    def test_model_and_when_take_a_products_name(self):
+        groups = [
+            {"name": "amd", "when": ["milan", "Genoa"], "events": "r1"},
+            {"name": "intel", "when": "Sapphire Rapids", "events": "r2"},
+        ]
+        for model, available in [("genoa", [True, False]), (SAPPHIRE, [False, True])]:
+            result = check(groups, "--model", model)
+            planned = json.loads(result.stdout)["groups"]
+            found = [group["events"][0]["available"] for group in planned]
+            self.assertEqual((found, result.stderr), (available, ""))
+
+    def test_a_mistyped_product_gets_a_hint(self):
+        refusal = run("list", "--model", "saphirerapids", status=2).stderr
+        self.assertIn("did you mean 'sapphirerapids'", refusal)
+        counters = {"c": {"when": "pentium9000", "event": "cs"}}
+        warnings = check([{"name": "g", "when": "genao", "counters": counters}]).stderr
+        self.assertIn('did you mean "genoa"', warnings)
+        self.assertRegex(warnings, '"pentium9000" names no CPU.*pmcd list models')
+
+    def test_list_shows_the_products_and_marks_this_one(self):
+        listed = run("list", "models", "--json", "--model", "AuthenticAMD-25-11").stdout
+        marked = [entry["name"] for entry in json.loads(listed) if entry["matches"]]
+        self.assertEqual(marked, ["zen4", "genoa"])
+        self.assertEqual(
+            run("list", "models", "graviton3", "--model", SKYLAKE).stdout.split("\t")[:3],
+            ["neoversev1", "model", "0x411fd401; also graviton3"],
+        )
+
+    def test_panther_lake_has_two_kinds_of_core_and_slots_on_one(self):
+        found = encode("GenuineIntel-6-CC", "slots")
+        self.assertEqual([each["pmu"] for each in found if each["available"]], ["cpu_core"])
 
 
 class Groups(unittest.TestCase):

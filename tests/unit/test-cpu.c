@@ -178,7 +178,7 @@ START_TEST(a_bad_description_changes_nothing)
 {
 	static const char *const bad[][2] = {
 		{"", NULL},
-		{"skylake", NULL},
+		{"skylak", NULL},
 		{"GenuineIntel-6", NULL},
 		{"GenuineIntel-F-2", NULL},
 		{"GenuineIntel-6--1", NULL},

@@ -8,6 +8,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/pattern.h"
+#include "lib/cpu/features.h"
 #include "lib/events/finding.h"
 
 enum column {
@@ -56,7 +57,8 @@ static int pattern_matches(const char *pattern, const struct cpu_identity *cpu)
 		return 1;
 	if (text_after(pattern, "0x"))
 		return cpu->vendor == VENDOR_ARM && text_to_u64(pattern, &midr) == 0 &&
-		       ((midr ^ cpu->midr) & MIDR_WITHOUT_REVISION) == 0;
+		       (((midr ^ cpu->midr) & MIDR_WITHOUT_REVISION) == 0 ||
+			(midr && midr == cpu_model(cpu)->midr_in_files));
 
 	const int cost = pattern_cost(pattern, NULL);
 	if (cost < 0 || cost > MAX_PATTERN_COST)
