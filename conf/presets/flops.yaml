@@ -12,21 +12,47 @@ counters:
       CPU has SSE
     otherwise: this core has no events from which retired floating-point operations can be added up
     variants:
-      - {when: *p6_before_sse, event: r00c1}  # FLOPS
-      # SIMD_COMP_INST_RETIRED: packed single, scalar single, packed double, scalar double
-      - {when: [*core2, *bonnell], sum: {r01ca: 4, r02ca: 1, r04ca: 2, r08ca: 1}}
-      # FP_ARITH_INST_RETIRED, with the umasks of the same number of lanes joined
+      - {when: *p6_before_sse, event: r00c1/name=FLOPS/}
+      - when: [*core2, *bonnell]
+        sum:
+          r01ca/name=SIMD_COMP_INST_RETIRED.PACKED_SINGLE/: 4
+          r02ca/name=SIMD_COMP_INST_RETIRED.SCALAR_SINGLE/: 1
+          r04ca/name=SIMD_COMP_INST_RETIRED.PACKED_DOUBLE/: 2
+          r08ca/name=SIMD_COMP_INST_RETIRED.SCALAR_DOUBLE/: 1
       - when: [*broadwell, *skylake_client, *alder_lake, *meteor_lake]
         pmu: *p_cores
-        sum: {r03c7: 1, r04c7: 2, r18c7: 4, r20c7: 8}
+        sum:
+          <<: &up_to_4_lanes
+            r03c7/name=FP_ARITH_INST_RETIRED.SCALAR/: 1
+            r04c7/name=FP_ARITH_INST_RETIRED.128B_PACKED_DOUBLE/: 2
+            r18c7/name=FP_ARITH_INST_RETIRED.4_FLOPS/: 4
+          r20c7/name=FP_ARITH_INST_RETIRED.256B_PACKED_SINGLE/: 8
       - when: [*skylake_server, *ice_lake]
-        sum: &avx512 {r03c7: 1, r04c7: 2, r18c7: 4, r60c7: 8, r80c7: 16}
-      # The same, and half precision from FP_ARITH_INST_RETIRED2
-      - {when: *rapids, sum: {<<: *avx512, r01cf: 1, r02cf: 2, r04cf: 8, r08cf: 16, r10cf: 32}}
-      # FP_FLOPS_RETIRED.ALL
-      - {when: *meteor_lake, pmu: cpu_atom, event: r03c8}
-      - {when: *crestmont, event: r03c8}
-      # fp_ret_sse_avx_ops.all
-      - {when: [*zen2, *zen3], event: rff03}
-      - {when: *zen4, event: r1f03}
-      - {when: *zen5, event: r0f03}
+        sum: &avx512
+          <<: *up_to_4_lanes
+          # This is 8_FLOPS, to which Skylake's files give the code of 4_FLOPS.
+          r60c7/name=FP_ARITH_INST_RETIRED:u0x60/: 8
+          r80c7/name=FP_ARITH_INST_RETIRED.512B_PACKED_SINGLE/: 16
+      - when: *rapids
+        sum:
+          <<: *avx512
+          r01cf/name=FP_ARITH_INST_RETIRED2.SCALAR_HALF/: 1
+          r02cf/name=FP_ARITH_INST_RETIRED2.COMPLEX_SCALAR_HALF/: 2
+          r04cf/name=FP_ARITH_INST_RETIRED2.128B_PACKED_HALF/: 8
+          r08cf/name=FP_ARITH_INST_RETIRED2.256B_PACKED_HALF/: 16
+          r10cf/name=FP_ARITH_INST_RETIRED2.512B_PACKED_HALF/: 32
+      # Nova Lake's file lacks the events for half precision, so its sum would be too low.
+      - when: [*lunar_lake, *panther_lake]
+        pmu: *p_cores
+        sum:
+          r03c7/name=FP_ARITH_OPS_RETIRED.SCALAR/: 1
+          r04c7/name=FP_ARITH_OPS_RETIRED.128B_PACKED_DOUBLE/: 2
+          r18c7/name=FP_ARITH_OPS_RETIRED.4_FLOPS/: 4
+          r20c7/name=FP_ARITH_OPS_RETIRED.256B_PACKED_SINGLE/: 8
+      - {when: [*crestmont, *darkmont], event: &atom_flops r03c8/name=FP_FLOPS_RETIRED.ALL/}
+      - when: [*meteor_lake, *lunar_lake, *panther_lake]
+        pmu: [cpu_atom, cpu_lowpower]
+        event: *atom_flops
+      - {when: [*zen1, *zen2, *zen3], event: rff03/name=fp_ret_sse_avx_ops.all/}
+      - {when: *zen4, event: r1f03/name=fp_ret_sse_avx_ops.all/}
+      - {when: [*zen5, *zen6], event: r0f03/name=fp_ret_sse_avx_ops.all/}

@@ -9,9 +9,9 @@ counters:
   ref_cycles:
     otherwise: this core has no counter that ticks at its nominal speed
     variants:
-      - {when: [*intel_family6, *zen4, *zen5], event: ref-cycles}
-      # ls_not_halted_p0_cyc.p0_freq_cyc, for kernels that lack the generic name
-      - {when: [*zen4, *zen5], event: r100000120}
+      - {when: [*intel, *from_zen4], event: ref-cycles}
+      # For kernels that lack the generic name.
+      - {when: *from_zen4, event: r100000120/name=ls_not_halted_p0_cyc.p0_freq_cyc/}
       - {when: *amd, event: msr/mperf/}
 metrics:
   frequency_ratio:

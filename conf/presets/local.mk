@@ -10,8 +10,10 @@ preset_files = \
 	conf/presets/tlb.yaml \
 	conf/presets/stalls.yaml \
 	conf/presets/topdown.yaml \
+	conf/presets/topdown2.yaml \
 	conf/presets/flops.yaml \
 	conf/presets/frequency.yaml \
+	conf/presets/numa.yaml \
 	conf/presets/memory.yaml \
 	conf/presets/power.yaml
 

@@ -9,36 +9,54 @@ counters:
     help: Loads and stores that missed every level of the TLB
     otherwise: pmcd knows no event for the data TLB of this core
     variants:
-      - {when: *pentium4, event: r4a00020000000005}  # REPLAY_EVENT, loads and stores that missed
-      - {when: *core2, event: r0108}                 # DTLB_MISSES.ANY
-      - {when: *bonnell, event: r0708}               # DATA_TLB_MISSES.DTLB_MISS
-      - {when: *nehalem, event: r0249}               # DTLB_MISSES.WALK_COMPLETED
-      # DTLB_LOAD_MISSES.WALK_COMPLETED + DTLB_STORE_MISSES.WALK_COMPLETED
-      - {when: *sandy_bridge, sum: {r0208: 1, r0249: 1}}
-      - {when: *ivy_bridge, sum: {r8208: 1, r0249: 1}}
+      - {when: *pentium4, event: r4a00020000000005/name=REPLAY_EVENT.DTLB_ALL_MISS/}
+      - {when: *core2, event: r0108/name=DTLB_MISSES.ANY/}
+      - {when: *bonnell, event: r0708/name=DATA_TLB_MISSES.DTLB_MISS/}
+      - {when: *nehalem, event: r0249/name=DTLB_MISSES.WALK_COMPLETED/}
+      - when: *sandy_bridge
+        sum:
+          r0208/name=DTLB_LOAD_MISSES.WALK_COMPLETED/: 1
+          r0249/name=DTLB_STORE_MISSES.WALK_COMPLETED/: 1
+      - when: *ivy_bridge
+        sum:
+          r8208/name=DTLB_LOAD_MISSES.WALK_COMPLETED/: 1
+          r0249/name=DTLB_STORE_MISSES.WALK_COMPLETED/: 1
       - when: &older_codes
-          [*haswell, *broadwell, *skylake, *ice_lake, *tremont, *gracemont, *crestmont]
-        sum: {r0e08: 1, r0e49: 1}
-      - {when: [*golden_cove, *lunar_lake], pmu: *p_cores, sum: {r0e12: 1, r0e13: 1}}
-      - {when: [*golden_cove, *lunar_lake], pmu: cpu_atom, sum: {r0e08: 1, r0e49: 1}}
-      - {when: *zen, event: rf045}                   # ls_l1_d_tlb_miss.all_l2_miss
+          [*haswell, *broadwell, *skylake, *ice_lake, *tremont, *gracemont, *crestmont, *darkmont]
+        sum: &older_walks
+          r0e08/name=DTLB_LOAD_MISSES.WALK_COMPLETED/: 1
+          r0e49/name=DTLB_STORE_MISSES.WALK_COMPLETED/: 1
+      - when: &older_codes_on_e_cores [*alder_lake, *meteor_lake, *lunar_lake, *panther_lake]
+        pmu: [cpu_atom, cpu_lowpower]
+        sum: *older_walks
+      - when: [*golden_cove, *from_lion_cove]
+        pmu: *p_cores
+        sum:
+          r0e12/name=DTLB_LOAD_MISSES.WALK_COMPLETED/: 1
+          r0e13/name=DTLB_STORE_MISSES.WALK_COMPLETED/: 1
+      - {when: [*zen1, *zen2, *zen3], event: rf045/name=l2_dtlb_misses/}
+      - {when: [*zen4, *zen5], event: rf045/name=ls_l1_d_tlb_miss.all_l2_miss/}
+      - {when: *zen6, event: rf045/name=ls_l1_d_tlb_miss.l2_miss_all/}
       - {when: *arm, event: dtlb_walk}
   itlb_misses:
     help: Instruction fetches that missed every level of the TLB
     otherwise: pmcd knows no event for the instruction TLB of this core
     variants:
-      - {when: *p6, event: r0085}                    # ITLB_MISS
-      - {when: *pentium4, event: iTLB-load-misses}   # ITLB_REFERENCE, miss
-      - {when: *core2, event: r1282}                 # ITLB.MISSES
-      - {when: *bonnell, event: r0282}               # ITLB.MISSES
-      # ITLB_MISSES.WALK_COMPLETED
-      - {when: [*nehalem, *sandy_bridge, *ivy_bridge], event: r0285}
-      - {when: *older_codes, event: r0e85}
-      - {when: [*golden_cove, *lunar_lake], pmu: *p_cores, event: r0e11}
-      - {when: [*golden_cove, *lunar_lake], pmu: cpu_atom, event: r0e85}
-      # bp_l1_tlb_miss_l2_tlb_miss
-      - {when: [*zen2, *zen3], event: r0785}
-      - {when: [*zen4, *zen5], event: r0f85}
+      - {when: *p6, event: r0085/name=ITLB_MISS/}
+      - {when: *pentium4, event: iTLB-load-misses}
+      - {when: *core2, event: r1282/name=ITLB.MISSES/}
+      - {when: *bonnell, event: r0282/name=ITLB.MISSES/}
+      - when: [*nehalem, *sandy_bridge, *ivy_bridge]
+        event: r0285/name=ITLB_MISSES.WALK_COMPLETED/
+      - {when: *older_codes, event: r0e85/name=ITLB_MISSES.WALK_COMPLETED/}
+      - when: *older_codes_on_e_cores
+        pmu: [cpu_atom, cpu_lowpower]
+        event: r0e85/name=ITLB_MISSES.WALK_COMPLETED/
+      - when: [*golden_cove, *from_lion_cove]
+        pmu: *p_cores
+        event: r0e11/name=ITLB_MISSES.WALK_COMPLETED/
+      - {when: [*zen1, *zen2, *zen3], event: r0785/name=l2_itlb_misses/}
+      - {when: *from_zen4, event: r0f85/name=bp_l1_tlb_miss_l2_tlb_miss.all/}
       - {when: *arm, event: itlb_walk}
 metrics:
   dtlb_mpki:

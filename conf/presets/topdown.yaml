@@ -1,149 +1,253 @@
 # Where the pipeline's slots go: retiring, bad speculation, front end or back end
 #
-# Formulas: tma_retiring and its siblings in pmu-events/x86/MODEL/*-metrics.json, and
-# pmu-events/x86/amdzen4/pipeline.json and amdzen5/pipeline.json. The events `slots` and `topdown-*`
-# are those of events/intel/core.c.
+# Formulas: tma_retiring and its siblings in pmu-events/x86/MODEL/*-metrics.json, AMD's
+# pipeline.json, and pmu-events/arm64/sbsa.json with arm/neoverse-*/metrics.json.
 #
-# Sandy Bridge to Skylake:
-#   r010e  UOPS_ISSUED.ANY                r02c2  UOPS_RETIRED.RETIRE_SLOTS
-#   r019c  IDQ_UOPS_NOT_DELIVERED.CORE    r010d, r0100030d  INT_MISC.RECOVERY_CYCLES
-# With SMT their slots belong to the core. Each thread then counts half of the core's cycles (0x20
-# in the third byte is "any thread"), which is right only in the sum over both: scope system.
-#
-# Ice Lake and later:
-#   r100d, r10ad  INT_MISC.UOP_DROPPING   r0104010d  INT_MISC.CLEARS_COUNT
-# The `topdown-*` events are 8-bit shares, which Linux starts afresh only when it reads them on a
-# CPU. For a task or a cgroup that sleeps they would lag, so general counters are used there:
-#   r01a4  TOPDOWN.SLOTS_P                r02a4  TOPDOWN.BACKEND_BOUND_SLOTS
-#   r02c2  UOPS_RETIRED.SLOTS             r019c  IDQ_UOPS_NOT_DELIVERED.CORE
-#
-# E-cores:
-#   r0071  TOPDOWN_FE_BOUND.ALL           r0073  TOPDOWN_BAD_SPECULATION.ALL
-#   r0074  TOPDOWN_BE_BOUND.ALL           r00c2, r0072  TOPDOWN_RETIRING.ALL
-#
-# Zen, where the slots that went to the other thread of the core are left out of the total:
-#   r07aa  de_src_op_disp.all             r00c1  ex_ret_ops
-#   r1000001a0, r100001ea0, r1000060a0  de_no_dispatch_per_slot: front end, back end, other thread
-#
-# Neoverse: pmu-events/arm64/sbsa.json and arm/neoverse-*/metrics.json, with the number of slots
-# from Arm's telemetry specifications. Its other two shares multiply events, so they are no sums.
-counters:
+# The first counter introduces each kind of pipeline, with its conditions and its events. The other
+# counters, and those of topdown2, name it and add their formula.
+counters: &topdown_counters
   topdown_slots:
     help: Slots in which the core could have started an operation
     otherwise: &no_slots >
-      top-down needs Sandy Bridge, Zen 4 or later, and Neoverse V1, N2 and V2 give only the front
-      and back end; up to Skylake with SMT on, it also needs scope system, as the two threads of
+      top-down needs Intel's Sandy Bridge or Gracemont, Zen 4, Neoverse V1 or N2, or a later core
+      that pmcd knows; up to Skylake with SMT on, it also needs scope system, as the two threads of
       a core share their slots
     variants:
-      - {when: *sandy_bridge_to_skylake, smt: false, sum: {cycles: 4}}
-      - {when: *sandy_bridge_to_skylake, smt: true, scope: system, sum: {r20003c: 2}}
-      - {when: *alder_lake, pmu: cpu_atom, sum: {cycles: 5}}
-      - {when: *gracemont, sum: {cycles: 5}}
-      - {when: *meteor_lake, pmu: cpu_atom, sum: {cycles: 6}}
-      - {when: *crestmont, sum: {cycles: 6}}
-      - when: &with_slots [*ice_lake, *golden_cove, *lunar_lake]
+      - &four_wide
+        when: *sandy_bridge_to_skylake
+        smt: false
+        events: &four_wide_events
+          cycles: cycles
+          issued: r010e/name=UOPS_ISSUED.ANY/
+          retiring: r02c2/name=UOPS_RETIRED.RETIRE_SLOTS/
+          frontend: r019c/name=IDQ_UOPS_NOT_DELIVERED.CORE/
+          recovery: r010d/name=INT_MISC.RECOVERY_CYCLES/
+          old_recovery: r0100030d/name=INT_MISC.RECOVERY_CYCLES/
+          core_cycles: r20003c/name=CPU_CLK_UNHALTED.THREAD_P_ANY/
+          core_recovery: r20010d/name=INT_MISC.RECOVERY_CYCLES_ANY/
+          old_core_recovery: r0120030d/name=INT_MISC.RECOVERY_CYCLES_ANY/
+        formula: 4 * cycles
+      # Each thread counts half of what its core did, which is right only in the sum over both.
+      - &four_wide_smt
+        <<: *four_wide
+        smt: true
+        scope: system
+        formula: 2 * core_cycles
+
+      # The topdown-* events are 8-bit shares, which Linux starts afresh only when it reads them on
+      # a CPU. For a task or a cgroup that sleeps they would lag, so general counters stand in.
+      - &shares
+        when: [*ice_lake, *golden_cove, *from_lion_cove, *diamond_rapids]
         pmu: *p_cores
-        scope: &cpus [cpu, system]
-        event: slots
-      - when: *with_slots
-        pmu: *p_cores
-        scope: &work [thread, pool, process, cgroup]
-        event: r01a4
-      - {when: *zen4, sum: {cycles: 6, r1000060a0: -1}}
-      - {when: *zen5, sum: {cycles: 8, r1000060a0: -1}}
-      - {when: [*neoverse_v1, *neoverse_v2], sum: {cycles: 8}}
-      - {when: *neoverse_n2, sum: {cycles: 5}}
+        scope: *cpus
+        events:
+          slots: slots
+          retiring: topdown-retiring
+          bad_speculation: topdown-bad-spec
+          frontend: topdown-fe-bound
+          backend: topdown-be-bound
+          <<: &corrections
+            dropped: r10ad/name=INT_MISC.UOP_DROPPING/
+            old_dropped: r100d/name=INT_MISC.UOP_DROPPING/
+            clears: r0104010d/name=INT_MISC.CLEARS_COUNT/
+        formula: slots
+      - &general
+        <<: *shares
+        scope: *work
+        events:
+          slots: r01a4/name=TOPDOWN.SLOTS_P/
+          retiring: r02c2/name=UOPS_RETIRED.SLOTS/
+          frontend: r019c/name=IDQ_BUBBLES.CORE/
+          old_frontend: r019c/name=IDQ_UOPS_NOT_DELIVERED.CORE/
+          backend: r02a4/name=TOPDOWN.BACKEND_BOUND_SLOTS/
+          <<: *corrections
+
+      - &gracemont_alone
+        when: *gracemont
+        events:
+          cycles: cycles
+          retiring: r00c2/name=TOPDOWN_RETIRING.ALL/
+          frontend: r0071/name=TOPDOWN_FE_BOUND.ALL/
+          backend: r0074/name=TOPDOWN_BE_BOUND.ALL/
+        formula: 5 * cycles
+      - &gracemont_hybrid {<<: *gracemont_alone, when: *alder_lake, pmu: cpu_atom}
+      - &crestmont_alone
+        when: *crestmont
+        events:
+          cycles: cycles
+          retiring: r0072/name=TOPDOWN_RETIRING.ALL_P/
+          bad_speculation: r0073/name=TOPDOWN_BAD_SPECULATION.ALL_P/
+          frontend: r0071/name=TOPDOWN_FE_BOUND.ALL_P/
+          backend: r0074/name=TOPDOWN_BE_BOUND.ALL_P/
+        formula: 6 * cycles
+      - &crestmont_hybrid {<<: *crestmont_alone, when: *meteor_lake, pmu: cpu_atom}
+      - &crestmont_low_power {<<: *crestmont_alone, when: *lunar_lake, pmu: cpu_lowpower}
+      - &skymont
+        when: *lunar_lake
+        pmu: cpu_atom
+        events: &skymont_events
+          cycles: cycles
+          retiring: r02c2/name=TOPDOWN_RETIRING.ALL_P/
+          bad_speculation: r0073/name=TOPDOWN_BAD_SPECULATION.ALL_P/
+          frontend: r019c/name=TOPDOWN_FE_BOUND.ALL_P/
+          backend: r02a4/name=TOPDOWN_BE_BOUND.ALL_P/
+        formula: 8 * cycles
+      # The files give no width for the later E-cores, but every slot is of one of the four kinds.
+      - &darkmont_alone
+        when: *darkmont
+        events: *skymont_events
+        formula: retiring + bad_speculation + frontend + backend
+      - {<<: *darkmont_alone, when: [*panther_lake, *nova_lake], pmu: cpu_atom}
+
+      # The slots that went to the other thread of the core are left out.
+      - &zen_pipeline
+        when: *zen4
+        events:
+          cycles: cycles
+          sibling: r1000060a0/name=de_no_dispatch_per_slot.smt_contention/
+          dispatched: r07aa/name=de_src_op_disp.all/
+          retiring: r00c1/name=ex_ret_ops/
+          frontend: r1000001a0/name=de_no_dispatch_per_slot.no_ops_from_frontend/
+          backend: r100001ea0/name=de_no_dispatch_per_slot.backend_stalls/
+        formula: 6 * cycles - sibling
+      - {<<: *zen_pipeline, when: [*zen5, *zen6], formula: 8 * cycles - sibling}
+
+      - &neoverse
+        when: [*neoverse_v1, *neoverse_v2]
+        events:
+          cycles: cycles
+          retired: op_retired
+          issued: op_spec
+          stalled: stall_slot
+          frontend: stall_slot_frontend
+          backend: stall_slot_backend
+          mispredicts: br_mis_pred
+          flushing: r8162/name=STALL_FRONTEND_FLUSH/
+        formula: 8 * cycles
+      - {<<: *neoverse, when: [*neoverse_n2, *neoverse_n3], formula: 5 * cycles}
+      - {<<: *neoverse, when: *neoverse_v3, formula: 10 * cycles}
   topdown_retiring_slots:
     help: Slots that did useful work
     otherwise: *no_slots
     variants:
-      - {when: *sandy_bridge_to_skylake, event: r02c2}
-      - {when: *alder_lake, pmu: cpu_atom, event: r00c2}
-      - {when: *gracemont, event: r00c2}
-      - {when: *meteor_lake, pmu: cpu_atom, event: r0072}
-      - {when: *crestmont, event: r0072}
-      - {when: *with_slots, pmu: *p_cores, scope: *cpus, event: topdown-retiring}
-      - {when: *with_slots, pmu: *p_cores, scope: *work, event: r02c2}
-      - {when: [*zen4, *zen5], event: r00c1}
+      - {when: *sandy_bridge_to_skylake, events: *four_wide_events, formula: retiring}
+      - {<<: *shares, formula: retiring}
+      - {<<: *general, formula: retiring}
+      - {<<: *gracemont_alone, formula: retiring}
+      - {<<: *gracemont_hybrid, formula: retiring}
+      - {<<: *crestmont_alone, formula: retiring}
+      - {<<: *crestmont_hybrid, formula: retiring}
+      - {<<: *crestmont_low_power, formula: retiring}
+      - {<<: *skymont, when: *from_lion_cove, formula: retiring}
+      - {<<: *darkmont_alone, formula: retiring}
+      - {<<: *zen_pipeline, when: *from_zen4, formula: retiring}
+      - {<<: *neoverse, formula: retired / issued * (8 * cycles - stalled)}
+      - <<: *neoverse
+        when: [*neoverse_n2_from_r0p3, *neoverse_n3]
+        formula: retired / issued * (5 * cycles - stalled)
+      # Its earlier revisions count one stalled slot too many in each cycle.
+      - {<<: *neoverse, when: *neoverse_n2, formula: retired / issued * (6 * cycles - stalled)}
+      - {<<: *neoverse, when: *neoverse_v3, formula: retired / issued * (10 * cycles - stalled)}
   topdown_bad_speculation_slots:
     help: Slots lost to work that was thrown away, and to recovering from it
     otherwise: *no_slots
     variants:
-      - {when: *sandy_bridge_to_broadwell, smt: false, sum: {r010e: 1, r02c2: -1, r0100030d: 4}}
-      - when: *sandy_bridge_to_broadwell
-        smt: true
-        scope: system
-        sum: {r010e: 1, r02c2: -1, r0120030d: 2}
-      - {when: *skylake, smt: false, sum: {r010e: 1, r02c2: -1, r010d: 4}}
-      - {when: *skylake, smt: true, scope: system, sum: {r010e: 1, r02c2: -1, r20010d: 2}}
-      - {when: *alder_lake, pmu: cpu_atom, sum: &rest {cycles: 5, r0071: -1, r0074: -1, r00c2: -1}}
-      - {when: *gracemont, sum: *rest}
-      - {when: *meteor_lake, pmu: cpu_atom, event: r0073}
-      - {when: *crestmont, event: r0073}
-      - {when: *ice_lake, scope: *cpus, sum: {topdown-bad-spec: 1, r100d: 1, r0104010d: -5}}
-      - when: *ice_lake
-        scope: *work
-        sum: {r01a4: 1, r02c2: -1, r019c: -1, r02a4: -1, r100d: 1, r0104010d: -5}
-      - {when: *golden_cove, pmu: *p_cores, scope: *cpus, sum: {topdown-bad-spec: 1, r10ad: 1}}
-      - when: *golden_cove
-        pmu: *p_cores
-        scope: *work
-        sum: {r01a4: 1, r02c2: -1, r019c: -1, r02a4: -1, r10ad: 1}
-      - {when: *lunar_lake, pmu: *p_cores, scope: *cpus, event: topdown-bad-spec}
-      - when: *lunar_lake
-        pmu: *p_cores
-        scope: *work
-        sum: {r01a4: 1, r02c2: -1, r019c: -1, r02a4: -1}
-      - {when: [*zen4, *zen5], sum: {r07aa: 1, r00c1: -1}}
+      - {<<: *four_wide, when: *skylake, formula: issued - retiring + 4 * recovery}
+      - {<<: *four_wide_smt, when: *skylake, formula: issued - retiring + 2 * core_recovery}
+      - <<: *four_wide
+        when: *sandy_bridge_to_broadwell
+        formula: issued - retiring + 4 * old_recovery
+      - <<: *four_wide_smt
+        when: *sandy_bridge_to_broadwell
+        formula: issued - retiring + 2 * old_core_recovery
+      - {<<: *shares, when: *ice_lake, formula: bad_speculation + old_dropped - 5 * clears}
+      - <<: *general
+        when: *ice_lake
+        formula: slots - retiring - old_frontend - backend + old_dropped - 5 * clears
+      - {<<: *shares, when: *golden_cove, formula: bad_speculation + dropped}
+      - <<: *general
+        when: *golden_cove
+        formula: slots - retiring - old_frontend - backend + dropped
+      - <<: *shares
+        when: &uncorrected [*from_lion_cove, *diamond_rapids]
+        formula: bad_speculation
+      - {<<: *general, when: *uncorrected, formula: slots - retiring - frontend - backend}
+      - {<<: *gracemont_alone, formula: 5 * cycles - frontend - backend - retiring}
+      - {<<: *gracemont_hybrid, formula: 5 * cycles - frontend - backend - retiring}
+      - {<<: *crestmont_alone, formula: bad_speculation}
+      - {<<: *crestmont_hybrid, formula: bad_speculation}
+      - {<<: *crestmont_low_power, formula: bad_speculation}
+      - {<<: *skymont, when: *from_lion_cove, formula: bad_speculation}
+      - {<<: *darkmont_alone, formula: bad_speculation}
+      - {<<: *zen_pipeline, when: *from_zen4, formula: dispatched - retiring}
+      - {<<: *neoverse, formula: (1 - retired / issued) * (8 * cycles - stalled) + 32 * mispredicts}
+      - <<: *neoverse
+        when: *neoverse_n2_from_r0p3
+        formula: (1 - retired / issued) * (5 * cycles - stalled) + 20 * mispredicts
+      - <<: *neoverse
+        when: *neoverse_n2
+        formula: (1 - retired / issued) * (6 * cycles - stalled) + 20 * mispredicts
+      - <<: *neoverse
+        when: *neoverse_n3
+        formula: (1 - retired / issued) * (5 * cycles - stalled) + 5 * flushing
+      - <<: *neoverse
+        when: *neoverse_v3
+        formula: (1 - retired / issued) * (10 * cycles - stalled) + 10 * flushing
   topdown_frontend_bound_slots:
     help: Slots left empty because the front end had no operation ready
     otherwise: *no_slots
     variants:
-      - {when: *sandy_bridge_to_skylake, event: r019c}
-      - {when: [*alder_lake, *meteor_lake], pmu: cpu_atom, event: r0071}
-      - {when: [*gracemont, *crestmont], event: r0071}
-      - {when: *ice_lake, scope: *cpus, sum: {topdown-fe-bound: 1, r100d: -1}}
-      - {when: *ice_lake, scope: *work, sum: {r019c: 1, r100d: -1}}
-      - {when: *golden_cove, pmu: *p_cores, scope: *cpus, sum: {topdown-fe-bound: 1, r10ad: -1}}
-      - {when: *golden_cove, pmu: *p_cores, scope: *work, sum: {r019c: 1, r10ad: -1}}
-      - {when: *lunar_lake, pmu: *p_cores, scope: *cpus, event: topdown-fe-bound}
-      - {when: *lunar_lake, pmu: *p_cores, scope: *work, event: r019c}
-      - {when: [*zen4, *zen5], event: r1000001a0}
-      - {when: *neoverse_v1, sum: {stall_slot_frontend: 1, br_mis_pred: -32}}
-      - {when: *neoverse_v2, sum: {stall_slot_frontend: 1, br_mis_pred: -8}}
-      - {when: *neoverse_n2_from_r0p3, sum: {stall_slot_frontend: 1, br_mis_pred: -5}}
-      # Earlier revisions count one slot too many in each cycle.
-      - {when: *neoverse_n2, sum: {stall_slot_frontend: 1, cycles: -1, br_mis_pred: -5}}
+      - {when: *sandy_bridge_to_skylake, events: *four_wide_events, formula: frontend}
+      - {<<: *shares, when: *ice_lake, formula: frontend - old_dropped}
+      - {<<: *general, when: *ice_lake, formula: old_frontend - old_dropped}
+      - {<<: *shares, when: *golden_cove, formula: frontend - dropped}
+      - {<<: *general, when: *golden_cove, formula: old_frontend - dropped}
+      - {<<: *shares, when: *uncorrected, formula: frontend}
+      - {<<: *general, when: *uncorrected, formula: frontend}
+      - {<<: *gracemont_alone, formula: frontend}
+      - {<<: *gracemont_hybrid, formula: frontend}
+      - {<<: *crestmont_alone, formula: frontend}
+      - {<<: *crestmont_hybrid, formula: frontend}
+      - {<<: *crestmont_low_power, formula: frontend}
+      - {<<: *skymont, when: *from_lion_cove, formula: frontend}
+      - {<<: *darkmont_alone, formula: frontend}
+      - {<<: *zen_pipeline, when: *from_zen4, formula: frontend}
+      - {<<: *neoverse, when: *neoverse_v1, formula: frontend - 32 * mispredicts}
+      - {<<: *neoverse, when: *neoverse_v2, formula: frontend - 8 * mispredicts}
+      - {<<: *neoverse, when: *neoverse_n2_from_r0p3, formula: frontend - 5 * mispredicts}
+      - {<<: *neoverse, when: *neoverse_n2, formula: frontend - cycles - 5 * mispredicts}
+      - {<<: *neoverse, when: *neoverse_n3, formula: frontend - 5 * flushing}
+      - {<<: *neoverse, when: *neoverse_v3, formula: frontend - 10 * flushing}
   topdown_backend_bound_slots:
     help: Slots left empty because the back end could take no more
     otherwise: *no_slots
     variants:
-      - when: *sandy_bridge_to_broadwell
-        smt: false
-        sum: {cycles: 4, r019c: -1, r010e: -1, r0100030d: -4}
-      - when: *sandy_bridge_to_broadwell
-        smt: true
-        scope: system
-        sum: {r20003c: 2, r019c: -1, r010e: -1, r0120030d: -2}
-      - {when: *skylake, smt: false, sum: {cycles: 4, r019c: -1, r010e: -1, r010d: -4}}
-      - when: *skylake
-        smt: true
-        scope: system
-        sum: {r20003c: 2, r019c: -1, r010e: -1, r20010d: -2}
-      - {when: [*alder_lake, *meteor_lake], pmu: cpu_atom, event: r0074}
-      - {when: [*gracemont, *crestmont], event: r0074}
-      - {when: *ice_lake, scope: *cpus, sum: {topdown-be-bound: 1, r0104010d: 5}}
-      - {when: *ice_lake, scope: *work, sum: {r02a4: 1, r0104010d: 5}}
-      - when: &later_cores [*golden_cove, *lunar_lake]
-        pmu: *p_cores
-        scope: *cpus
-        event: topdown-be-bound
-      - {when: *later_cores, pmu: *p_cores, scope: *work, event: r02a4}
-      - {when: [*zen4, *zen5], event: r100001ea0}
-      - {when: *neoverse_v1, event: stall_slot_backend}
-      - {when: *neoverse_v2, sum: {stall_slot_backend: 1, br_mis_pred: -24}}
-      - {when: *neoverse_n2, sum: {stall_slot_backend: 1, br_mis_pred: -15}}
-metrics:
+      - {<<: *four_wide, when: *skylake, formula: 4 * cycles - frontend - issued - 4 * recovery}
+      - <<: *four_wide_smt
+        when: *skylake
+        formula: 2 * core_cycles - frontend - issued - 2 * core_recovery
+      - <<: *four_wide
+        when: *sandy_bridge_to_broadwell
+        formula: 4 * cycles - frontend - issued - 4 * old_recovery
+      - <<: *four_wide_smt
+        when: *sandy_bridge_to_broadwell
+        formula: 2 * core_cycles - frontend - issued - 2 * old_core_recovery
+      - {<<: *shares, when: *ice_lake, formula: backend + 5 * clears}
+      - {<<: *general, when: *ice_lake, formula: backend + 5 * clears}
+      - {<<: *shares, when: [*golden_cove, *uncorrected], formula: backend}
+      - {<<: *general, when: [*golden_cove, *uncorrected], formula: backend}
+      - {<<: *gracemont_alone, formula: backend}
+      - {<<: *gracemont_hybrid, formula: backend}
+      - {<<: *crestmont_alone, formula: backend}
+      - {<<: *crestmont_hybrid, formula: backend}
+      - {<<: *crestmont_low_power, formula: backend}
+      - {<<: *skymont, when: *from_lion_cove, formula: backend}
+      - {<<: *darkmont_alone, formula: backend}
+      - {<<: *zen_pipeline, when: *from_zen4, formula: backend}
+      - {<<: *neoverse, when: [*neoverse_v1, *neoverse_n3, *neoverse_v3], formula: backend}
+      - {<<: *neoverse, when: *neoverse_v2, formula: backend - 24 * mispredicts}
+      - {<<: *neoverse, when: *neoverse_n2, formula: backend - 15 * mispredicts}
+metrics: &topdown_metrics
   topdown_retiring_ratio:
     formula: topdown_retiring_slots / topdown_slots
     help: The share of slots that did useful work

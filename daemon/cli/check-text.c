@@ -33,7 +33,8 @@ static void print_use(const struct plan_count *count, const struct plan_use *use
 	char extra[32] = "";
 	char period[48] = "";
 
-	if (use->spelling != count->label && use->weight != 1)
+	/* The events of a formula that is no sum have no weight. */
+	if (use->spelling != count->label && use->weight != 1 && use->weight != 0)
 		snprintf(term, sizeof(term), "%g * %s: ", use->weight, use->spelling);
 	else if (use->spelling != count->label)
 		snprintf(term, sizeof(term), "%s: ", use->spelling);

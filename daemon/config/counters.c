@@ -50,6 +50,41 @@ static bool is_sum_of_stems(const struct config_variant *variant, double *weight
 	       formula_weights(variant->formula, weights);
 }
 
+static const struct config_event *find_named_event(const struct config_variant *variant,
+						   const char *name)
+{
+	for (size_t i = 0; i < variant->n_events; i++)
+		if (strcmp(variant->events[i].name, name) == 0)
+			return &variant->events[i];
+	return NULL;
+}
+
+/* A formula that only adds up its named events is such a sum, which costs less to follow. */
+static int turn_into_sum(struct loader *loader, struct config_variant *variant)
+{
+	const struct formula *formula = variant->formula;
+	double weights[FORMULA_MAX_TERMS];
+
+	for (size_t i = 0; i < formula->n_terms; i++)
+		if (!find_named_event(variant, formula->terms[i]))
+			return 0;
+	if (variant->take_turns || !formula_weights(formula, weights))
+		return 0;
+
+	struct config_term *terms = LOADER_NEW(loader, struct config_term, formula->n_terms);
+	if (!terms)
+		return -ENOMEM;
+	for (size_t i = 0; i < formula->n_terms; i++) {
+		terms[i] = find_named_event(variant, formula->terms[i])->term;
+		terms[i].weight = weights[i];
+		terms[i].in_formula = true;
+	}
+	variant->terms = terms;
+	variant->n_terms = formula->n_terms;
+	variant->formula = NULL;
+	return 0;
+}
+
 static int read_counter_formula(struct loader *loader, const struct yaml_field *field,
 				struct config_variant *variant)
 {
@@ -65,7 +100,7 @@ static int read_counter_formula(struct loader *loader, const struct yaml_field *
 	variant->formula = formula;
 	variant->origin = loader_origin(loader, field->value);
 	if (!is_sum_of_stems(variant, weights))
-		return 0;
+		return turn_into_sum(loader, variant);
 
 	struct config_term *terms = LOADER_NEW(loader, struct config_term, formula->n_terms);
 	if (!terms)

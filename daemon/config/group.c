@@ -93,10 +93,12 @@ static int apply_preset(struct loader *loader, struct group_fields *fields,
 	if (r < 0 || index < 0)
 		return r;
 
-	const struct yaml_node **tree = &loader->preset_trees[index];
-	if (!*tree)
-		r = preset_read(&loader->presets, (size_t)index, tree, loader->error);
-	r = r ?: yaml_fields(*tree, "a preset", YAML_WORDS("key", keys), own, loader->error);
+	/* A preset may use the anchors of those before it. */
+	const struct yaml_node **trees = loader->preset_trees;
+	for (size_t i = 0; i <= (size_t)index && r == 0; i++)
+		if (!trees[i])
+			r = preset_read(&loader->presets, i, &trees[i], loader->error);
+	r = r ?: yaml_fields(trees[index], "a preset", YAML_WORDS("key", keys), own, loader->error);
 	if (r < 0)
 		return r;
 	group->name = preset_names()->words[index];

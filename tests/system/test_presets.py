@@ -12,6 +12,11 @@ from pathlib import Path
 import harness
 from harness import BUILDDIR, SRCDIR, needs_tool, run, write
 
+
+def shares(*kinds):
+    return [f"topdown_{kind}_{ending}" for kind in kinds for ending in ("slots", "ratio")]
+
+
 KINDS = ["retiring", "bad_speculation", "frontend_bound", "backend_bound"]
 FEATURES = {
     "ipc": ["cycles", "instructions", "ipc"],
@@ -24,44 +29,60 @@ FEATURES = {
     "itlb": ["itlb_misses", "itlb_mpki"],
     "frontend": ["frontend_stall_cycles", "frontend_stall_ratio"],
     "backend": ["backend_stall_cycles", "backend_stall_ratio"],
-    "topdown": ["topdown_slots"] + [f"topdown_{k}_{s}" for k in KINDS for s in ("slots", "ratio")],
-    "issued": [f"topdown_{k}_{s}" for k in KINDS[:2] for s in ("slots", "ratio")],
+    "topdown": ["topdown_slots", *shares(*KINDS)],
+    "backend2": shares("memory_bound", "core_bound"),
+    "frontend2": shares("fetch_latency", "fetch_bandwidth"),
+    "speculation2": shares("branch_mispredicts", "machine_clears"),
+    "retiring2": shares("heavy_operations", "light_operations"),
+    "numa": ["local_dram_fills", "remote_dram_fills", "remote_dram_ratio"],
+    "traffic": ["memory_traffic"],
     "flops": ["fp_operations"],
     "frequency": ["ref_cycles", "frequency_ratio"],
     "memory": ["memory_read", "memory_write"],
     "package": ["package_energy"],
     "dram": ["dram_energy"],
 }
-CORE_PRESETS = ["ipc", "branch", "cache", "tlb", "stalls", "topdown", "flops", "frequency"]
+CORE_PRESETS = ["ipc", "branch", "cache", "tlb", "stalls", "topdown", "topdown2", "flops"]
+CORE_PRESETS += ["frequency", "numa"]
 UNCORE_PRESETS = ["memory", "power"]
-NO_UNCORE = "memory package dram"
+NO_UNCORE = "memory traffic package dram"
+LEVEL_2 = "backend2 frontend2 speculation2 retiring2"
+NO_SLOTS = f"topdown {LEVEL_2}"
+OLD = f"{NO_SLOTS} numa {NO_UNCORE}"
+E_CORE = "l1d frontend backend backend2 retiring2"
+NEOVERSE = f"flops frequency numa {NO_UNCORE}"
 
 # The models of a family, and the features that it lacks.
 FAMILIES = [
-    ("GenuineIntel-6", "1 3 5 6", f"dtlb frontend topdown frequency {NO_UNCORE}"),
-    ("GenuineIntel-6", "7 8 9 A B D", f"dtlb frontend topdown flops frequency {NO_UNCORE}"),
-    (
-        "GenuineIntel-15",
-        "2 4",
-        f"branch_mpki l1d llc frontend backend topdown flops frequency {NO_UNCORE}",
-    ),
-    ("GenuineIntel-6", "F 16 17 1D", f"frontend topdown {NO_UNCORE}"),
-    ("GenuineIntel-6", "1C 26 36", f"frontend backend topdown {NO_UNCORE}"),
-    ("GenuineIntel-6", "1A 1E 2C", "frontend topdown flops package dram"),
-    ("GenuineIntel-6", "2D 3E 3C 3F", "flops"),
-    ("GenuineIntel-6", "4F 5E 9E 55-4 55-7 6A 8F CF AD", ""),
-    ("GenuineIntel-6", "7E 8C 97 B7 AA", "dram"),
-    ("GenuineIntel-6", "86 96 9C", f"l1d frontend backend topdown flops {NO_UNCORE}"),
-    ("GenuineIntel-6", "AF", "l1d l2 frontend backend"),
-    ("GenuineIntel-6", "BE", "l1d l2 frontend backend flops dram"),
-    ("AuthenticAMD-23", "31 71", "llc backend topdown memory dram"),
-    ("AuthenticAMD-25", "1-1 21 50", "llc backend topdown memory dram"),
-    ("AuthenticAMD-25", "11 61 A0", "llc dram"),
-    ("AuthenticAMD-26", "2 11 44 D0", "dram"),
-    ("0x410fd", "0c0 0c1", f"topdown flops frequency {NO_UNCORE}"),
-    ("0x410fd", "400 490 493 4f0", f"issued flops frequency {NO_UNCORE}"),
+    ("GenuineIntel-6", "1 3 5 6", f"dtlb frontend frequency {OLD}"),
+    ("GenuineIntel-6", "7 8 9 A B D", f"dtlb frontend flops frequency {OLD}"),
+    ("GenuineIntel-15", "2 4", f"branch_mpki l1d llc frontend backend flops frequency {OLD}"),
+    ("GenuineIntel-6", "F 16 17 1D", f"frontend {OLD}"),
+    ("GenuineIntel-6", "1C 26 36", f"frontend backend {OLD}"),
+    ("GenuineIntel-6", "1A 1E 2C", f"frontend {NO_SLOTS} flops numa package dram"),
+    ("GenuineIntel-6", "2D 3E 3C 3F", f"{LEVEL_2} flops numa"),
+    ("GenuineIntel-6", "4F", f"{LEVEL_2} numa"),
+    ("GenuineIntel-6", "5E 9E", "numa"),
+    ("GenuineIntel-6", "55-4 55-7 6A 8F CF AD", ""),
+    ("GenuineIntel-6", "7E 8C 97 B7 AA B5 BD C5 C6 CC", "numa dram"),
+    ("GenuineIntel-18", "1", "flops numa dram"),
+    ("GenuineIntel-19", "1", f"l1d l2 dtlb itlb frontend backend flops numa {NO_UNCORE}"),
+    ("GenuineIntel-6", "86 96 9C", f"l1d frontend backend flops {OLD}"),
+    ("GenuineIntel-6", "AF DD", E_CORE),
+    ("GenuineIntel-6", "BE", f"{E_CORE} flops numa dram"),
+    ("AuthenticAMD-23", "1", f"llc frontend backend {NO_SLOTS} numa memory traffic dram"),
+    ("HygonGenuine-24", "0", f"llc frontend backend {NO_SLOTS} numa memory traffic dram"),
+    ("AuthenticAMD-23", "31", f"backend {NO_SLOTS} memory dram"),
+    ("AuthenticAMD-25", "1-1", f"backend {NO_SLOTS} memory dram"),
+    ("AuthenticAMD-23", "71", f"backend {NO_SLOTS} memory traffic dram"),
+    ("AuthenticAMD-25", "21 50", f"backend {NO_SLOTS} memory traffic dram"),
+    ("AuthenticAMD-25", "11 61 A0", "dram"),
+    ("AuthenticAMD-26", "2 11 44 D0 50", "dram"),
+    ("0x410fd", "0c0 0c1", f"{NO_SLOTS} {NEOVERSE}"),
+    ("0x410fd", "400 490 493 4f0", f"{LEVEL_2} {NEOVERSE}"),
+    ("0x410fd", "8e0 830 840", f"frontend2 speculation2 retiring2 {NEOVERSE}"),
     # Models of the future get the architectural events, and no guess at a code.
-    ("GenuineIntel-6", "FE", f"l1d l2 dtlb itlb frontend backend topdown flops {NO_UNCORE}"),
+    ("GenuineIntel-6", "FE", f"l1d l2 dtlb itlb frontend backend flops {OLD}"),
 ]
 
 
@@ -150,15 +171,20 @@ class Presets(Scratch):
             plan = self.check(json.dumps({"groups": groups}), "--model", model)
             self.assertEqual(len(plan["groups"]), len(groups))
 
+    def test_a_preset_agrees_with_a_group_that_gives_the_same_code_without_its_name(self):
+        own = {"name": "own", "when": "skylake", "events": [{"event": "r0151", "as": "l1d_misses"}]}
+        plan = self.check(json.dumps({"groups": [{"preset": "cache"}, own]}), "--model", "skylake")
+        self.assertTrue(plan["groups"][1]["events"][0]["available"])
+
     def test_list_shows_each_preset_and_what_it_gives(self):
         model = ["--model", "AuthenticAMD-25-11"]
         entries = json.loads(run("list", "--json", *model).stdout)
         presets = {entry["name"]: entry for entry in entries if entry["source"] == "preset"}
         self.assertEqual(list(presets), CORE_PRESETS + UNCORE_PRESETS)
-        metrics = presets["cache"]["metrics"]
-        self.assertTrue(metrics["l2_mpki"]["available"])
-        self.assertEqual(metrics["llc_mpki"]["reason"], "unsupported")
-        self.assertIn("amd_l3", metrics["llc_misses"]["detail"])
+        self.assertTrue(presets["cache"]["metrics"]["llc_mpki"]["available"])
+        missing = presets["power"]["metrics"]["dram_energy"]
+        self.assertEqual(missing["reason"], "unsupported")
+        self.assertIn("no such event", missing["detail"])
         self.assertRegex(
             run("list", "power", *model).stdout,
             r"(?m)^power\tpreset\t.*gives package_energy\. It lacks dram_energy\.$",

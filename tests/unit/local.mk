@@ -61,6 +61,7 @@ unit_tests += \
 	tests/unit/test-task-files \
 	tests/unit/test-task-match \
 	tests/unit/test-task-scopes \
+	tests/unit/test-topdown \
 	tests/unit/test-topology \
 	tests/unit/test-uncore
 

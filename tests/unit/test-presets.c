@@ -218,13 +218,99 @@ START_TEST(flops_weigh_each_vector_by_its_lanes_across_parts)
 }
 END_TEST
 
-START_TEST(zen_never_passes_its_level_2_cache_off_as_the_last_level)
+/* perf's cache-misses is 0x0964 there, which is the level 2 cache. */
+START_TEST(zen_4_counts_what_came_from_outside_its_complex_as_last_level_misses)
 {
-	struct rig *rig = run(sim_new_zen("0"), zen4, "groups: {preset: cache}");
+	static const struct rate rates[] = {{0x0964, 7e6}, {0xde44, 5e6}, {0xdc44, 1e6},
+					    {0x1f71, 2e6}, {0x1f72, 3e6}, {0}};
+	struct rig *rig = run(sim_new_zen("0"), rates, "groups: {preset: cache}");
 
-	ck_assert_double_eq(rig_value(rig, "pmcd_cpu_l2_misses_total{cpu=\"0\"}"), 3 * 3000);
-	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_llc_misses_total"), 0);
-	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_llc_mpki"), 0);
+	ck_assert_double_eq(rig_value(rig, "pmcd_cpu_llc_misses_total{cpu=\"0\"}"), 3 * 4e6);
+	ck_assert_double_eq_tol(rig_value(rig, "pmcd_cpu_llc_miss_ratio{cpu=\"0\"}"), 0.4, 1e-9);
+	ck_assert_double_eq_tol(rig_value(rig, "pmcd_cpu_llc_mpki{cpu=\"0\"}"), 2, 1e-9);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(zen_2_to_4_give_the_last_levels_miss_ratio_beside_the_watchdog)
+{
+	static const unsigned models[][2] = {{23, 0x31}, {25, 0x01}, {25, 0x11}};
+	static const struct rate defaults[] = {{0}};
+	struct sim *sim = sim_new_zen("0");
+
+	sim_set_model(sim, "AuthenticAMD", models[_i][0], models[_i][1]);
+	sim_write(sim, "1\n", "proc/sys/kernel/nmi_watchdog");
+	sim->group_limit = 5;
+
+	struct rig *rig = run(sim, defaults, "groups: {preset: cache}");
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_llc_miss_ratio"), 1);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_llc_mpki"), 1);
+	rig_free(rig);
+}
+END_TEST
+
+/* Intel's response bits: 0x104 is the near memory, 0x708 another cluster's, 0x730 another socket's.
+ */
+static double rate_of_dram(UNUSED struct sim *sim, const struct sim_event *event)
+{
+	const uint64_t response = event->attr.config1 >> 24;
+
+	return 6e6 * !!(response & 0x4) + 1e6 * !!(response & 0x8) + 3e6 * !!(response & 0x30);
+}
+
+START_TEST(another_cluster_of_the_same_socket_is_remote_memory)
+{
+	struct sim *sim = new_ice_lake();
+
+	sim->rate = rate_of_dram;
+
+	struct rig *rig = rig_new(sim, "groups: {preset: numa}");
+	rig_run(rig, 3);
+	rig_scrape(rig);
+	ck_assert_double_eq(rig_value(rig, "pmcd_cpu_remote_dram_fills_total{cpu=\"0\"}"), 3 * 4e6);
+	ck_assert_double_eq_tol(rig_value(rig, "pmcd_cpu_remote_dram_ratio{cpu=\"0\"}"), 0.4, 1e-9);
+	rig_free(rig);
+}
+END_TEST
+
+static double half_the_time(UNUSED struct sim *sim, UNUSED const struct sim_event *leader)
+{
+	return 0.5;
+}
+
+START_TEST(milan_adds_up_eight_channels_on_four_counters_and_guesses_no_direction)
+{
+	static const struct rate defaults[] = {{0}};
+	struct sim *sim = sim_new_zen("0");
+
+	sim_set_model(sim, "AuthenticAMD", 25, 0x01);
+	sim_add_pmu(sim, "amd_df", 20, "cpumask", "0\n");
+	sim_write(sim, "config:0-7,32-35,59-60\n", PMUS "/amd_df/format/event");
+	sim->group_limit = 4;
+	sim->share = half_the_time;
+
+	struct rig *rig = run(sim, defaults, "groups: {preset: memory}");
+	ck_assert_double_eq(
+		rig_value(rig,
+			  "pmcd_uncore_memory_traffic_bytes_total{pmu=\"amd_df\",socket=\"0\"}"),
+		3 * 8 * 64 * 1000);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_uncore_memory_read_bytes_total"), 0);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(a_wide_umask_is_absent_on_a_kernel_that_would_cut_it_short)
+{
+	static const struct rate defaults[] = {{0}};
+	struct sim *sim = sim_new_skylake("0");
+
+	sim_set_model(sim, "GenuineIntel", 6, 0xdd);
+	sim_set_counters(sim, 6, 8, 3);
+	if (_i == 1)
+		sim_write(sim, "config:8-15,40-47\n", PMUS "/cpu/format/umask");
+
+	struct rig *rig = run(sim, defaults, "groups: {preset: cache}");
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cpu_l2_misses_total"), (size_t)_i);
 	rig_free(rig);
 }
 END_TEST
@@ -281,7 +367,14 @@ Suite *test_suite(void)
 		       skylake_with_smt_gives_topdown_shares_for_the_system_and_not_for_a_cpu);
 	tcase_add_test(tests, topdown_events_in_any_order_without_slots_get_a_slots_leader);
 	tcase_add_test(tests, flops_weigh_each_vector_by_its_lanes_across_parts);
-	tcase_add_test(tests, zen_never_passes_its_level_2_cache_off_as_the_last_level);
+	tcase_add_test(tests, zen_4_counts_what_came_from_outside_its_complex_as_last_level_misses);
+	tcase_add_loop_test(tests, zen_2_to_4_give_the_last_levels_miss_ratio_beside_the_watchdog,
+			    0, 3);
+	tcase_add_test(tests, another_cluster_of_the_same_socket_is_remote_memory);
+	tcase_add_test(tests,
+		       milan_adds_up_eight_channels_on_four_counters_and_guesses_no_direction);
+	tcase_add_loop_test(tests, a_wide_umask_is_absent_on_a_kernel_that_would_cut_it_short, 0,
+			    2);
 	tcase_add_test(tests, memory_comes_in_bytes_and_energy_in_joules);
 	suite_add_tcase(suite, tests);
 	return suite;

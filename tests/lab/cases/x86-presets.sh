@@ -16,6 +16,7 @@ list_terms() {
 		/^      .*part [0-9]+, via/ {
 			weight = $2 == "*" ? $1 : 1
 			for (i = 1; $i != "part"; i++) spelling = substr($i, 1, length($i) - 1)
+			sub(/\/name=.*/, "", spelling)
 			part = group " " ($(i + 1) + 0)
 			if (metric in owner && owner[metric] != group) next
 			owner[metric] = group
@@ -187,7 +188,7 @@ test_each_preset_alone_in_every_scope() {
 test_driver_takes_every_event_that_the_model_is_said_to_have() {
 	local preset model
 	set_watchdog 0
-	for preset in $presets; do
+	for preset in $presets topdown2 numa; do
 		echo "- preset: $preset"
 	done | sed '1i groups:' >pmcd.yaml
 	model=$(pmcd check -c pmcd.yaml 2>/dev/null | sed -n '1s/.* for \(.*\):$/\1/p')
