@@ -84,8 +84,8 @@ struct readable readable_coverage(double coverage)
 	struct readable result = {""};
 
 	if (coverage < FULL_COVERAGE)
-		snprintf(result.text, sizeof(result.text), "  (coverage %.8s)",
-			 readable_percent(coverage).text);
+		snprintf(result.text, sizeof(result.text), "  (%.0f%%)",
+			 fmin(fmax(100 * coverage, 1), 99));
 	return result;
 }
 

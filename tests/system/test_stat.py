@@ -77,6 +77,11 @@ class Command(unittest.TestCase):
         self.assertEqual(list(counts(document)), ["cs"])
         self.assertEqual([(each["name"], each["reason"]) for each in document["unavailable"]], [(MISSING, "no_pmu")])
 
+    @unittest.skipIf(has_pmu(), "this machine has a hardware PMU")
+    def test_what_is_unavailable_for_one_cause_shares_a_line(self):
+        lines = re.findall("Not counted: .*", run("stat", "-e", "cs", "--preset", "topdown", "true").stderr)
+        self.assertRegex("\n".join(lines), r"^Not counted: topdown_slots, \w+, \w+ and \d+ more: .*PMU.*$")
+
     def test_with_nothing_to_count_the_command_is_not_run(self):
         result = run("stat", "-e", MISSING, "echo", "ran", status=1)
         self.assertEqual(result.stdout, "")

@@ -320,7 +320,7 @@ static void read_group(struct reader *reader, const struct plan *plan, size_t in
 		const struct plan_count *count = &group->counts[i];
 		const struct availability status = collector_count_status(collector, index, i);
 
-		if (count->reason == REASON_NONE && owns_series(plan, count))
+		if (count->reason == REASON_NONE && count->family.name && owns_series(plan, count))
 			read_count(reader, group, count);
 		if (status.reason != REASON_NONE && !count->superseded &&
 		    (!reader->only_basics || is_basic(index, count) ||

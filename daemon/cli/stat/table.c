@@ -210,6 +210,14 @@ static bool begins_section(const struct stat_result *result, size_t index)
 	return true;
 }
 
+static bool has_estimates(const struct stat_result *result)
+{
+	for (size_t i = 0; i < result->n_lines; i++)
+		if (readable_coverage(result->lines[i].coverage).text[0])
+			return true;
+	return false;
+}
+
 void stat_append_table(struct buffer *out, const struct stat_result *result, bool utf8)
 {
 	size_t n_sections = 0;
@@ -234,6 +242,9 @@ void stat_append_table(struct buffer *out, const struct stat_result *result, boo
 			buffer_printf(out, "\n%s\n", readable_text(target).text);
 		append_section(out, result, target, utf8);
 	}
+	if (has_estimates(result))
+		buffer_puts(out, "\nIn brackets: the share of the time that was counted. The rest "
+				 "is estimated.\n");
 }
 
 /* The detail less the event that it may begin with, so that many can share one line. */
@@ -242,9 +253,10 @@ static const char *cause_of(const struct stat_absence *absence)
 	const char *space = strchr(absence->detail, ' ');
 	const char *colon = strstr(absence->detail, ": ");
 
-	return colon && (colon + 1 == space || text_after(absence->detail, "cannot count "))
-		       ? colon + 2
-		       : absence->detail;
+	if (colon && (colon + 1 == space || text_after(absence->detail, "cannot count ")))
+		return colon + 2;
+	return space && text_after(absence->detail, absence->name) == space ? space + 1
+									    : absence->detail;
 }
 
 static size_t count_with_cause(const struct stat_absence *from, const struct stat_absence *end,
@@ -275,6 +287,10 @@ void stat_append_absences(struct buffer *out, const struct stat_result *result)
 					      readable_text(each->name).text);
 		if (named < n)
 			buffer_printf(out, " and %zu more", n - named);
-		buffer_printf(out, ": %s\n", readable_text(n > 1 ? cause : first->detail).text);
+		buffer_printf(out, ": %s\n",
+			      readable_text(n > 1 || text_after(first->detail, first->name)
+						    ? cause
+						    : first->detail)
+				      .text);
 	}
 }
