@@ -4,6 +4,7 @@ EXTRA_DIST += \
 	tests/bench/delays.py \
 	tests/bench/figures.py \
 	tests/bench/growth.py \
+	tests/bench/keys.py \
 	tests/bench/programs.py \
 	tests/bench/reference.py \
 	tests/bench/run.py \
@@ -32,5 +33,5 @@ tests_bench_scale_SOURCES = \
 	tests/unit/support/allocations.c
 
 .PHONY: bench
-bench: pmcd$(EXEEXT) tests/bench/cgroups-load$(EXEEXT) $(bench_programs)
+bench: all tests/bench/cgroups-load$(EXEEXT) $(bench_programs)
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/run.py $(BENCH_FLAGS)

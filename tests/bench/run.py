@@ -18,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 import chart
 import delays
 import growth
+import keys
 import reference
 import switches
 from figures import Report, progress
@@ -33,9 +34,10 @@ BENCHES = {
     "switch": switches.bench_cpu_switches,
     "cgroups": switches.bench_cgroups,
     "remote": switches.bench_remote_reads,
+    "keys": keys.bench_keys,
 }
 ALIASES = {"sample": "minute", "rss": "minute"}
-SIMULATED = {"series", "growth"}
+SIMULATED = {"series", "growth", "keys"}
 CHARTED = (reference.SCRAPE, reference.GZIP_SCRAPE, reference.MINUTE, reference.RSS)
 TOOLS = {"perf": "linux-perf", "prometheus-node-exporter": "prometheus-node-exporter"}
 MOUNTS = {"tracefs": "/sys/kernel/tracing", "debugfs": "/sys/kernel/debug"}
@@ -57,7 +59,7 @@ def parse_options() -> argparse.Namespace:
 def prepare_host(unshared: bool) -> None:
     """Starts over in a mount namespace of its own, so that the host's mounts stay as they are."""
     if os.geteuid() != 0:
-        sys.exit(f"only {' and '.join(sorted(SIMULATED))} run without root")
+        sys.exit(f"only {', '.join(sorted(SIMULATED))} run without root")
     if missing := [package for tool, package in TOOLS.items() if not shutil.which(tool)]:
         sys.exit(f"install {' and '.join(missing)} first")
     if not unshared:

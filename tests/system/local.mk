@@ -75,6 +75,7 @@ tests_system_pmcd_failing_LDADD = $(PRODUCT_LIBS)
 
 # Terminals and stand-ins, for stat, top and the page
 EXTRA_DIST += \
+	tests/system/recordings \
 	tests/system/stand_in.py \
 	tests/system/terminal.py
 if HAVE_CHECK

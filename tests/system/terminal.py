@@ -57,6 +57,10 @@ class Tmux(Background):
             raise AssertionError(f"{error}:\n{screen}") from None
         return screen
 
+    def wait_exit(self) -> None:
+        """tmux can miss the SIGCHLD, so this asks only whether the terminal was closed."""
+        self.wait(lambda: self._ask("display", "-p", "#{pane_dead}") == "1\n", "its end")
+
     def keep(self, name: str) -> None:
         """With PMCD_SCREENSHOTS=DIR, saves the screen there."""
         if directory := os.environ.get("PMCD_SCREENSHOTS"):

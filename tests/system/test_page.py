@@ -10,7 +10,7 @@ from pathlib import Path
 import harness
 from browser import Browser
 from harness import BUILDDIR, Daemon, Workload, needs_perf, needs_tool, run, write
-from stand_in import DIAGNOSES, SIMULATOR, StandIn, of_cgroups, random_cgroups, simulated
+from stand_in import DIAGNOSES, RECORDINGS, SIMULATOR, StandIn, of_cgroups, random_cgroups, recorded, simulated
 
 MARKUP = '<b>"&amp;\\</b>'
 CONFIG = f"""
@@ -186,6 +186,14 @@ class Page(unittest.TestCase):
         self.click("[data-map=cycles]")
         self.assertRegex(self.browser.texts(".cell")[254], r"^254 [\d.]+[MG]$")
         self.assertEqual(self.browser.evaluate(OVERFLOWING), 0)
+
+    def test_a_hybrid_cpu_of_the_lab_shows_the_rates_of_its_model(self):
+        self.show(recorded(RECORDINGS / "alder"))
+        self.wait_for_text("td.verdict", bool)
+        job = self.rows()["/job"]
+        self.assertEqual((job["IPC"], job["retiring"], job["Held back by"]), ("0.33", "40.0%", "back end"))
+        self.assertEqual(self.browser.texts("#heat h3"), ["Socket 0, cpu_core", "Socket 0, cpu_atom"])
+        self.assertEqual(self.browser.texts(".cell b"), ["0.33", "0.66"])
 
     def test_any_of_200_targets_can_be_found_sorted_and_opened(self):
         self.show(of_cgroups({**services(200), f"/{MARKUP}": {"cpu_clock_seconds": 6e-5}}))

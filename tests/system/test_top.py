@@ -14,7 +14,7 @@ from pathlib import Path
 import harness
 from harness import BUILDDIR, PMCD, Background, Daemon, Workload
 from harness import free_port, needs_perf, needs_root, needs_tool, run, write
-from stand_in import DIAGNOSES, SIMULATOR, Host, StandIn, of_cgroups, simulated
+from stand_in import DIAGNOSES, RECORDINGS, SIMULATOR, Host, StandIn, of_cgroups, recorded, simulated
 from terminal import Pty, Tmux
 
 TOP = [PMCD, "top", "-I", "100ms"]
@@ -73,6 +73,14 @@ class Figures(unittest.TestCase):
             )
             self.assertEqual(list(table(batch(host.url, "--filter", "U 25").stdout, "CPUs")), [f"cpu {n}" for n in (25, *range(250, 255))])
 
+    def test_the_recordings_of_the_lab_show_the_rates_of_its_model(self):
+        for guest, second_ipc in ("sapphire", "0.33"), ("alder", "0.66"):
+            with self.subTest(guest), StandIn(recorded(RECORDINGS / guest)) as host:
+                output = batch(host.url).stdout
+                job = table(output, "Services")["/job"]
+                self.assertEqual((job["IPC"], job["retiring"], job["held back by"]), ("0.33", "40.0%", "back end"))
+                self.assertEqual([row["IPC"] for row in table(output, "CPUs").values()], ["0.33", second_ipc])
+
     def test_a_restart_makes_no_spike_though_the_totals_rise(self):
         with StandIn(services(1)) as host, Background([*TOP, host.url]) as top:
             top.wait_log("unit-0")
@@ -127,7 +135,7 @@ class Screen(unittest.TestCase):
             tmux.press("Escape")
             tmux.wait_for("^200 targets")
             tmux.press("q")
-            tmux.wait_for("Pane is dead")
+            tmux.wait_exit()
 
     def test_it_follows_the_size_of_the_terminal(self):
         with StandIn(of_cgroups({path: rates for path, (rates, _) in DIAGNOSES.items()})) as host, Tmux(*TOP, host.url) as tmux:
