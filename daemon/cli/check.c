@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "daemon/cli/check-matches.h"
 #include "daemon/cli/check-print.h"
 #include "daemon/cli/cli.h"
 #include "daemon/cli/describe-host.h"
@@ -86,6 +87,7 @@ enum exit_status command_check(const struct options *options, struct kernel *ker
 	if (r != 0)
 		return cli_fail(r, &error);
 	print_warnings(plan);
+	check_warn_of_empty_groups(plan, kernel);
 	r = options->json ? check_print_json(plan) : check_print_text(plan);
 	if (r < 0)
 		return cli_fail(error_set(&error, r, "cannot print the plan: %s", strerror(-r)),

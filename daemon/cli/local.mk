@@ -1,5 +1,7 @@
 libdaemon_a_SOURCES += \
 	daemon/cli/check-json.c \
+	daemon/cli/check-matches.c \
+	daemon/cli/check-matches.h \
 	daemon/cli/check-print.h \
 	daemon/cli/check-text.c \
 	daemon/cli/check.c \

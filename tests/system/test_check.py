@@ -2,6 +2,7 @@
 """What `pmcd check` expects of a config on another CPU. The lab holds that to real drivers."""
 
 import json
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -57,6 +58,23 @@ class Coverage(unittest.TestCase):
     def test_the_coverage_of_a_pmu_of_unknown_size_is_not_guessed(self):
         self.assertEqual([p["coverage"] for p in parts("- preset: memory")], [None])
         self.assertEqual([p["coverage"] for p in parts("- preset: power")], [1])
+
+
+class Matches(unittest.TestCase):
+    @harness.needs_cgroups
+    def test_a_group_that_selects_nothing_here_gets_a_warning(self):
+        with harness.Cgroup() as cgroup, harness.Workload("check-finds-me"), tempfile.TemporaryDirectory() as directory:
+            keys = {
+                "cgroup": {"scope": "cgroup", "cgroups": [cgroup.path]},
+                "no-cgroup": {"scope": "cgroup", "cgroups": [f"{cgroup.path}/*"]},
+                "comm": {"scope": "process", "match": [{"comm": "no-such"}, {"comm": "check-finds-me"}]},
+                "no-comm": {"scope": "thread", "match": [{"comm": "no-such"}]},
+            }
+            groups = [{"name": name, "events": ["cs"], **each} for name, each in keys.items()]
+            config = write(Path(directory, "pmcd.yaml"), json.dumps({"groups": groups}))
+            found = re.findall(r"warning: group (\S+) matches no (\w+)", run("check", "--strict", "-c", config).stderr)
+            self.assertEqual(found, [("no-cgroup", "cgroup"), ("no-comm", "process")])
+            self.assertNotIn("matches no", run("check", "-c", config, "--model", SKYLAKE).stderr)
 
 
 class Samples(unittest.TestCase):
