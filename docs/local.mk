@@ -1,5 +1,6 @@
 EXTRA_DIST += \
 	docs/architecture.md \
+	docs/back-ends.md \
 	docs/cgroups.md \
 	docs/configuration.md \
 	docs/counters.md \
@@ -16,6 +17,7 @@ EXTRA_DIST += \
 	docs/preset-table \
 	docs/presets.md \
 	docs/running.md \
+	docs/scheduler.md \
 	docs/security.md \
 	docs/tested.md \
 	docs/testing.md \

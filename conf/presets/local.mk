@@ -15,7 +15,8 @@ preset_files = \
 	conf/presets/frequency.yaml \
 	conf/presets/numa.yaml \
 	conf/presets/memory.yaml \
-	conf/presets/power.yaml
+	conf/presets/power.yaml \
+	conf/presets/scheduler.yaml
 
 daemon/config/preset-data.h: daemon/config/embed-presets.awk $(preset_files) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \

@@ -118,6 +118,9 @@ static void print_needs(const struct config_group *group, const struct plan_need
 		     "series a "
 		     "cgroup",
 		     needs->descriptors, needs->series);
+	else if (group->backend == BACKEND_BPF)
+		line("  needs %zu descriptor%s in all and %zu series a %s", needs->descriptors,
+		     plural(needs->descriptors), needs->series, needs->each);
 	else if (needs->each)
 		line("  needs %zu descriptor%s a thread and %zu series a %s", needs->descriptors,
 		     plural(needs->descriptors), needs->series, needs->each);

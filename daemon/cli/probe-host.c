@@ -194,7 +194,7 @@ static int check_cgroups(struct probe *probe)
 	return mounts.perf.version;
 }
 
-#define WITHOUT_BPF "cgroups are counted by the slower kernel back end"
+#define WITHOUT_BPF "the kernel back end counts, which misses brief threads"
 
 static void load_bpf(struct probe *probe, int cgroup_version)
 {

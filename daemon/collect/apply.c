@@ -1,17 +1,27 @@
 #include "daemon/collect/apply.h"
 
 #include "daemon/collect/handover.h"
+#include "daemon/collect/linger.h"
+#include "daemon/collect/namesakes.h"
 #include "daemon/collect/tally.h"
 
-int apply_prepare(struct group *group)
+int apply_prepare(struct group *group, const struct plan *plan)
 {
 	const struct target_change *change;
 
 	if (!group->discovery.scan)
 		return 0;
-	STAILQ_FOREACH (change, &scan_changes(group->discovery.scan)->targets, link)
-		if (change->has_sources && target_bind(change->target) < 0)
+	if (discovery_conclude(&group->discovery) == -ENOMEM)
+		return -ENOMEM;
+	STAILQ_FOREACH (change, &scan_changes(group->discovery.scan)->targets, link) {
+		struct target *target = change->target;
+
+		if (target->evicted)
+			linger_end(group, target);
+		if (change->has_sources && !target->bound &&
+		    target_bind(target, target_has_namesake(target, plan)) < 0)
 			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -24,7 +34,7 @@ static void read_before_change(struct group *group, const struct changes *change
 	TAILQ_FOREACH (moved, &changes->sources, link) {
 		if (moved->is_new)
 			continue;
-		handover_read_provider(&group->state);
+		handover_read_provider(&group->state, now);
 		source_read(moved->source, now, true);
 	}
 	STAILQ_FOREACH (changed, &changes->targets, link) {
@@ -41,7 +51,9 @@ static void move_source(struct group *group, const struct source_change *change)
 
 	if (change->is_new) {
 		TAILQ_INSERT_TAIL(&group->sources, source, in_group);
-		source->discards = change->target->overlaps;
+		source->discards = change->target->overlaps && !source->has_backlog;
+		if (group->state.awaits_descriptors)
+			source_await_descriptors(source);
 	} else {
 		source_detach(source);
 	}
@@ -56,15 +68,16 @@ static void move_source(struct group *group, const struct source_change *change)
 
 static void begin(struct group *group, struct target *target, uint64_t now)
 {
-	const struct source *source = LIST_FIRST(&target->sources);
+	struct source *source = LIST_FIRST(&target->sources);
+	const bool counts_from_open = source->unread && !source->discards && source->opened_at != 0;
 
-	if (target->gone_at != 0)
-		TAILQ_REMOVE(&group->lingering, target, in_group);
+	linger_end(group, target);
 	TAILQ_INSERT_TAIL(&group->live, target, in_group);
 	group->n_live++;
 	target->live = true;
-	target->gone_at = 0;
-	tally_begin(target, source->unread && !source->discards ? source->opened_at : now);
+	tally_begin(target, counts_from_open ? source->opened_at : now);
+	if (source->has_backlog)
+		handover_take_backlog(source, now);
 	if (target->info)
 		series_set(target->info, 1);
 }
@@ -72,10 +85,9 @@ static void begin(struct group *group, struct target *target, uint64_t now)
 static void end(struct group *group, struct target *target, uint64_t now)
 {
 	TAILQ_REMOVE(&group->live, target, in_group);
-	TAILQ_INSERT_TAIL(&group->lingering, target, in_group);
+	linger_begin(group, target, now);
 	group->n_live--;
 	target->live = false;
-	target->gone_at = MAX(now, 1U);
 }
 
 /* Moves it among the live or the lingering if it has gained its first source or lost its last. */
@@ -103,7 +115,7 @@ static void take_baselines(struct group *group, const struct changes *changes, u
 		if (!change->target) {
 			source_close_later(source, group->state.collector->executor);
 		} else if (source->discards) {
-			all_were_read = all_were_read || group_read_provider(group);
+			all_were_read = all_were_read || group_read_provider(group, now);
 			source_read(source, now, false);
 			source->discards = false;
 		}
@@ -120,14 +132,14 @@ static void apply_changes(struct group *group, const struct changes *changes, ui
 		move_source(group, moved);
 	STAILQ_FOREACH (changed, &changes->targets, link)
 		settle_target(group, changed->target, now);
-	if (group->discovery.ops->settle)
-		group->discovery.ops->settle(group->discovery.state);
+	discovery_settle(&group->discovery);
 	take_baselines(group, changes, now);
 
 	group->state.status_changed |=
 		group->outcome.report.reason != changes->outcome.report.reason;
 	group->state.needs_scan |= changes->outcome.failure < 0;
 	group->outcome = changes->outcome;
+	group->uncounted += changes->outcome.uncounted;
 }
 
 void apply_commit(struct group *group, uint64_t now)

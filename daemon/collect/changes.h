@@ -18,11 +18,19 @@ struct target_change {
 	STAILQ_ENTRY(target_change) link;
 };
 
+/* What left no room for a target. */
+enum drop_cause {
+	DROPPED_BY_MAX_TARGETS,
+	DROPPED_BY_MAX_SERIES,
+	DROPPED_BY_FULL_MAP,
+};
+
 struct scan_outcome {
 	int failure; /* -errno if the scan did not get to its end */
 	struct availability report;
-	size_t n_dropped;   /* targets that found no room */
-	bool out_of_series; /* max_series, not max_targets, dropped them */
+	size_t n_dropped;
+	enum drop_cause drop_cause;
+	uint64_t uncounted; /* CPU time that was found to have passed with no counter */
 };
 
 struct changes {

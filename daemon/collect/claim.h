@@ -13,6 +13,7 @@ struct claim {
 	struct claim *next;
 	struct target *target; /* NULL until it is lodged */
 	bool gives_ipc;
+	bool yields; /* another claim has written what this one is about to be given */
 };
 
 static inline bool claim_owns(const struct claim *claim)

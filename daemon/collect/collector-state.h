@@ -14,8 +14,10 @@ struct collector {
 	struct plan *plan;
 	struct group **groups;
 	size_t n_groups;
-	atomic_size_t n_series; /* that scans have set aside for targets */
-	uint64_t change;        /* counts the scans and reloads that were applied */
+	atomic_size_t n_series;              /* that scans have set aside for live targets */
+	uint64_t change;                     /* counts the scans and reloads that were applied */
+	size_t n_closing;                    /* retired groups that still hold their descriptors */
+	LIST_HEAD(, target) process_targets; /* for namesakes.c */
 	bool whole_run;
 	uint64_t doubts_cgroup_times_until;
 	bool needs_new_plan;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/collect/providers/bpf-meter.h"
 #include "daemon/collect/providers/sampling.h"
 #include "lib/count/diagnose.h"
 
@@ -57,7 +58,35 @@ int discovery_scan(struct discovery *discovery, const struct scan_limits *limits
 
 	const int r = discovery->ops->scan(discovery->state, discovery->scan);
 	scan_end(discovery->scan, r);
+	discovery->concluded = false;
 	return r;
+}
+
+int discovery_conclude(struct discovery *discovery)
+{
+	if (!discovery->ops->conclude || discovery->concluded)
+		return 0;
+
+	const int r = discovery->ops->conclude(discovery->state, discovery->scan);
+	scan_end(discovery->scan, r);
+	discovery->concluded = true;
+	return r;
+}
+
+void discovery_settle(struct discovery *discovery)
+{
+	if (discovery->provider->ops->settle)
+		discovery->provider->ops->settle(discovery->provider);
+	if (discovery->ops->settle)
+		discovery->ops->settle(discovery->state);
+}
+
+void discovery_retire(struct discovery *discovery)
+{
+	if (discovery->ops && discovery->ops->retire)
+		discovery->ops->retire(discovery->state);
+	if (discovery->provider && discovery->provider->ops->retire)
+		discovery->provider->ops->retire(discovery->provider);
 }
 
 static bool explain_refusal(const struct group_context *context, const struct source *source,
@@ -92,10 +121,24 @@ bool discovery_first_trouble(const struct discovery *discovery, struct error *ca
 	return false;
 }
 
+bool discovery_lacks_descriptors(const struct discovery *discovery)
+{
+	const struct source_change *change;
+
+	if (!discovery->scan)
+		return false;
+	TAILQ_FOREACH (change, &scan_changes(discovery->scan)->sources, link)
+		for (size_t i = 0; i < change->source->n_parts; i++)
+			if (change->source->parts[i].refusal == -EMFILE)
+				return true;
+	return false;
+}
+
 void discovery_stop(struct discovery *discovery, struct source_list *left)
 {
 	if (discovery->ops)
 		discovery->ops->destroy(discovery->state);
 	scan_free(discovery->scan, left);
 	free(discovery->failure_detail);
+	shared_meter_release(discovery->context.meter);
 }

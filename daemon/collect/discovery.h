@@ -13,6 +13,7 @@ struct discovery {
 	struct perf_provider perf; /* serves unless the scope has a provider of its own */
 	enum reason failure;       /* why the scope did not start */
 	char *failure_detail;
+	bool concluded; /* the last scan has had its step on the loop */
 };
 
 /*
@@ -25,8 +26,18 @@ int discovery_start(struct discovery *discovery, struct group_state *group,
 /* Returns 0 or -errno. What it found is in scan_changes() either way. */
 int discovery_scan(struct discovery *discovery, const struct scan_limits *limits);
 
+/* Loop, once after each scan. Returns 0 or -errno. */
+int discovery_conclude(struct discovery *discovery);
+
+/* Loop, once the scan's changes are in force, and when the group is retired. */
+void discovery_settle(struct discovery *discovery);
+void discovery_retire(struct discovery *discovery);
+
 /* After the first scan: true, with the cause, if some of the group cannot count. */
 bool discovery_first_trouble(const struct discovery *discovery, struct error *cause);
+
+/* After the first scan: whether something did not open for want of descriptors. */
+bool discovery_lacks_descriptors(const struct discovery *discovery);
 
 /* As scan_free(). */
 void discovery_stop(struct discovery *discovery, struct source_list *left);

@@ -28,4 +28,5 @@ struct group_state {
 	double fullest_ring;  /* in this pass */
 	bool status_changed;
 	bool needs_scan;
+	bool awaits_descriptors; /* that the groups which it replaced are about to close */
 };

@@ -2,9 +2,11 @@
 
 #include "daemon/collect/handover.h"
 #include "daemon/collect/inventory.h"
+#include "daemon/collect/providers/bpf-meter.h"
 
-int group_new(struct collector *collector, struct plan *plan, size_t index, size_t series_limit,
-	      struct group **ret, struct error *error)
+int group_new(struct collector *collector, struct plan *plan, size_t index,
+	      struct shared_meter *meter, size_t series_limit, struct group **ret,
+	      struct error *error)
 {
 	const struct plan_group *planned = &plan->groups[index];
 	struct group *group =
@@ -15,12 +17,14 @@ int group_new(struct collector *collector, struct plan *plan, size_t index, size
 	group->state = (struct group_state){
 		.collector = collector, .planned = planned, .parts = group->parts};
 	group->plan = plan_hold(plan);
-	group->discovery.context = (struct group_context){collector->kernel, plan->host, planned,
-							  inventory_online(collector->inventory)};
+	group->discovery.context = (struct group_context){
+		collector->kernel, plan->host, planned, inventory_online(collector->inventory),
+		planned->config->backend == BACKEND_BPF && meter ? shared_meter_hold(meter) : NULL};
 	group->rescan.state = SCAN_UNAPPLIED;
 	TAILQ_INIT(&group->sources);
 	TAILQ_INIT(&group->live);
 	TAILQ_INIT(&group->lingering);
+	TAILQ_INIT(&group->evicted);
 	for (size_t i = 0; i < planned->n_counts; i++)
 		group->state.has_levels |= planned->counts[i].family.type == FAMILY_GAUGE;
 	*ret = group;
@@ -31,32 +35,14 @@ int group_new(struct collector *collector, struct plan *plan, size_t index, size
 	return r;
 }
 
-bool group_read_provider(struct group *group)
+bool group_read_provider(struct group *group, uint64_t as_of)
 {
 	struct provider *provider = group->state.provider;
 
 	if (!provider || !provider->ops->read_all)
 		return false;
-	provider->ops->read_all(provider);
+	provider->ops->read_all(provider, as_of);
 	return true;
-}
-
-void group_expire(struct group *group, uint64_t now)
-{
-	const struct collector *collector = group->state.collector;
-
-	/* A scan may be about to bring one back. */
-	if (group->rescan.state != SCAN_IDLE || collector->whole_run)
-		return;
-	for (struct target *target = TAILQ_FIRST(&group->lingering), *next;
-	     target && count_delta(target->gone_at, now) >= collector->plan->config->linger;
-	     target = next) {
-		next = TAILQ_NEXT(target, in_group);
-		TAILQ_REMOVE(&group->lingering, target, in_group);
-		target_unbind(target);
-		scan_forget(group->discovery.scan, target);
-		group->state.needs_scan |= group->outcome.n_dropped > 0;
-	}
 }
 
 static void close_sources(struct job *job)
@@ -72,7 +58,10 @@ static void close_sources(struct job *job)
 
 static void free_group(struct job *job)
 {
-	free(CONTAINER_OF(job, struct group, ending));
+	struct group *group = CONTAINER_OF(job, struct group, ending);
+
+	group->state.collector->n_closing--;
+	free(group);
 }
 
 static void stop_discovery(struct job *job)
@@ -100,6 +89,7 @@ void group_retire(struct group *group, uint64_t now)
 	group->state.retired = true;
 	TAILQ_FOREACH (target, &group->live, in_group)
 		handover_read_rivals(target, now);
+	discovery_retire(&group->discovery);
 	TAILQ_FOREACH (target, &group->live, in_group)
 		target_unbind(target);
 	TAILQ_FOREACH (target, &group->lingering, in_group)
@@ -108,6 +98,7 @@ void group_retire(struct group *group, uint64_t now)
 		STAILQ_FOREACH (change, &scan_changes(group->discovery.scan)->targets, link)
 			target_unbind(change->target);
 
+	group->state.collector->n_closing++;
 	/* It waits behind a scan that is still under way. */
 	group->ending = (struct job){.work = stop_discovery, .done = close_later};
 	executor->submit(executor, WORKER_SCAN, &group->ending);

@@ -5,7 +5,7 @@
 /* A pass reads every source of a group, in slices. */
 struct pass {
 	uint64_t next_tick;
-	uint64_t next_drain; /* a ring may fill before the next tick */
+	uint64_t next_drain; /* a ring or a map may fill before the next tick */
 	uint64_t drain_period;
 	uint64_t usual_length; /* of a tick's pass */
 	bool scrape_waits;     /* for the next pass */
@@ -34,6 +34,7 @@ struct rescan {
 struct group_log {
 	bool drop;
 	bool no_match;
+	bool uncounted;
 	uint64_t note;        /* its digest */
 	uint64_t quiet_until; /* about failed scans */
 };
@@ -47,7 +48,10 @@ struct group {
 	struct source_list sources;
 	struct target_list live;
 	struct target_list lingering; /* oldest first */
+	struct target_list evicted; /* their series are gone, and the scan is yet to forget them */
 	size_t n_live;
+	size_t n_lingering;
+	uint64_t uncounted;          /* CPU time that scans have reported, and no series has yet */
 	struct scan_outcome outcome; /* of the last scan that was applied */
 
 	struct pass pass;
@@ -61,14 +65,12 @@ struct group {
  * On a worker. Opens what the plan's group counts, and leaves that first scan to be applied. Even
  * when it fails, a group that it gave must be retired.
  */
-int group_new(struct collector *collector, struct plan *plan, size_t index, size_t series_limit,
-	      struct group **ret, struct error *error);
+int group_new(struct collector *collector, struct plan *plan, size_t index,
+	      struct shared_meter *meter, size_t series_limit, struct group **ret,
+	      struct error *error);
 
 /* Reads the group's provider, if that reads all its sources at once. Returns whether it does. */
-bool group_read_provider(struct group *group);
-
-/* Forgets the targets that have lingered for long enough. */
-void group_expire(struct group *group, uint64_t now);
+bool group_read_provider(struct group *group, uint64_t as_of);
 
 /* Hands its series on or releases them, and has the workers close and free the rest. */
 void group_retire(struct group *group, uint64_t now);

@@ -11,4 +11,10 @@
 bool handover_read_rivals(struct target *target, uint64_t now);
 
 /* Reads a provider that reads all its sources at once, unless that was done in this change. */
-void handover_read_provider(struct group_state *group);
+void handover_read_provider(struct group_state *group, uint64_t now);
+
+/*
+ * Gives a target that has just become live its source's backlog, but for the series to which
+ * another target has written in that time. It must be elected afterwards.
+ */
+void handover_take_backlog(struct source *source, uint64_t now);

@@ -48,6 +48,13 @@ static const struct family_spec targets_dropped = {
 	.help = "The targets that a group leaves out because of max_targets or max_series.",
 	.type = FAMILY_GAUGE,
 };
+static const struct family_spec uncounted = {
+	.name = "pmcd_uncounted_seconds",
+	.help = "CPU time of a group's processes that is known to have passed with no counter.",
+	.type = FAMILY_COUNTER,
+	.unit = "seconds",
+	.nanoseconds = true,
+};
 static const struct family_spec samples = {
 	.name = "pmcd_samples",
 	.help = "Periodic samples taken.",
@@ -67,6 +74,7 @@ struct group_health {
 	size_t n_shown;
 	struct series *targets;
 	struct series *dropped;
+	struct series *uncounted; /* NULL but for threads and processes */
 };
 
 struct health {
@@ -162,6 +170,9 @@ static bool hold_group(struct health *health, const struct plan_group *group,
 	begin_labels(health, group);
 	held->targets = hold(health, &targets);
 	held->dropped = hold(health, &targets_dropped);
+	if (group->config->scope->place == PLACE_TASK && !group->config->command &&
+	    !(held->uncounted = hold(health, &uncounted)))
+		return false;
 	return held->targets && held->dropped;
 }
 
@@ -200,6 +211,7 @@ void health_free(struct health *health)
 			series_release(health->groups[i].shown[j].series);
 		series_release(health->groups[i].targets);
 		series_release(health->groups[i].dropped);
+		series_release(health->groups[i].uncounted);
 	}
 	for (size_t i = 0; i < health->n_infos; i++)
 		series_release(health->infos[i]);
@@ -272,12 +284,40 @@ static void log_drop(struct group *group)
 	if (group->outcome.n_dropped == 0 || group->log.drop)
 		return;
 	group->log.drop = true;
+	if (group->outcome.drop_cause == DROPPED_BY_FULL_MAP) {
+		log_warning("group %s: a map of the BPF program was full, so threads or processes "
+			    "were dropped (%zu now; see pmcd_targets_dropped); raise max_targets, "
+			    "which sizes the maps, or select less",
+			    config->name, group->outcome.n_dropped);
+		return;
+	}
+
+	const bool by_series = group->outcome.drop_cause == DROPPED_BY_MAX_SERIES;
 	log_warning("group %s: %s of %zu is reached, so new targets are dropped (%zu now; see "
 		    "pmcd_targets_dropped); raise it, or select less",
-		    config->name, group->outcome.out_of_series ? "max_series" : "max_targets",
-		    group->outcome.out_of_series ? group->state.collector->plan->config->max_series
-						 : config->max_targets,
+		    config->name, by_series ? "max_series" : "max_targets",
+		    by_series ? group->state.collector->plan->config->max_series
+			      : config->max_targets,
 		    group->outcome.n_dropped);
+}
+
+static void show_uncounted(struct series *series, struct group *group)
+{
+	const struct config_group *config = group->state.planned->config;
+
+	series_set(series, series->value + (double)group->uncounted);
+	if (group->uncounted > 0 && !group->log.uncounted) {
+		group->log.uncounted = true;
+		log_warning(
+			"group %s: its processes ran for %.3f s with no counter, so its totals are "
+			"too low (see pmcd_uncounted_seconds_total); %s",
+			config->name, (double)group->uncounted / NSEC_PER_SEC,
+			config->backend == BACKEND_BPF
+				? "a process was found late, or a map was full"
+				: "back end kernel has to find a task first, and back end bpf does "
+				  "not");
+	}
+	group->uncounted = 0;
 }
 
 /* It is said once, as a program that runs now and then would otherwise fill the log. */
@@ -291,7 +331,7 @@ static void log_no_match(struct group *group)
 	group->log.no_match = true;
 	log_warning(
 		"group %s matches nothing, and counts nothing until a %s that it selects appears",
-		config->name, plan_follows_tasks(config) ? "process" : "cgroup");
+		config->name, config->scope->place == PLACE_TASK ? "process" : "cgroup");
 }
 
 static void log_failed_scan(struct group *group, uint64_t now)
@@ -320,6 +360,8 @@ void health_update(struct health *health, struct group *group, uint64_t now)
 
 	series_set(held->targets, (double)group->n_live);
 	series_set(held->dropped, (double)group->outcome.n_dropped);
+	if (held->uncounted && group->discovery.ops)
+		show_uncounted(held->uncounted, group);
 	log_drop(group);
 	log_no_match(group);
 	log_failed_scan(group, now);

@@ -20,6 +20,10 @@ libdaemon_a_SOURCES += \
 	daemon/collect/health.h \
 	daemon/collect/inventory.c \
 	daemon/collect/inventory.h \
+	daemon/collect/linger.c \
+	daemon/collect/linger.h \
+	daemon/collect/namesakes.c \
+	daemon/collect/namesakes.h \
 	daemon/collect/provider.h \
 	daemon/collect/report.c \
 	daemon/collect/report.h \
@@ -41,8 +45,14 @@ libdaemon_a_SOURCES += \
 	daemon/collect/tally.h \
 	daemon/collect/target.c \
 	daemon/collect/target.h \
+	daemon/collect/providers/bpf-cgroups.c \
+	daemon/collect/providers/bpf-cgroups.h \
 	daemon/collect/providers/bpf-counters.c \
 	daemon/collect/providers/bpf-counters.h \
+	daemon/collect/providers/bpf-meter.c \
+	daemon/collect/providers/bpf-meter.h \
+	daemon/collect/providers/bpf-tasks.c \
+	daemon/collect/providers/bpf-tasks.h \
 	daemon/collect/providers/bpf.c \
 	daemon/collect/providers/bpf.h \
 	daemon/collect/providers/perf-hybrid.c \
@@ -52,6 +62,8 @@ libdaemon_a_SOURCES += \
 	daemon/collect/providers/perf.h \
 	daemon/collect/providers/sampling.c \
 	daemon/collect/providers/sampling.h \
+	daemon/collect/providers/scheduler.c \
+	daemon/collect/providers/scheduler.h \
 	daemon/collect/scopes/all.c \
 	daemon/collect/scopes/all.h \
 	daemon/collect/scopes/cgroup-backend.c \
@@ -63,17 +75,32 @@ libdaemon_a_SOURCES += \
 	daemon/collect/scopes/cpu-sources.h \
 	daemon/collect/scopes/cpu.c \
 	daemon/collect/scopes/pool.c \
+	daemon/collect/scopes/process-heirs.c \
+	daemon/collect/scopes/process-heirs.h \
+	daemon/collect/scopes/process-inherit.c \
+	daemon/collect/scopes/process-inherit.h \
 	daemon/collect/scopes/process.c \
 	daemon/collect/scopes/scope.h \
 	daemon/collect/scopes/system.c \
 	daemon/collect/scopes/task-cgroups.c \
 	daemon/collect/scopes/task-cgroups.h \
+	daemon/collect/scopes/task-gaps.c \
+	daemon/collect/scopes/task-gaps.h \
+	daemon/collect/scopes/task-life.c \
+	daemon/collect/scopes/task-life.h \
+	daemon/collect/scopes/task-lives.c \
+	daemon/collect/scopes/task-lives.h \
 	daemon/collect/scopes/task-match.c \
 	daemon/collect/scopes/task-match.h \
+	daemon/collect/scopes/task-member.h \
 	daemon/collect/scopes/task-newcomers.c \
 	daemon/collect/scopes/task-newcomers.h \
+	daemon/collect/scopes/task-notes.c \
+	daemon/collect/scopes/task-notes.h \
 	daemon/collect/scopes/task-scope.c \
 	daemon/collect/scopes/task-scope.h \
+	daemon/collect/scopes/task-sources.c \
+	daemon/collect/scopes/task-sources.h \
 	daemon/collect/scopes/task-threads.c \
 	daemon/collect/scopes/task-threads.h \
 	daemon/collect/scopes/thread.c \

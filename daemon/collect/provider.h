@@ -15,6 +15,7 @@ struct group_context {
 	const struct host *host;
 	const struct plan_group *group;
 	const struct cpuset *online; /* as of the latest tick; only for calls on the loop */
+	struct shared_meter *meter;  /* for a group that the plan gives to BPF */
 };
 
 /* Whether something can be counted, and if not, why and what to do. */
@@ -27,7 +28,10 @@ struct source_spec {
 	const char *labels;      /* of the target that it adds to, built with labels_add() */
 	const char *info_labels; /* for the scope's info family */
 	struct counter_place place;
-	uint64_t cgroup_id; /* the inode of a cgroup's directory */
+	/* In place of that, for the providers of BPF and of the scheduler's files. */
+	const struct cgroup_node *cgroup;
+	struct task_sum *sum;
+	const char *file;
 	/* Not NULL: open only this part, and on this unit. Otherwise all that the place has. */
 	const struct plan_part *part;
 	const struct pmu *unit;
@@ -54,11 +58,26 @@ struct provider_ops {
 	/* After each scan, on its thread. */
 	void (*end_scan)(struct provider *provider);
 
+	/* Loop, once a scan's changes are in force. */
+	void (*settle)(struct provider *provider);
+
 	/* Loop. With `final`, no delta may be held back for a later reading. */
 	void (*read)(struct source *source, uint64_t now, bool final);
 
-	/* Loop: reads all the group's sources at once. A scan may be under way. */
-	void (*read_all)(struct provider *provider);
+	/*
+	 * Loop: reads all the group's sources at once. A reading that another group began at
+	 * `as_of` or later will do. A scan may be under way.
+	 */
+	void (*read_all)(struct provider *provider, uint64_t as_of);
+
+	/* Loop: the first reading of a source that has a backlog. */
+	void (*read_backlog)(struct source *source);
+
+	/* Loop: how full the last reading found its buffers, if they may fill between ticks. */
+	double (*fullness)(struct provider *provider);
+
+	/* Loop: the group has been read for the last time. A scan may be under way. */
+	void (*retire)(struct provider *provider);
 
 	/* Any thread, and may block. The provider may be gone by then. */
 	void (*close)(struct source *source);

@@ -2,6 +2,7 @@
 
 #include "daemon/collect/apply.h"
 #include "daemon/collect/health.h"
+#include "daemon/collect/linger.h"
 
 #define FIRST_RETRY_DELAY NSEC_PER_SEC
 #define LONGEST_RETRY_DELAY (30 * NSEC_PER_SEC)
@@ -12,11 +13,13 @@ static void apply_scan(struct group *group)
 	const uint64_t now = collector->kernel->now(collector->kernel);
 
 	group->rescan.state = SCAN_UNAPPLIED;
-	if (apply_prepare(group) < 0)
+	if (apply_prepare(group, collector->plan) < 0)
 		return;
 	collector->change++;
 	collector->reading_valid &= TAILQ_EMPTY(&scan_changes(group->discovery.scan)->sources);
+	group->state.awaits_descriptors = false;
 	apply_commit(group, now);
+	linger_make_room(collector);
 	health_update(collector->health, group, now);
 }
 
@@ -51,6 +54,11 @@ static bool retry_is_due(struct group *group, uint64_t now)
 	return true;
 }
 
+static bool descriptors_are_still_held(const struct group *group)
+{
+	return group->state.awaits_descriptors && group->state.collector->n_closing > 0;
+}
+
 void rescan_consider(struct group *group, uint64_t now)
 {
 	const struct collector *collector = group->state.collector;
@@ -59,12 +67,12 @@ void rescan_consider(struct group *group, uint64_t now)
 
 	if (rescan->state == SCAN_UNAPPLIED)
 		apply_scan(group);
-	if (!ops || rescan->state != SCAN_IDLE)
+	if (!ops || rescan->state != SCAN_IDLE || descriptors_are_still_held(group))
 		return;
 	rescan->limits =
 		(struct scan_limits){collector->plan->config->max_series, retry_is_due(group, now)};
 	if (ops->needs_scan && !ops->needs_scan(group->discovery.state) &&
-	    !group->state.needs_scan && !rescan->limits.retries)
+	    !group->state.needs_scan && !group->state.awaits_descriptors && !rescan->limits.retries)
 		return;
 	group->state.needs_scan = false;
 	rescan->state = SCAN_RUNNING;

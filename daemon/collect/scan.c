@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "daemon/collect/providers/scheduler.h"
+
 struct found_target {
 	struct target_change change;
 	size_t n_sources;
@@ -65,8 +67,6 @@ static struct found_target *add_target(struct scan *scan, const char *labels,
 	if (!found || !target || map_put(&scan->targets, target->labels, strlen(labels), found) < 0)
 		return NULL;
 	found->change.target = STEAL(target);
-	atomic_fetch_add(&scan->n_series, scan->planned->series_per_target);
-	atomic_fetch_add(scan->all_series, scan->planned->series_per_target);
 	return STEAL(found);
 }
 
@@ -76,8 +76,6 @@ void scan_forget(struct scan *scan, struct target *target)
 	struct found_target *found = map_get(&scan->targets, target->labels, length);
 
 	map_remove(&scan->targets, target->labels, length);
-	atomic_fetch_sub(&scan->n_series, scan->planned->series_per_target);
-	atomic_fetch_sub(scan->all_series, scan->planned->series_per_target);
 	free(found);
 	free(target);
 }
@@ -104,6 +102,7 @@ void scan_free(struct scan *scan, struct source_list *left)
 	for (struct found_target *target; (target = map_next(&scan->targets, &cursor));)
 		scan_forget(scan, target->change.target);
 	map_release(&scan->targets);
+	atomic_fetch_sub(scan->all_series, atomic_load(&scan->n_series));
 	free(scan);
 }
 
@@ -128,9 +127,9 @@ static int admit(struct scan *scan, const char *labels, const struct found_sourc
 	const bool frees_one = leaving && leaving->target->n_sources == 1;
 	if (scan->n_live_targets - frees_one >= scan->planned->config->max_targets)
 		return drop(scan, labels);
-	if (!*ret && atomic_load(scan->all_series) + scan->planned->series_per_target >
-			     scan->limits.series) {
-		scan->changes.outcome.out_of_series = true;
+	if (!frees_one && atomic_load(scan->all_series) + scan->planned->series_per_target >
+				  scan->limits.series) {
+		scan->changes.outcome.drop_cause = DROPPED_BY_MAX_SERIES;
 		return drop(scan, labels);
 	}
 	return 0;
@@ -138,8 +137,12 @@ static int admit(struct scan *scan, const char *labels, const struct found_sourc
 
 static void set_sources(struct scan *scan, struct found_target *target, size_t n_sources)
 {
-	scan->n_live_targets -= target->n_sources > 0;
-	scan->n_live_targets += n_sources > 0;
+	/* A fall wraps around, and so subtracts. */
+	const size_t rise = (size_t)(n_sources > 0) - (target->n_sources > 0);
+
+	scan->n_live_targets += rise;
+	atomic_fetch_add(&scan->n_series, rise * scan->planned->series_per_target);
+	atomic_fetch_add(scan->all_series, rise * scan->planned->series_per_target);
 	target->n_sources = n_sources;
 	target->change.has_sources = n_sources > 0;
 	if (!target->changed)
@@ -168,8 +171,8 @@ static int open_source(struct scan *scan, const struct source_spec *spec, struct
 	if (!found)
 		return -ENOMEM;
 
-	const int r = scan->provider->ops->open(scan->provider, spec, &scan->changes.outcome.report,
-						&source);
+	const struct provider_ops *ops = spec->file ? &scheduler_provider_ops : scan->provider->ops;
+	const int r = ops->open(scan->provider, spec, &scan->changes.outcome.report, &source);
 	if (r < 0)
 		return r;
 	source->unread = true;
@@ -186,8 +189,8 @@ static int open_source(struct scan *scan, const struct source_spec *spec, struct
 
 void scan_close(struct scan *scan, struct found_source *source)
 {
-	if (scan->provider->ops->stop)
-		scan->provider->ops->stop(scan->provider, source->change.source);
+	if (source->change.source->ops->stop)
+		source->change.source->ops->stop(scan->provider, source->change.source);
 	redirect(scan, source, NULL);
 	if (!source->change.is_new)
 		return;
@@ -252,6 +255,18 @@ void scan_drop(struct scan *scan, size_t n)
 	scan->changes.outcome.n_dropped += n;
 }
 
+void scan_lose(struct scan *scan, size_t n)
+{
+	if (n > 0)
+		scan->changes.outcome.drop_cause = DROPPED_BY_FULL_MAP;
+	scan_drop(scan, n);
+}
+
+void scan_miss(struct scan *scan, uint64_t nanoseconds)
+{
+	scan->changes.outcome.uncounted += nanoseconds;
+}
+
 void scan_report(struct scan *scan, enum reason reason, const char *detail)
 {
 	scan->changes.outcome.report = (struct availability){reason, detail};
@@ -300,7 +315,7 @@ static size_t count_distinct(uint64_t *digests, size_t n)
 
 void scan_end(struct scan *scan, int result)
 {
-	scan->changes.outcome.failure = MIN(result, 0);
+	scan->changes.outcome.failure = scan->changes.outcome.failure ?: MIN(result, 0);
 	scan->changes.outcome.n_dropped += count_distinct(scan->dropped, scan->n_dropped);
 	free(STEAL(scan->dropped));
 	scan->n_dropped = scan->dropped_capacity = 0;

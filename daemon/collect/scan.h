@@ -34,6 +34,12 @@ int scan_relabel(struct scan *scan, struct found_source *source, const char *lab
 /* Counts n more targets as dropped, for a scope that knows there is no room for them. */
 void scan_drop(struct scan *scan, size_t n);
 
+/* Likewise, for threads and processes that a full map of the BPF program left out. */
+void scan_lose(struct scan *scan, size_t n);
+
+/* Reports CPU time of the group's processes that no counter saw. */
+void scan_miss(struct scan *scan, uint64_t nanoseconds);
+
 /* Says why the group can count nothing until the next scan. The text is not copied. */
 void scan_report(struct scan *scan, enum reason reason, const char *detail);
 
@@ -70,5 +76,5 @@ void scan_clear_changes(struct scan *scan);
 /* Frees a target that has no source and holds no series. */
 void scan_forget(struct scan *scan, struct target *target);
 
-/* How many series its targets take. Any thread may ask. */
+/* How many series its live targets take. Any thread may ask. */
 size_t scan_count_series(const struct scan *scan);

@@ -2,6 +2,7 @@
 
 #include "daemon/collect/health.h"
 #include "daemon/collect/inventory.h"
+#include "daemon/collect/linger.h"
 #include "daemon/collect/rescan.h"
 #include "daemon/collect/tally.h"
 
@@ -24,11 +25,22 @@ void schedule_group(struct group *group, uint64_t now)
 		group->state.collector->epoch + (earliest / interval + 1) * interval;
 }
 
-/* Aims at rings a quarter full. A ring that overflowed would keep only each interval's start. */
+static bool needs_draining(const struct group *group)
+{
+	const struct provider *provider = group->state.provider;
+
+	return group->state.planned->sample ? !TAILQ_EMPTY(&group->sources)
+					    : provider && provider->ops->fullness;
+}
+
+/* Aims at buffers a quarter full. One that overflowed would keep only each interval's start. */
 static void schedule_drain(struct group *group, uint64_t now)
 {
 	const uint64_t interval = group->state.planned->config->interval;
+	struct provider *provider = group->state.provider;
 
+	if (provider->ops->fullness)
+		group->state.fullest_ring = provider->ops->fullness(provider);
 	if (group->state.fullest_ring > 0.5)
 		group->pass.drain_period /= 4;
 	else if (group->state.fullest_ring < 0.125 && now >= group->pass.next_drain)
@@ -41,9 +53,13 @@ static void schedule_drain(struct group *group, uint64_t now)
 
 static uint64_t next_pass(const struct group *group)
 {
-	if (group->state.planned->sample && !TAILQ_EMPTY(&group->sources))
-		return MIN(group->pass.next_tick, group->pass.next_drain);
-	return group->pass.next_tick;
+	uint64_t next = group->pass.next_tick;
+
+	if (needs_draining(group))
+		next = MIN(next, group->pass.next_drain);
+	if (group->state.awaits_descriptors)
+		next = MIN(next, group->pass.began + SHORTEST_DRAIN_PERIOD);
+	return next;
 }
 
 uint64_t collector_next_tick(const struct collector *collector)
@@ -92,9 +108,14 @@ static void tick(struct collector *collector, uint64_t due)
 static bool begin_pass(struct group *group, uint64_t now)
 {
 	const bool due = now >= group->pass.next_tick;
+	uint64_t as_of = MAX(count_delta(SHARED_READING, now), 1U);
 
 	if (now < next_pass(group) && !group->pass.scrape_waits)
 		return false;
+	if (now >= next_pass(group))
+		as_of = MAX(as_of, next_pass(group));
+	if (group->pass.scrape_waits)
+		as_of = MAX(as_of, group->state.collector->reading_began);
 	if (due) {
 		tick(group->state.collector, group->pass.next_tick);
 		schedule_group(group, now);
@@ -105,7 +126,7 @@ static bool begin_pass(struct group *group, uint64_t now)
 	group->pass.serves_scrape = group->pass.scrape_waits;
 	group->pass.scrape_waits = false;
 	group->pass.cursor = TAILQ_FIRST(&group->sources);
-	group_read_provider(group);
+	group_read_provider(group, as_of);
 	return true;
 }
 
@@ -145,15 +166,16 @@ static bool pass_was_even(struct group *group, uint64_t now)
 static void end_pass(struct group *group, uint64_t now)
 {
 	group->pass.under_way = group->pass.serves_scrape = false;
-	if (group->state.planned->sample)
+	if (needs_draining(group))
 		schedule_drain(group, now);
-	group_expire(group, now);
+	linger_expire(group, now);
 	if (group->pass.is_tick && pass_was_even(group, now))
 		tick_targets(group, now);
 	else
 		settle_targets(group, now);
 	health_update(group->state.collector->health, group, now);
-	if (group->pass.is_tick || (group->state.needs_scan && group->outcome.failure == 0))
+	if (group->pass.is_tick || group->state.awaits_descriptors ||
+	    (group->state.needs_scan && group->outcome.failure == 0))
 		rescan_consider(group, now);
 }
 
@@ -163,7 +185,8 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 	if (!group->pass.under_way && !begin_pass(group, now))
 		return now;
 	if (group->state.provider && !group->state.provider->ops->read) {
-		group->pass.cursor = NULL;
+		if (!plan_file_part(group->state.planned))
+			group->pass.cursor = NULL;
 		now = clock_now(group->state.collector);
 	}
 	while (group->pass.cursor && now < deadline) {
@@ -226,13 +249,30 @@ static void starve_unmeasured(struct group *group, struct target_list *targets)
 	}
 }
 
+/* The threads that began since the last scan have their counts, but no series yet. */
+static void take_in_new_threads(struct collector *collector, uint64_t now)
+{
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct group *group = collector->groups[i];
+
+		if (!group->state.provider || !group->state.provider->ops->read_backlog)
+			continue;
+		group_read_provider(group, now);
+		rescan_consider(group, now);
+	}
+	collector->executor->drain(collector->executor);
+}
+
 static void read_everything(struct collector *collector, bool last)
 {
+	take_in_new_threads(collector, clock_now(collector));
+
+	const uint64_t began = clock_now(collector);
 	for (size_t i = 0; i < collector->n_groups; i++) {
 		struct group *group = collector->groups[i];
 		struct source *source;
 
-		group_read_provider(group);
+		group_read_provider(group, began);
 		TAILQ_FOREACH (source, &group->sources, in_group)
 			source_read(source, clock_now(collector), true);
 		if (last) {

@@ -46,6 +46,16 @@ void source_detach(struct source *source)
 	source->target = NULL;
 }
 
+void source_await_descriptors(struct source *source)
+{
+	for (size_t i = 0; i < source->n_parts; i++) {
+		if (source->parts[i].refusal != -EMFILE)
+			continue;
+		source->parts[i].state = PART_DEAD;
+		atomic_store(&source->dead, true);
+	}
+}
+
 static void sum_levels(struct target *target)
 {
 	const struct source *source;

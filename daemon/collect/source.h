@@ -37,7 +37,8 @@ struct source {
 	size_t n_parts;
 	size_t n_descriptors;
 	uint64_t refused_cgroup; /* its inode, to know a retry from a new cgroup */
-	uint64_t opened_at;
+	uint64_t opened_at;      /* 0 if it counts from when its scan is applied */
+	bool has_backlog; /* it has counted since opened_at, for a target that was not live */
 	bool unread;      /* its next reading has all since the open */
 	bool discards;    /* its next reading only sets the baseline */
 	atomic_bool dead; /* tells the next scan to open it again */
@@ -52,6 +53,12 @@ TAILQ_HEAD(source_list, source);
 
 void source_attach(struct source *source, struct target *target);
 void source_detach(struct source *source);
+
+/*
+ * Before it is attached: the parts that found no descriptor are taken as dead, not as refused, so
+ * their series stay until the next scan opens them.
+ */
+void source_await_descriptors(struct source *source);
 
 /* Does nothing where the provider reads all its sources at once. */
 void source_read(struct source *source, uint64_t now, bool final);

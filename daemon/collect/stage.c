@@ -7,8 +7,11 @@
 #include "daemon/collect/handover.h"
 #include "daemon/collect/health.h"
 #include "daemon/collect/inventory.h"
+#include "daemon/collect/linger.h"
+#include "daemon/collect/providers/bpf-meter.h"
 #include "daemon/collect/schedule.h"
 #include "daemon/log/log.h"
+#include "daemon/plan/build.h"
 
 struct stage {
 	struct job closing;
@@ -47,6 +50,48 @@ static size_t keep_unchanged(const struct collector *collector, struct stage *st
 	return leaving;
 }
 
+/* The running groups' if it has the plan's parts, and else a new one. Returns 0 or -ENOMEM. */
+static int choose_meter(const struct collector *collector, struct plan *plan,
+			struct shared_meter **ret)
+{
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct shared_meter *meter = collector->groups[i]->discovery.context.meter;
+
+		if (meter && shared_meter_serves(meter, plan)) {
+			*ret = shared_meter_hold(meter);
+			return 0;
+		}
+	}
+	*ret = plan->meter.n_parts > 0 ? shared_meter_new(plan) : NULL;
+	return *ret || plan->meter.n_parts == 0 ? 0 : -ENOMEM;
+}
+
+/* The planner has tried the program, but not with these events. So `auto` may have to give it up.
+ */
+static int start_meter(const struct collector *collector, struct plan **plan,
+		       struct shared_meter **ret, struct error *error)
+{
+	struct plan *other = NULL;
+	struct error cause;
+
+	if (choose_meter(collector, *plan, ret) < 0)
+		return error_no_memory(error);
+
+	const int refusal = *ret ? shared_meter_start(*ret, &cause) : 0;
+	if (refusal == 0)
+		return 0;
+	shared_meter_release(STEAL(*ret));
+
+	const int r = refusal == -ENOMEM
+			      ? error_no_memory(error)
+			      : plan_build_without_bpf(*plan, refusal, &cause, &other, error);
+	if (r == 0) {
+		plan_release(*plan);
+		*plan = other;
+	}
+	return r;
+}
+
 static int check_required(const struct group *group, struct error *error)
 {
 	if (!group->state.planned->config->required ||
@@ -66,9 +111,16 @@ int collector_stage(struct collector *collector, struct plan *plan, struct stage
 		return error_no_memory(error);
 	stage->kernel = collector->kernel;
 	stage->plan = plan_hold(plan);
+
+	CLEANUP(shared_meter_releasep) struct shared_meter *meter = NULL;
+	const int started = start_meter(collector, &stage->plan, &meter, error);
+
+	plan = stage->plan;
 	stage->trial_fds = STEAL(plan->trial_fds);
 	stage->n_trial_fds = plan->n_trial_fds;
 	plan->n_trial_fds = 0;
+	if (started < 0)
+		return started;
 	stage->groups = calloc(plan->n_groups + 1, sizeof(struct group *));
 	if (!stage->groups)
 		return error_no_memory(error);
@@ -79,8 +131,9 @@ int collector_stage(struct collector *collector, struct plan *plan, struct stage
 		if (stage->groups[i])
 			continue;
 
-		const int r = group_new(collector, plan, i, series_limit, &stage->groups[i], error)
-				      ?: check_required(stage->groups[i], error);
+		const int r =
+			group_new(collector, plan, i, meter, series_limit, &stage->groups[i], error)
+				?: check_required(stage->groups[i], error);
 		if (r < 0)
 			return r;
 	}
@@ -145,6 +198,32 @@ static void reorder(struct collector *collector, struct stage *stage, uint64_t n
 				target_elect(target);
 }
 
+static bool is_replacing_any(const struct collector *collector)
+{
+	for (size_t i = 0; i < collector->n_groups; i++)
+		if (collector->groups[i]->state.retired)
+			return true;
+	return false;
+}
+
+/* A family lives on while a series of it does, so it must be told. The first group's help holds. */
+static void renew_help(struct store *store, const struct plan *plan)
+{
+	for (const struct plan_group *group = plan->groups + plan->n_groups;
+	     group-- > plan->groups;) {
+		for (size_t i = group->n_counts; i-- > 0;)
+			if (group->counts[i].reason == REASON_NONE)
+				store_renew_help(store, &group->counts[i].family);
+		for (const struct plan_metric *metric = group->metrics;
+		     metric < group->metrics + group->n_metrics; metric++) {
+			store_renew_help(store, &metric->last);
+			store_renew_help(store, &metric->average);
+			store_renew_help(store, &metric->distribution);
+			store_renew_help(store, &metric->coverage);
+		}
+	}
+}
+
 static void switch_groups(struct collector *collector, struct stage *stage, uint64_t now)
 {
 	const bool scrape_waits = !collector_is_fresh(collector);
@@ -157,6 +236,9 @@ static void switch_groups(struct collector *collector, struct stage *stage, uint
 		stage->groups[i]->state.needs_scan |= stage->groups[i]->outcome.n_dropped > 0;
 		if (!is_new(stage, i))
 			continue;
+		stage->groups[i]->state.awaits_descriptors =
+			is_replacing_any(collector) &&
+			discovery_lacks_descriptors(&stage->groups[i]->discovery);
 		apply_commit(stage->groups[i], now);
 		schedule_group(stage->groups[i], now);
 		stage->groups[i]->pass.scrape_waits = scrape_waits;
@@ -171,6 +253,8 @@ static void switch_groups(struct collector *collector, struct stage *stage, uint
 	plan_release(collector->plan);
 	collector->plan = STEAL(stage->plan);
 	collector->reading_valid = false;
+	linger_make_room(collector);
+	renew_help(collector->store, collector->plan);
 }
 
 static bool has_warning(const struct plan *plan, const char *text)
@@ -197,7 +281,7 @@ int collector_commit(struct collector *collector, struct stage *stage, struct er
 
 	for (size_t i = 0; i < stage->n_groups && r == 0; i++)
 		if (is_new(stage, i))
-			r = apply_prepare(stage->groups[i]);
+			r = apply_prepare(stage->groups[i], stage->plan);
 	if (r < 0) {
 		health_free(health);
 		collector_discard(collector, stage);

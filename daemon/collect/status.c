@@ -4,7 +4,7 @@
 #include "lib/count/diagnose.h"
 
 enum {
-	BPF_DESCRIPTORS = 16, /* of its maps, programs and hooks */
+	BPF_DESCRIPTORS = 32, /* of its maps, programs and hooks */
 };
 
 static enum reason explain_refusal(const struct group *group, size_t part, int code, size_t member,
@@ -21,8 +21,10 @@ static size_t scope_descriptors(const struct group *group)
 	const size_t n_cpus = cpuset_count(group->discovery.context.online);
 	size_t needed = BPF_DESCRIPTORS;
 
-	if (planned->config->scope->place != PLACE_CGROUP)
-		return plan_follows_tasks(planned->config) ? n_cpus : 0;
+	if (planned->config->scope->place == PLACE_CPU)
+		return 0;
+	if (plan_follows_tasks(planned->config))
+		return n_cpus;
 	for (size_t i = 0; i < planned->n_parts; i++)
 		needed += planned->parts[i].n_members * n_cpus;
 	return needed;

@@ -49,11 +49,40 @@ static bool hold(const struct target *target, const struct family_spec *family, 
 	return *ret != NULL;
 }
 
+static const char *value_labels(const struct target *target)
+{
+	return target->labels_with_group ?: target->labels;
+}
+
+static bool add_group_label(struct target *target)
+{
+	CLEANUP(buffer_release) struct buffer labels = {0};
+
+	buffer_puts(&labels, target->labels);
+	labels_add(&labels, "group", target->group->planned->config->name);
+	target->labels_with_group = buffer_text(&labels) ? STEAL(labels.data) : NULL;
+	return target->labels_with_group;
+}
+
+static bool hold_count(const struct target *target, const struct plan_count *count,
+		       struct claim *claim)
+{
+	CLEANUP(buffer_release) struct buffer with_by = {0};
+	const char *labels = value_labels(target);
+
+	if (count->by) {
+		buffer_puts(&with_by, labels);
+		labels_add(&with_by, "by", count->by);
+		labels = buffer_text(&with_by);
+	}
+	return hold(target, &count->family, labels, &claim->series);
+}
+
 static bool hold_metric(const struct target *target, const struct plan_metric *metric,
 			struct claim *claims)
 {
 	CLEANUP(buffer_release) struct buffer with_pmu = {0};
-	const char *labels = target->labels;
+	const char *labels = value_labels(target);
 
 	if (metric->pmu) {
 		buffer_puts(&with_pmu, labels);
@@ -75,8 +104,7 @@ static bool hold_values(struct target *target)
 	for (size_t i = 0; i < group->n_counts && held; i++, claim++) {
 		claim->gives_ipc = group->counts[i].gives_ipc;
 		if (group->counts[i].reason == REASON_NONE && !group->sample)
-			held = hold(target, &group->counts[i].family, target->labels,
-				    &claim->series);
+			held = hold_count(target, &group->counts[i], claim);
 	}
 	for (size_t i = 0; i < group->n_metrics && held; i++, claim += CLAIMS_PER_METRIC)
 		held = group->metrics[i].reason != REASON_NONE ||
@@ -113,19 +141,22 @@ static bool hold_samples(struct target *target)
 	return !group->planned->sample || target->samples;
 }
 
-int target_bind(struct target *target)
+int target_bind(struct target *target, bool has_namesake)
 {
 	const struct family_spec *info = target->group->planned->config->scope->info;
 
 	if (target->bound)
 		return 0;
-	if (!hold_values(target) || !hold_times(target) || !hold_samples(target) ||
+	if ((has_namesake && !add_group_label(target)) || !hold_values(target) ||
+	    !hold_times(target) || !hold_samples(target) ||
 	    (info && target->info_labels &&
 	     !hold(target, info, target->info_labels, &target->info))) {
 		target_unbind(target);
 		return -ENOMEM;
 	}
 	target->bound = true;
+	if (scope_sums_processes(target->group->planned->config->scope))
+		LIST_INSERT_HEAD(&target->group->collector->process_targets, target, in_collector);
 	return 0;
 }
 
@@ -133,8 +164,9 @@ static uint64_t rank(const struct claim *claim)
 {
 	const struct target *target = claim->target;
 
-	return (uint64_t)target->group->retired << 34 | (uint64_t)!target->live << 33 |
-	       (uint64_t)!claim->gives_ipc << 32 | target->group->position;
+	return (uint64_t)claim->yields << 35 | (uint64_t)target->group->retired << 34 |
+	       (uint64_t)!target->live << 33 | (uint64_t)!claim->gives_ipc << 32 |
+	       target->group->position;
 }
 
 static void take_ownership(const struct claim *owner)
@@ -182,6 +214,9 @@ void target_unbind(struct target *target)
 	}
 	series_release(STEAL(target->info));
 	sample_series_free(STEAL(target->samples));
+	free(STEAL(target->labels_with_group));
+	if (target->bound && scope_sums_processes(group->config->scope))
+		LIST_REMOVE(target, in_collector);
 	target->bound = false;
 }
 

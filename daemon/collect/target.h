@@ -50,13 +50,17 @@ struct target {
 	struct group_state *group;
 	const char *labels;
 	const char *info_labels;
+	char *labels_with_group; /* if not NULL, those of its counts and formulas; see namesakes.h
+				  */
+	bool evicted;
 	bool bound;    /* it holds its series */
 	bool live;     /* it has a source */
 	bool overlaps; /* in this change, its new sources may hold counts that it has already */
 	uint64_t gone_at;
 	uint64_t read_in; /* the change in which it was last read for a handover */
 	LIST_HEAD(, source) sources;
-	TAILQ_ENTRY(target) in_group; /* among the live or the lingering */
+	TAILQ_ENTRY(target) in_group;    /* among the live, the lingering or the evicted */
+	LIST_ENTRY(target) in_collector; /* while it is bound, if its scope sums processes */
 
 	struct slot *slots;
 	double *smoothed;       /* a slot each, from the first formula's on */
@@ -75,12 +79,17 @@ static inline size_t target_count_claims(const struct plan_group *group)
 	return group->n_counts + group->n_metrics * CLAIMS_PER_METRIC;
 }
 
+static inline bool scope_sums_processes(const struct scope *scope)
+{
+	return scope->place == PLACE_TASK && scope->sums;
+}
+
 /* Any thread. It is one block, for free(). NULL when out of memory. */
 struct target *target_new(struct group_state *group, const struct plan_group *planned,
 			  const char *labels, const char *info_labels);
 
 /* Holds its series, all or none. Returns 0 or -ENOMEM. */
-int target_bind(struct target *target);
+int target_bind(struct target *target, bool has_namesake);
 void target_unbind(struct target *target);
 
 /*

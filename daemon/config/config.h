@@ -111,7 +111,7 @@ struct config_thread_name {
 	const char *as;
 };
 
-enum cgroup_backend {
+enum backend {
 	BACKEND_AUTO,
 	BACKEND_BPF,
 	BACKEND_KERNEL,
@@ -160,7 +160,7 @@ struct config_group {
 
 	struct string_list cgroups;
 	struct string_list exclude;
-	enum cgroup_backend backend;
+	enum backend backend;
 
 	uint64_t digest; /* equal for groups that say the same, wherever they stand */
 	struct origin origin;

@@ -330,6 +330,9 @@ static int read_counter(struct loader *loader, const struct yaml_pair *pair,
 			variants[count.n_variants++] = variant;
 	}
 	count.variants = variants;
+	/* Some of a preset's counters mean nothing in some scopes, and are not missed there. */
+	if (loader->preset_origin && count.n_variants == 0 && !count.otherwise)
+		return r;
 	return r ?: count_list_add(loader, list, &count);
 }
 

@@ -171,7 +171,7 @@ static int read_settings(struct loader *loader, const struct yaml_field *fields,
 		?: read_when(loader, &fields[KEY_WHEN], &group->when);
 	if (r < 0)
 		return r;
-	group->backend = (enum cgroup_backend)backend;
+	group->backend = (enum backend)backend;
 	group->max_targets = (size_t)max_targets;
 	if (!group->name)
 		return config_fail(error, &group->origin, "a group needs a name or a preset");

@@ -33,6 +33,7 @@ static void family_free(struct family *family)
 {
 	map_release(&family->by_labels);
 	free(family->series);
+	free(family->help);
 	free(family);
 }
 
@@ -65,17 +66,24 @@ static const char *copy_text(char **room, const char *text)
 	return copy;
 }
 
-static struct family *family_new(const struct family_spec *spec)
+/* NULL when out of memory. */
+static char *copy_help(const char *text)
 {
 	CLEANUP(buffer_release) struct buffer help = {0};
 
-	metric_text_append(&help, spec->help);
-	if (!buffer_text(&help))
+	metric_text_append(&help, text);
+	return buffer_text(&help) ? strdup(help.data) : NULL;
+}
+
+static struct family *family_new(const struct family_spec *spec)
+{
+	CLEANUP(freep) char *help = copy_help(spec->help);
+
+	if (!help)
 		return NULL;
 
 	const size_t bounds_size = spec->n_bounds * sizeof(double);
-	const size_t text_size = strlen(spec->name) + 1 + help.length + 1 +
-				 (spec->unit ? strlen(spec->unit) + 1 : 0);
+	const size_t text_size = strlen(spec->name) + 1 + (spec->unit ? strlen(spec->unit) + 1 : 0);
 	struct family *family = calloc(1, sizeof(*family) + bounds_size + text_size);
 
 	if (!family)
@@ -87,7 +95,7 @@ static struct family *family_new(const struct family_spec *spec)
 		family->spec.bounds = memcpy(room, spec->bounds, bounds_size);
 	room += bounds_size;
 	family->spec.name = copy_text(&room, spec->name);
-	family->spec.help = copy_text(&room, help.data);
+	family->spec.help = family->help = STEAL(help);
 	if (spec->unit)
 		family->spec.unit = copy_text(&room, spec->unit);
 	return family;
@@ -111,6 +119,20 @@ static struct family *family_get(struct store *store, const struct family_spec *
 	}
 	TAILQ_INSERT_TAIL(&store->families, family, link);
 	return family;
+}
+
+void store_renew_help(struct store *store, const struct family_spec *spec)
+{
+	const uint64_t key = spec->name ? family_key(spec) : 0;
+	struct family *family = map_get(&store->by_key, &key, sizeof(key));
+	char *help = family && strcmp(family->help, spec->help) != 0 ? copy_help(spec->help) : NULL;
+
+	if (!help)
+		return;
+	free(family->help);
+	family->spec.help = family->help = help;
+	store->layout_version++;
+	store->steady_version++;
 }
 
 static struct series *series_new(struct family *family, const char *labels, size_t length)

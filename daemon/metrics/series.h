@@ -18,6 +18,7 @@ struct family {
 	size_t capacity;
 	size_t n_holes;
 	uint64_t key;
+	char *help; /* that the spec points to */
 };
 
 /* Only the functions below may write to one, as they keep the store's versions true. */
@@ -54,6 +55,9 @@ void store_release(struct store *store);
  * while anyone holds it. NULL when out of memory.
  */
 struct series *series_hold(struct store *store, const struct family_spec *spec, const char *labels);
+
+/* Gives the spec's family, if there is one, the spec's help. Without memory it keeps the old. */
+void store_renew_help(struct store *store, const struct family_spec *spec);
 
 /* Takes NULL. */
 void series_release(struct series *series);

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
-#include "daemon/plan/draft.h"
+#include "daemon/plan/backend.h"
+#include "daemon/plan/sharing.h"
 #include "daemon/plan/when.h"
+#include "daemon/plan/wildcards.h"
 #include "lib/events/sources/files.h"
+#include "lib/host/detect.h"
 #include "lib/host/pmu.h"
 
 /*
@@ -68,7 +71,7 @@ static size_t count_series(const struct plan_group *group)
 	return n;
 }
 
-static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
+static uint64_t digest_codes(uint64_t digest, const struct plan_part *part)
 {
 	const bool starves = part->coverage == 0;
 
@@ -81,7 +84,31 @@ static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
 
 		event_code_to_attr(&part->codes[i], &attr);
 		digest = hash_bytes(digest, &attr, sizeof(attr));
+		if (part->codes[i].filter)
+			digest = hash_bytes(digest, part->codes[i].filter,
+					    strlen(part->codes[i].filter));
 	}
+	return digest;
+}
+
+static uint64_t digest_meter(const struct plan_meter *meter)
+{
+	const size_t sizes[] = {meter->n_rows, meter->n_threads, meter->follows_strangers};
+	uint64_t digest = hash_bytes(0, sizes, sizeof(sizes));
+
+	for (const struct plan_shared_part *shared = meter->parts;
+	     shared < meter->parts + meter->n_parts; shared++) {
+		const bool places[] = {shared->for_tasks, shared->on_usual_cpus};
+
+		digest = hash_bytes(digest_codes(digest, shared->part), places, sizeof(places));
+		digest = hash_bytes(digest, &shared->listed_cpus, sizeof(shared->listed_cpus));
+	}
+	return digest;
+}
+
+static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
+{
+	digest = hash_bytes(digest_codes(digest, part), &part->in_meter, sizeof(part->in_meter));
 	for (size_t i = 0; i < part->n_addends; i++) {
 		const double addend[] = {part->addends[i].member, part->addends[i].slot,
 					 part->addends[i].weight};
@@ -91,11 +118,14 @@ static uint64_t digest_part(uint64_t digest, const struct plan_part *part)
 	return digest;
 }
 
-static uint64_t digest_group(const struct plan_group *group)
+static uint64_t digest_group(const struct plan *plan, const struct plan_group *group)
 {
 	uint64_t digest =
 		hash_bytes(group->config->digest, &group->n_slots, sizeof(group->n_slots));
 
+	/* A program with other parts replaces the old, and all its groups move with it. */
+	if (group->config->backend == BACKEND_BPF)
+		digest = hash_bytes(digest, &plan->meter.digest, sizeof(plan->meter.digest));
 	for (size_t i = 0; i < group->n_counts; i++) {
 		const char *name = group->counts[i].family.name;
 
@@ -148,9 +178,12 @@ static int finish_group(struct draft *draft)
 
 static int resolve_group(struct draft *draft)
 {
+	const struct config_count *counts;
+	size_t n;
+
 	if (draft->config->sample.kind != SAMPLE_NONE)
-		return draft_resolve_sample(draft);
-	return draft_resolve_counts(draft) ?: draft_add_metrics(draft);
+		return find_core_types(draft) ?: draft_resolve_sample(draft);
+	return draft_expand_wildcards(draft, &counts, &n) ?: draft_choose_backend(draft, n) ?: find_core_types(draft) ?: draft_resolve_counts(draft, counts, n) ?: draft_add_metrics(draft);
 }
 
 static int finish_groups(struct planner *planner)
@@ -173,7 +206,8 @@ static int fit_groups(struct planner *planner)
 	for (enum priority priority = 0; priority < N_PRIORITIES; priority++)
 		for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++)
 			if (draft_priority(&planner->drafts[i]) == priority)
-				r = draft_fit(&planner->drafts[i]);
+				r = draft_fit(&planner->drafts[i])
+					    ?: draft_share_parts(&planner->drafts[i]);
 	return r;
 }
 
@@ -220,7 +254,7 @@ static int draft_groups(struct planner *planner)
 		drafts[i].planner = planner;
 		drafts[i].config = groups[i].config;
 		drafts[i].planned = &groups[i];
-		r = draft_check_when(&drafts[i]) ?: find_core_types(&drafts[i]) ?: resolve_group(&drafts[i]);
+		r = draft_check_when(&drafts[i]) ?: resolve_group(&drafts[i]);
 	}
 	for (size_t i = 0; i < n && r == 0; i++)
 		draft_avoid_errata(&drafts[i]);
@@ -229,9 +263,11 @@ static int draft_groups(struct planner *planner)
 	planner_prepare_driver(planner);
 	r = r ?: drafts_yield_vendor_names(planner) ?: fit_groups(planner) ?: finish_groups(planner);
 	r = r ?: drafts_check_names(planner, drafts, n) ?: drafts_predict_coverage(planner);
+	if (r == 0)
+		plan->meter.digest = digest_meter(&plan->meter);
 	for (size_t i = 0; i < n; i++) {
 		if (r == 0)
-			groups[i].digest = digest_group(&groups[i]);
+			groups[i].digest = digest_group(plan, &groups[i]);
 		r = r ?: check_required(&groups[i], planner->error);
 		map_release(&drafts[i].by_stem);
 		map_release(&drafts[i].formula_events);
@@ -266,7 +302,11 @@ static int note_event_files(struct planner *planner)
 
 static int fill_plan(struct plan *plan, const struct plan_options *options, struct error *error)
 {
-	struct planner planner = {.plan = plan, .options = options, .error = error};
+	struct planner planner = {.plan = plan,
+				  .options = options,
+				  .error = error,
+				  .bpf_refusal = options->bpf_refusal,
+				  .bpf_cause = options->bpf_cause};
 	int r = open_catalog(&planner) ?: draft_groups(&planner) ?: note_event_files(&planner);
 
 	plan->warnings.items = arena_copy(&plan->arena, planner.warnings, plan->warnings.count,
@@ -294,6 +334,7 @@ int plan_build(struct config *config, struct host *host, const struct plan_optio
 	}
 	plan->config = config;
 	plan->host = host;
+	plan->options = *options;
 	atomic_init(&plan->holders, 1);
 
 	const int r = fill_plan(plan, options, error);
@@ -303,4 +344,16 @@ int plan_build(struct config *config, struct host *host, const struct plan_optio
 	}
 	*ret = plan;
 	return 0;
+}
+
+int plan_build_without_bpf(const struct plan *plan, int refusal, const struct error *cause,
+			   struct plan **ret, struct error *error)
+{
+	struct plan_options options = plan->options;
+	struct host *host = NULL;
+
+	options.bpf_refusal = refusal;
+	options.bpf_cause = *cause;
+	return host_new(plan->host->kernel, NULL, NULL, &host, error)
+		       ?: plan_build(config_hold(plan->config), host, &options, ret, error);
 }

@@ -10,3 +10,7 @@
  */
 int plan_build(struct config *config, struct host *host, const struct plan_options *options,
 	       struct plan **ret, struct error *error);
+
+/* The same config for this host once more, now that its BPF program has failed to load. */
+int plan_build_without_bpf(const struct plan *plan, int refusal, const struct error *cause,
+			   struct plan **ret, struct error *error);

@@ -49,6 +49,8 @@ static bool same_text_but_spaces(const char *a, const char *b)
 
 static bool same_thing(const struct use *a, const struct use *b)
 {
+	if (a->count && b->count && a->count->planned->by && b->count->planned->by)
+		return true;
 	if (a->count || b->count)
 		return a->count && b->count && draft_same_count(a->count, b->count);
 	if (strcmp(a->metric->planned->name, b->metric->planned->name) != 0 ||

@@ -1,7 +1,7 @@
 /* A group's counts: each is the first of its variants that a kind of core can count. */
 #include "daemon/plan/expansion.h"
 #include "daemon/plan/resolve.h"
-#include "daemon/plan/wildcards.h"
+#include "daemon/plan/scheduler.h"
 
 /* A sum of stems is one of their events, unless a stem is itself worked out by a formula. */
 static bool is_sum(const struct draft *draft, const struct config_variant *variant)
@@ -139,18 +139,12 @@ static int resolve_count(struct draft *draft, struct draft_count *count)
 	     variant < config->variants + config->n_variants && r == 0; variant++)
 		r = is_sum(draft, variant) ? draft_try_sum(draft, count, variant, &failure)
 					   : try_formula(draft, count, variant, &failure);
-	return r ?: draft_conclude_count(draft, count, &failure) ?: draft_name_count(draft, count);
+	return r ?: draft_conclude_count(draft, count, &failure) ?: draft_name_count(draft, count) ?: scheduler_name_count(draft, count);
 }
 
-int draft_resolve_counts(struct draft *draft)
+int draft_resolve_counts(struct draft *draft, const struct config_count *configs, size_t n)
 {
-	const struct config_count *configs;
-	size_t n;
-
-	int r = draft_expand_wildcards(draft, &configs, &n);
-	if (r < 0)
-		return r;
-
+	int r = 0;
 	struct plan_count *planned = ARENA_NEW(&draft->planner->plan->arena, struct plan_count, n);
 	draft->counts = ARENA_NEW(&draft->planner->scratch, struct draft_count, n);
 	if (!planned || !draft->counts)

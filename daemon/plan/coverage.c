@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "daemon/plan/draft.h"
+#include "daemon/plan/sharing.h"
 #include "lib/host/capacity.h"
 
 enum {
@@ -86,7 +86,7 @@ static bool gather_taken(const struct draft *draft, const char *pmu, enum priori
 			continue;
 		for (const struct plan_part *part = other->parts;
 		     part < other->parts + other->planned->n_parts; part++) {
-			if (strcmp(part->pmu, pmu) != 0)
+			if (strcmp(part->pmu, pmu) != 0 || part->same_as)
 				continue;
 			if (*n + part->n_members > PART_MAX_MEMBERS)
 				return false;
@@ -109,6 +109,17 @@ size_t draft_counters_taken(const struct draft *draft, const char *pmu, struct c
 	return 0;
 }
 
+static bool has_entered(const struct contest *contest, const struct plan_part *part)
+{
+	for (size_t i = 0; i < contest->count; i++) {
+		const struct plan_part *other = contest->entrants[i].part;
+
+		if ((other->same_as ?: other) == (part->same_as ?: part))
+			return true;
+	}
+	return false;
+}
+
 /* Gathers the parts on `pmu` that count on `cpu` while a target of `draft` runs there. */
 static void enter_parts(struct contest *contest, const struct draft *draft, const char *pmu,
 			int cpu, enum priority priority)
@@ -122,7 +133,8 @@ static void enter_parts(struct contest *contest, const struct draft *draft, cons
 			continue;
 		for (struct plan_part *part = other->parts;
 		     part < other->parts + other->planned->n_parts; part++) {
-			if (part_priority(other, part) != priority || strcmp(part->pmu, pmu) != 0)
+			if (part_priority(other, part) != priority || strcmp(part->pmu, pmu) != 0 ||
+			    (other->config->backend == BACKEND_BPF && has_entered(contest, part)))
 				continue;
 			contest->entrants[contest->count] = (struct entrant){other, part};
 			contest->contenders[contest->count++] =
@@ -264,8 +276,8 @@ static const char *remedy(const struct draft *draft, const struct plan_part *par
 		       "group that must be exact";
 	if (part_priority(draft, part) == PRIORITY_TASK)
 		return "Linux gives a task only the counters that the groups of its CPU leave; "
-		       "count "
-		       "less for whole CPUs, set `pinned: true` on this group, or use scope cgroup";
+		       "count less for whole CPUs, set `pinned: true` on this group, or use back "
+		       "end bpf";
 	if (draft->planner->plan->host->nmi_watchdog)
 		return "kernel.nmi_watchdog=0 frees a counter; else count or pin fewer events";
 	return "count or pin fewer events";
@@ -312,6 +324,7 @@ int drafts_predict_coverage(struct planner *planner)
 		return -ENOMEM;
 	for (size_t i = 0; i < n_groups; i++)
 		predict_group(&contest, &planner->drafts[i]);
+	drafts_share_coverage(planner);
 	for (size_t i = 0; i < n_groups && r == 0; i++)
 		r = warn_of_group(&planner->drafts[i]);
 	return r;

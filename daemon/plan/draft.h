@@ -21,6 +21,8 @@ struct planner {
 	unsigned n_typo_searches;
 	size_t n_wildcard_events; /* beyond the entries that they stand for */
 	bool warned_of_guests;
+	int bpf_refusal; /* of the trial load, if that has failed */
+	struct error bpf_cause;
 	struct draft *drafts; /* one for each group */
 	struct error *error;
 };
@@ -103,7 +105,7 @@ struct draft {
 };
 
 /* The steps, in order. Each returns as plan_build(). */
-int draft_resolve_counts(struct draft *draft);
+int draft_resolve_counts(struct draft *draft, const struct config_count *configs, size_t n);
 int draft_add_metrics(struct draft *draft);
 int draft_resolve_sample(struct draft *draft); /* in place of those two */
 int drafts_yield_vendor_names(struct planner *planner);

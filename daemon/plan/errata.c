@@ -53,7 +53,7 @@ void draft_avoid_errata(struct draft *draft)
 {
 	static const char detail[] =
 		"the Pentium 4's driver mixes up the events of CPUs, tasks and cgroups; count "
-		"hardware events for one of these only, or for cgroups with `backend: bpf`";
+		"hardware events for one of these only, or use `backend: bpf`";
 
 	if (!cpu_has(&draft->planner->plan->host->cpu, CPU_ESCR) || !yields_to_other_context(draft))
 		return;

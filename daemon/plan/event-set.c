@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/plan/scheduler.h"
 #include "lib/cpu/features.h"
 #include "lib/cpu/fit.h"
 #include "lib/host/capacity.h"
@@ -22,8 +23,11 @@ bool event_set_compatible(const struct draft_term *a, const struct draft_term *b
 {
 	if (a->class != b->class)
 		return false;
-	if (a->class == EVENT_CORE || a->class == EVENT_SOFTWARE)
+	if (a->class == EVENT_CORE)
 		return true;
+	if (a->class == EVENT_SOFTWARE)
+		return strcmp(scheduler_reader(&a->encoding->code),
+			      scheduler_reader(&b->encoding->code)) == 0;
 	if (a->route->n_units != b->route->n_units ||
 	    a->encoding->per_package != b->encoding->per_package)
 		return false;

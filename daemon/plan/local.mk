@@ -1,6 +1,8 @@
 libdaemon_a_SOURCES += \
 	daemon/plan/absence.c \
 	daemon/plan/absence.h \
+	daemon/plan/backend.c \
+	daemon/plan/backend.h \
 	daemon/plan/build.c \
 	daemon/plan/build.h \
 	daemon/plan/conflicts.c \
@@ -32,6 +34,10 @@ libdaemon_a_SOURCES += \
 	daemon/plan/resolve.c \
 	daemon/plan/resolve.h \
 	daemon/plan/sample.c \
+	daemon/plan/scheduler.c \
+	daemon/plan/scheduler.h \
+	daemon/plan/sharing.c \
+	daemon/plan/sharing.h \
 	daemon/plan/trial.c \
 	daemon/plan/when.c \
 	daemon/plan/when.h \

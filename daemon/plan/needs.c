@@ -1,6 +1,7 @@
 #include "daemon/plan/needs.h"
 
 #include "lib/count/core-timer.h"
+#include "lib/count/scheduler-event.h"
 #include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
@@ -33,6 +34,11 @@ static int add_sockets(const struct kernel *kernel, const struct cpuset *cpus,
 	return 0;
 }
 
+static size_t count_descriptors(const struct plan_part *part)
+{
+	return is_scheduler_event(part->codes) ? 0 : part->n_members;
+}
+
 static int add_part(const struct host *host, const struct plan_part *part,
 		    const struct cpuset *selected, struct cpuset *sockets, size_t *descriptors)
 {
@@ -46,7 +52,7 @@ static int add_part(const struct host *host, const struct plan_part *part,
 			r = add_sockets(host->kernel, &cpus, sockets);
 		if (r < 0)
 			return r;
-		*descriptors += cpuset_count(&cpus) * part->n_members;
+		*descriptors += cpuset_count(&cpus) * count_descriptors(part);
 	}
 	return 0;
 }
@@ -65,7 +71,7 @@ int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 		ret->descriptors =
 			group->n_core_type_events * CORE_TIMER_DESCRIPTORS + group->has_task_clock;
 		for (size_t i = 0; i < group->n_parts; i++)
-			ret->descriptors += group->parts[i].n_members;
+			ret->descriptors += count_descriptors(&group->parts[i]);
 		return 0;
 	}
 	for (size_t i = 0; i < group->n_parts && r == 0; i++)

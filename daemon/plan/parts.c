@@ -1,5 +1,6 @@
 /* Turns the fitted event sets into the parts of the plan. */
 #include "daemon/plan/event-set.h"
+#include "daemon/plan/scheduler.h"
 
 /* Within a slot, what subtracts comes first: a total never takes back what it has shown. */
 static int compare_feeds(const void *left, const void *right)
@@ -30,15 +31,17 @@ static struct plan_addend make_addend(const struct draft *draft, const struct dr
 }
 
 /*
- * A cgroup's part gets a clock, as Linux cannot be asked how long it was on the PMU. Some kernels
- * keep that from BPF programs, and others credit a cgroup's running time to the wrong group.
+ * A part for BPF or for a cgroup gets a clock, as Linux cannot be asked how long it was on the PMU.
+ * Some kernels keep that from BPF programs, and others credit a cgroup's running time to the wrong
+ * group.
  */
 static int write_part(struct draft *draft, const struct event_set *event_set,
 		      const struct draft_part *drafted, struct plan_part *part)
 {
 	struct arena *arena = &draft->planner->plan->arena;
 	const enum event_class class = event_set->first->class;
-	const bool has_clock = class == EVENT_CORE && draft->config->scope->place == PLACE_CGROUP;
+	const bool has_clock = class == EVENT_CORE && draft->config->scope->place != PLACE_CPU &&
+			       !plan_follows_tasks(draft->config);
 	const size_t n = drafted->n_members + has_clock;
 	struct event_code *codes = ARENA_NEW(arena, struct event_code, n);
 	struct counter_needs *needs = ARENA_NEW(arena, struct counter_needs, n);
@@ -47,7 +50,9 @@ static int write_part(struct draft *draft, const struct event_set *event_set,
 
 	*part = (struct plan_part){
 		.class = class,
-		.pmu = class == EVENT_SOFTWARE ? "software" : drafted->route->pmu,
+		.pmu = class == EVENT_SOFTWARE ? scheduler_reader(&drafted->members[0]->code)
+					       : drafted->route->pmu,
+		.from_file = scheduler_is_read_from_file(draft, &drafted->members[0]->code),
 		.units = drafted->route->units,
 		.n_units = drafted->route->n_units,
 		.per_package = event_set->first->encoding->per_package,

@@ -8,13 +8,28 @@
 
 bool plan_follows_tasks(const struct config_group *group)
 {
-	return group->scope->place == PLACE_TASK;
+	return group->scope->place == PLACE_TASK && group->backend != BACKEND_BPF;
 }
 
 bool plan_is_switched(const struct config_group *group)
 {
 	return plan_follows_tasks(group) ||
 	       (group->scope->place == PLACE_CGROUP && group->backend == BACKEND_KERNEL);
+}
+
+const struct plan_part *plan_file_part(const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->n_parts; i++)
+		if (group->parts[i].from_file)
+			return &group->parts[i];
+	return NULL;
+}
+
+enum reason plan_reason_for_no_bpf(int code)
+{
+	if (code == -EPERM)
+		return REASON_PERMISSION;
+	return code == -E2BIG || is_shortage(code) ? REASON_LIMIT : REASON_UNSUPPORTED;
 }
 
 bool plan_part_reads_metrics(const struct plan_part *part)
@@ -75,6 +90,7 @@ void plan_release(struct plan *plan)
 		return;
 	counter_close(plan->host->kernel, plan->trial_fds, plan->n_trial_fds);
 	free(plan->trial_fds);
+	free(plan->meter.parts);
 	arena_release(&plan->arena);
 	config_free(plan->config);
 	host_free(plan->host);

@@ -52,6 +52,12 @@ struct plan_part {
 	double coverage;
 	/* If not 0, its counters stop at some value above this, so they are reopened here. */
 	uint64_t reopen_at;
+
+	bool from_file; /* it is one of the scheduler's totals, and no kernel group */
+	/* Under BPF: its number in the plan's meter, and another group's part that it is one with.
+	 */
+	size_t in_meter;
+	struct plan_part *same_as;
 };
 
 /* One event behind a count. */
@@ -67,6 +73,7 @@ struct plan_count {
 	const char *label; /* the user's spelling, or the `as` */
 	const char *stem;
 	struct family_spec family;
+	const char *by; /* if not NULL, a label that tells it from others of its family */
 	bool gives_ipc;
 	bool ruled_out;  /* by `when`, so its absence is no failure */
 	bool superseded; /* ruled out, and another entry of the group has its name */
@@ -121,8 +128,17 @@ struct plan_sample {
 	size_t n_series;
 };
 
+/* How a group of tasks or cgroups came by the `backend` of its config, which is never auto. */
+struct plan_backend {
+	bool is_automatic;
+	const char *note;
+	enum reason failure; /* why it cannot have BPF, if it asked for that */
+	const char *cause;
+};
+
 struct plan_group {
 	const struct config_group *config;
+	struct plan_backend backend;
 	bool ruled_out; /* by its `when` */
 	const struct plan_count *counts;
 	size_t n_counts;
@@ -145,12 +161,44 @@ struct plan_group {
 	uint64_t digest; /* equal for groups that would open and export the same */
 };
 
+/* A kernel group that each CPU has once, for all the groups that count it through BPF. */
+struct plan_shared_part {
+	struct plan_part *part;
+	bool for_tasks;     /* and so on every CPU, as a thread may run on any */
+	bool on_usual_cpus; /* on those that are not isolated */
+	struct cpuset listed_cpus;
+};
+
+/* What the one BPF program is loaded with. It has no parts if no group needs it. */
+struct plan_meter {
+	struct plan_shared_part *parts;
+	size_t n_parts;
+	size_t capacity;
+	size_t n_members;
+	size_t n_rows;
+	size_t n_threads;
+	bool follows_strangers; /* some entry of `match` names no process */
+	uint64_t digest;
+};
+
+struct plan_options {
+	struct string_list event_dirs; /* before the config's own */
+	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
+	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
+	bool untried;           /* open nothing, and trust the tables */
+	bool paused;            /* leave the hardware events out */
+	int bpf_refusal;        /* why the program did not load for an earlier plan; else 0 */
+	struct error bpf_cause;
+};
+
 /* A config, resolved for one host. Nothing changes it once it is built. */
 struct plan {
 	struct config *config;
 	struct host *host;
+	struct plan_options options;
 	const struct plan_group *groups; /* one for each of the config's */
 	size_t n_groups;
+	struct plan_meter meter;
 	struct string_list warnings;
 	const char *event_files_version; /* NULL if no event file was read */
 	struct arena arena;
@@ -160,19 +208,17 @@ struct plan {
 	atomic_uint holders;
 };
 
-struct plan_options {
-	struct string_list event_dirs; /* before the config's own */
-	bool refuse_typos;             /* a name that no CPU has is an error, not a warning */
-	bool trust_tracepoints; /* try only the permission for them, and save the slow closes */
-	bool untried;           /* open nothing, and trust the tables */
-	bool paused;            /* leave the hardware events out */
-};
-
 /* Whether the group's counters are bound to tasks, and not to CPUs. */
 bool plan_follows_tasks(const struct config_group *group);
 
 /* Whether Linux switches the group's counters along with a task or a cgroup. */
 bool plan_is_switched(const struct config_group *group);
+
+/* NULL if the group has no part that is read from a file. It has one at most. */
+const struct plan_part *plan_file_part(const struct plan_group *group);
+
+/* What to show when BPF fails with this -errno. */
+enum reason plan_reason_for_no_bpf(int code);
 
 /* Whether the part reads PERF_METRICS, which is only right for counters that stay on a CPU. */
 bool plan_part_reads_metrics(const struct plan_part *part);

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "daemon/plan/scheduler.h"
 #include "lib/cpu/capacity.h"
 #include "lib/events/sources/builtin.h"
 
@@ -27,8 +28,7 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 		.spelling = term->spelling,
 		.modifiers = term->modifiers,
 		.filter = term->filter,
-		.confined = plan_follows_tasks(draft->config) ||
-			    draft->config->scope->place == PLACE_CGROUP,
+		.confined = draft->config->scope->place != PLACE_CPU,
 	};
 	const int r = catalog_resolve(planner->catalog, &request, &planner->plan->arena,
 				      &ret->resolution, &cause);
@@ -63,7 +63,7 @@ static const char *scope_mismatch(const struct draft *draft, const struct config
 	    plan_is_switched(draft->config) && !draft->config->command)
 		return "lags and jumps for a task or cgroup that sleeps; use the topdown preset, "
 		       "which counts other events there";
-	return NULL;
+	return route->n_encodings > 0 ? scheduler_mismatch(draft, &route->encodings[0].code) : NULL;
 }
 
 /* Returns 1 with the term filled in, 0 with the failure noted, or -ENOMEM. */

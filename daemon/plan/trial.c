@@ -3,6 +3,7 @@
 
 #include "daemon/plan/draft.h"
 #include "lib/count/diagnose.h"
+#include "lib/count/scheduler-event.h"
 #include "lib/host/pmu.h"
 #include "lib/host/topology.h"
 
@@ -81,7 +82,8 @@ int trial_group(struct draft *draft, const struct route *route, const struct eve
 	int fds[PART_MAX_MEMBERS];
 	size_t refused;
 
-	if (planner->options->untried || planner->plan->host->described)
+	if (planner->options->untried || planner->plan->host->described ||
+	    is_scheduler_event(codes))
 		return 0;
 
 	int r = trial_place(draft, route, place);

@@ -12,40 +12,41 @@ enum {
 	VALUES,
 };
 
-void ledger_init(struct ledger *ledger, const struct meter_spec *spec)
-{
-	*ledger = (struct ledger){
-		.parts = spec->parts,
-		.n_parts = spec->n_parts,
-		.n_cpus = spec->n_cpus,
-	};
-	for (size_t p = 0; p < spec->n_parts; p++)
-		ledger->n_words += VALUES + spec->parts[p].n_members;
-}
-
 int account_init(const struct ledger *ledger, struct account *account)
 {
-	const size_t n_values = ledger->n_words - VALUES * ledger->n_parts;
-	/* In one piece, as a reading touches all three for every cgroup. */
-	uint64_t *sum = calloc(1, ledger->n_words * sizeof(uint64_t) + n_values * sizeof(double) +
-					  ledger->n_parts * sizeof(struct part_counts));
+	size_t n_values = 0;
 
-	if (!sum)
+	for (size_t p = 0; p < ledger->n_parts; p++)
+		n_values += ledger->parts[p]->n_members;
+
+	/* In one piece, as a reading touches both for every target. */
+	struct part_counts *counts =
+		calloc(1, MAX(ledger->n_parts * sizeof(*counts) + n_values * sizeof(double), 1U));
+	if (!counts)
 		return -ENOMEM;
 
-	double *values = (double *)(void *)(sum + ledger->n_words);
-	*account = (struct account){.sum = sum, .counts = (void *)(values + n_values)};
+	double *values = (double *)(void *)(counts + ledger->n_parts);
+	*account = (struct account){.ledger = ledger, .counts = counts};
 	for (size_t p = 0; p < ledger->n_parts; p++) {
-		account->counts[p].values = values;
-		values += ledger->parts[p].n_members;
+		counts[p].values = values;
+		values += ledger->parts[p]->n_members;
 	}
 	return 0;
 }
 
 void account_release(struct account *account)
 {
-	free(account->sum);
+	free(account->counts);
 	free(account->carries);
+}
+
+void account_clear(struct account *account)
+{
+	for (size_t p = 0; p < account->ledger->n_parts; p++) {
+		account->counts[p] = (struct part_counts){.values = account->counts[p].values};
+		part_counts_clear(&account->counts[p], account->ledger->parts[p]->n_members);
+	}
+	free(STEAL(account->carries));
 }
 
 static bool any_set(const uint64_t *words, size_t n)
@@ -84,11 +85,15 @@ static void commit(struct part_counts *counts, const uint64_t *words, size_t n_m
 	}
 }
 
-static uint64_t *make_carry(const struct ledger *ledger, struct account *account, int cpu)
+static uint64_t *make_carry(struct account *account, int cpu, const struct meter_part *part)
 {
+	const struct ledger *ledger = account->ledger;
+
 	if (!account->carries)
 		account->carries = calloc(ledger->n_cpus * ledger->n_words, sizeof(uint64_t));
-	return account->carries ? account->carries + (size_t)cpu * ledger->n_words : NULL;
+	return account->carries
+		       ? account->carries + (size_t)cpu * ledger->n_words + part->first_word
+		       : NULL;
 }
 
 static bool is_plausible(const struct meter_part *part, const uint64_t *words)
@@ -100,35 +105,40 @@ static bool is_plausible(const struct meter_part *part, const uint64_t *words)
 	return true;
 }
 
-/* Deals with the part that starts at word `first` of the account's sum. */
-static void judge(const struct ledger *ledger, struct account *account, int cpu, size_t part,
-		  size_t first)
+/* `fresh` has the words of all parts. Without it, only what was held back is left to judge. */
+static void judge(struct account *account, int cpu, size_t number, const uint64_t *fresh,
+		  uint64_t now)
 {
-	const size_t n_members = ledger->parts[part].n_members;
-	struct part_counts *counts = &account->counts[part];
-	uint64_t *words = account->sum + first;
+	const struct meter_part *part = account->ledger->parts[number];
+	const size_t n_words = VALUES + part->n_members;
+	struct part_counts *counts = &account->counts[number];
+	uint64_t words[VALUES + PART_MAX_MEMBERS];
+
+	if (fresh)
+		memcpy(words, fresh + part->first_word, n_words * sizeof(uint64_t));
+	else
+		memset(words, 0, n_words * sizeof(uint64_t));
+
 	const bool ran = words[ENABLED] > 0;
-
 	if (account->carries)
-		move_words(words, make_carry(ledger, account, cpu) + first, VALUES + n_members);
-
-	if (ledger->parts[part].has_clock)
+		move_words(words, make_carry(account, cpu, part), n_words);
+	if (part->has_clock)
 		words[RUNNING] = scale_clock_time(words[ENABLED], words[RUNNING],
-						  any_set(words + VALUES, n_members));
+						  any_set(words + VALUES, part->n_members));
 
-	const uint64_t waited = counts->waiting_since ? ledger->now - counts->waiting_since : 0;
+	const uint64_t waited = counts->waiting_since ? now - counts->waiting_since : 0;
 	const enum verdict verdict =
-		is_plausible(&ledger->parts[part], words)
-			? scale_judge(words[ENABLED], words[RUNNING], waited, account->closing)
+		is_plausible(part, words)
+			? scale_judge(words[ENABLED], words[RUNNING], waited, !fresh)
 			: VERDICT_STARVED;
-	uint64_t *carry = verdict == VERDICT_WAIT ? make_carry(ledger, account, cpu) : NULL;
+	uint64_t *carry = verdict == VERDICT_WAIT ? make_carry(account, cpu, part) : NULL;
 
 	if (verdict == VERDICT_COMMIT) {
-		commit(counts, words, n_members);
+		commit(counts, words, part->n_members);
 	} else if (carry) {
-		add_words(carry + first, words, VALUES + n_members);
+		add_words(carry, words, n_words);
 		counts->waiting |= ran;
-		counts->waiting_since = counts->waiting_since ?: ledger->now;
+		counts->waiting_since = counts->waiting_since ?: now;
 		counts->still_starved |= ran && words[RUNNING] == 0 && cpu == counts->starved_cpu;
 	} else {
 		counts->enabled += words[ENABLED];
@@ -137,27 +147,37 @@ static void judge(const struct ledger *ledger, struct account *account, int cpu,
 	}
 }
 
-void ledger_collect(const struct ledger *ledger, struct account *first, int cpu, size_t offset)
+void account_add(struct account *account, int cpu, const uint64_t *words, uint64_t now)
 {
-	const size_t n_words = ledger->n_words;
+	for (size_t p = 0; p < account->ledger->n_parts; p++)
+		judge(account, cpu, p, words, now);
+}
 
-	for (struct account *account = first; account; account = account->next) {
-		uint64_t *row = account->row + offset;
+void account_close(struct account *account, uint64_t now)
+{
+	for (size_t cpu = 0; account->carries && cpu < account->ledger->n_cpus; cpu++)
+		account_add(account, (int)cpu, NULL, now);
+}
+
+void branches_collect(struct branch *first, size_t n_words, int cpu, size_t offset, uint64_t now)
+{
+	for (struct branch *branch = first; branch; branch = branch->next) {
+		uint64_t *row = branch->row + offset;
+		struct account *account;
 
 		if (any_set(row, n_words))
-			move_words(account->sum, row, n_words);
-		else if (!account->has_sum && !account->closing)
+			move_words(branch->sum, row, n_words);
+		else if (!branch->has_sum)
 			continue;
-		if (account->parent) {
-			add_words(account->parent->sum, account->sum, n_words);
-			account->parent->has_sum = true;
+		if (branch->parent) {
+			add_words(branch->parent->sum, branch->sum, n_words);
+			branch->parent->has_sum = true;
 		}
-		for (size_t p = 0, word = 0; p < ledger->n_parts; p++) {
-			judge(ledger, account, cpu, p, word);
-			word += VALUES + ledger->parts[p].n_members;
-		}
-		memset(account->sum, 0, n_words * sizeof(uint64_t));
-		account->has_sum = false;
+		LIST_FOREACH (account, &branch->accounts, link)
+			if (cpuset_has(&account->ledger->cpus, cpu))
+				account_add(account, cpu, branch->sum, now);
+		memset(branch->sum, 0, n_words * sizeof(uint64_t));
+		branch->has_sum = false;
 	}
 }
 

@@ -26,16 +26,60 @@ static const char interrupt_tracepoints[][32] = {
 	"ipi_exit",
 };
 
+static size_t cpus_size(const struct loaded_program *program)
+{
+	return program->sizes.n_cpus * sizeof(struct meter_cpu);
+}
+
+static size_t branches_size(const struct loaded_program *program)
+{
+	return program->sizes.n_branches * sizeof(struct meter_branch);
+}
+
+static int find_maps(struct loaded_program *program)
+{
+	struct kernel *kernel = program->kernel;
+	const struct bpf_calls *bpf = kernel->bpf;
+	void *cpus = NULL;
+	void *branches = NULL;
+
+	program->counters = bpf->find_map(program->object, "pmcd_counters");
+	program->watched = bpf->find_map(program->object, "pmcd_watched");
+	program->blocks = bpf->find_map(program->object, "pmcd_blocks");
+	program->followed = bpf->find_map(program->object, "pmcd_followed");
+	program->notes = bpf->find_map(program->object, "pmcd_notes");
+	program->segments[0] = bpf->find_map(program->object, "pmcd_segments0");
+	program->segments[1] = bpf->find_map(program->object, "pmcd_segments1");
+
+	int r = kernel->event_map(kernel, bpf->find_map(program->object, "pmcd_cpus"),
+				  cpus_size(program), &cpus);
+	if (r == 0 && program->sizes.n_branches > 0)
+		r = kernel->event_map(kernel, bpf->find_map(program->object, "pmcd_branches"),
+				      branches_size(program), &branches);
+	program->cpus = cpus;
+	program->branches = branches;
+	return r;
+}
+
 static int load_object(struct loaded_program *program, const struct meter_settings *settings,
-		       unsigned n_blocks, struct buffer *log)
+		       struct buffer *log)
 {
 	const struct bpf_calls *bpf = program->kernel->bpf;
+	const struct program_sizes *sizes = &program->sizes;
 	/* This shows the verifier what a block looks like. */
 	const int block = program_new_block(program);
-	const struct bpf_image_map maps[] = {
-		{"pmcd_counters", program->n_cpus * settings->n_events, -1},
-		{"pmcd_watched", n_blocks * METER_BLOCK_ROWS, -1},
-		{"pmcd_blocks", n_blocks, block},
+	struct bpf_image_map maps[] = {
+		{"pmcd_cpus", sizes->n_cpus, 0, -1},
+		{"pmcd_counters", sizes->n_cpus * settings->n_events, 0, -1},
+		{"pmcd_watched", sizes->n_blocks * METER_BLOCK_ROWS, 0, -1},
+		{"pmcd_blocks", sizes->n_blocks, 0, block},
+		{"pmcd_followed", sizes->n_processes, 0, -1},
+		{"pmcd_notes", sizes->n_notes, 0, -1},
+		{"pmcd_drafts", N_LIFE_CAUSES, 0, -1},
+		{"pmcd_segments0", sizes->n_segments, sizes->segment_size, -1},
+		{"pmcd_segments1", sizes->n_segments, sizes->segment_size, -1},
+		{"pmcd_delays", sizes->n_delays, 0, -1},
+		{"pmcd_branches", sizes->n_branches, 0, -1},
 	};
 	const struct bpf_image image = {object_file, sizeof(object_file),
 					settings,    sizeof(*settings),
@@ -43,16 +87,16 @@ static int load_object(struct loaded_program *program, const struct meter_settin
 
 	if (block < 0)
 		return block;
+	/* The kernel makes no map without room for an entry. */
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		maps[i].max_entries = MAX(maps[i].max_entries, 1U);
 
 	const int r = bpf->load(&image, log, &program->object);
 	close(block);
 	if (r < 0)
 		return r;
-	program->counters = bpf->find_map(program->object, "pmcd_counters");
-	program->watched = bpf->find_map(program->object, "pmcd_watched");
-	program->blocks = bpf->find_map(program->object, "pmcd_blocks");
 	program->flush = bpf->find_program(program->object, "pmcd_flush");
-	return 0;
+	return find_maps(program);
 }
 
 /* Raw tracepoints are attached by name, so tracefs need not be mounted. */
@@ -67,22 +111,39 @@ static int attach(struct loaded_program *program, const char *name, const char *
 	return 0;
 }
 
-static int attach_all(struct loaded_program *program)
+/* A hook that this kernel lacks is one that it does not need. */
+static int attach_if_there(struct loaded_program *program, const char *name, const char *tracepoint)
+{
+	const int r = attach(program, name, tracepoint);
+
+	return r == -ENOENT ? 0 : r;
+}
+
+static int attach_to_interrupts(struct loaded_program *program)
 {
 	int r = -ENOENT;
 
 	for (size_t i = 0; i < ARRAY_SIZE(interrupt_tracepoints) && r == -ENOENT; i++)
 		r = attach(program, "pmcd_catch_up", interrupt_tracepoints[i]);
-	/* A task that moves itself needs no interrupt, and a kernel for one CPU has none. */
-	if (r == 0 || r == -ENOENT)
-		r = attach(program, "pmcd_catch_up", "cgroup_attach_task");
+	return r == -ENOENT ? 0 : r;
+}
+
+static int attach_all(struct loaded_program *program, const struct meter_settings *settings)
+{
+	int r = settings->version != 0 ? attach_to_interrupts(program) : 0;
+
+	if (r == 0 && settings->n_task_words > 0)
+		r = attach(program, "pmcd_fork", "sched_process_fork")
+			    ?: attach(program, "pmcd_exec", "sched_process_exec")
+			    ?: attach(program, "pmcd_rename", "task_rename");
 	/*
-	 * Some kernels leave sched_switch out when certain tasks leave a CPU. From Linux 6.16, this
-	 * one fires in the task that arrives.
+	 * Some kernels leave sched_switch out when certain tasks leave a CPU. From Linux 6.16,
+	 * sched_exit_tp fires in the task that arrives.
 	 */
-	if (r == 0)
-		r = attach(program, "pmcd_catch_up", "sched_exit_tp");
-	return r < 0 && r != -ENOENT ? r : attach(program, "pmcd_switch", NULL);
+	return r
+		?: attach_if_there(program, "pmcd_move", "cgroup_attach_task")
+		?: attach_if_there(program, "pmcd_catch_up", "sched_exit_tp")
+		?: attach(program, "pmcd_switch", NULL);
 }
 
 /* The verifier gives its objection in the line before its statistics. NULL if it had none. */
@@ -147,14 +208,13 @@ int program_load(struct kernel *kernel, const struct meter_settings *settings,
 	int r = kernel->bpf->prepare(error);
 	if (r < 0)
 		return r;
-	*ret = (struct loaded_program){
-		.kernel = kernel, .row_size = sizes->row_size, .n_cpus = sizes->n_cpus};
-	r = load_object(ret, settings, sizes->n_blocks, log);
+	*ret = (struct loaded_program){.kernel = kernel, .sizes = *sizes};
+	r = load_object(ret, settings, log);
 	if (r == 0)
 		r = program_flush(ret, 0, METER_REFRESH);
 	/* An offline CPU shows as well as any that the kernel can run a program on a given one. */
 	if (r >= 0 || r == -ENXIO)
-		r = attach_all(ret);
+		r = attach_all(ret, settings);
 	if (r == 0)
 		return 0;
 	program_unload(ret);
@@ -165,6 +225,12 @@ void program_unload(struct loaded_program *program)
 {
 	while (program->n_hooks > 0)
 		close(program->hooks[--program->n_hooks]);
+	if (program->cpus)
+		program->kernel->event_unmap(program->kernel, (void *)STEAL(program->cpus),
+					     cpus_size(program));
+	if (program->branches)
+		program->kernel->event_unmap(program->kernel, STEAL(program->branches),
+					     branches_size(program));
 	if (program->object)
 		program->kernel->bpf->unload(STEAL(program->object));
 }
@@ -182,6 +248,6 @@ int program_flush(const struct loaded_program *program, int cpu, enum meter_orde
 
 int program_new_block(const struct loaded_program *program)
 {
-	return program->kernel->bpf->new_array("pmcd_rows", program->row_size,
-					       program->n_cpus * 2 * METER_BLOCK_ROWS);
+	return program->kernel->bpf->new_array("pmcd_rows", program->sizes.row_size,
+					       program->sizes.n_cpus * 2 * METER_BLOCK_ROWS);
 }

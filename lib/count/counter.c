@@ -9,6 +9,7 @@ enum {
 	STANDING_DESCRIPTORS = 32,
 	/* A group read that races with a thread's start gives ECHILD. */
 	READ_ATTEMPTS = 4,
+	OPEN_ATTEMPTS = 32,
 };
 
 unsigned counter_descriptor_reserve(const struct kernel *kernel)
@@ -60,6 +61,7 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 	attr.enable_on_exec = leader_fd < 0 && (place->from_exec || trial);
 	attr.inherit = place->inherit != INHERIT_NONE;
 	attr.inherit_thread = place->inherit == INHERIT_THREADS;
+	attr.remove_on_exec = place->inherit == INHERIT_FORKS;
 
 	if (place->kind == PLACE_TASK)
 		pid = place->tid;
@@ -105,10 +107,32 @@ int counter_try(struct kernel *kernel, const struct event_code *codes, size_t n,
 	return open_members(kernel, codes, n, place, true, fds, refused);
 }
 
+/*
+ * A thread that begins while the members are opened inherits half a group. The next member is then
+ * refused, or every read fails for as long as that thread lives.
+ */
+static int open_whole(struct kernel *kernel, const struct event_code *codes, size_t n,
+		      const struct counter_place *place, int *fds, size_t *refused)
+{
+	const bool races = n > 1 && place->inherit != INHERIT_NONE && !place->from_exec;
+
+	for (int attempt = 1;; attempt++) {
+		const int r = open_members(kernel, codes, n, place, false, fds, refused);
+		struct reading reading;
+
+		if (!races || attempt == OPEN_ATTEMPTS)
+			return r;
+		if (r == 0 && counter_read(kernel, fds[0], n, &reading) == -ECHILD)
+			counter_close(kernel, fds, n);
+		else if (r != -EINVAL || *refused == 0)
+			return r;
+	}
+}
+
 int counter_open(struct kernel *kernel, const struct event_code *codes, size_t n,
 		 const struct counter_place *place, int *fds, size_t *refused)
 {
-	int r = n > 0 ? open_members(kernel, codes, n, place, false, fds, refused) : -EINVAL;
+	int r = n > 0 ? open_whole(kernel, codes, n, place, fds, refused) : -EINVAL;
 
 	if (r < 0 || place->from_exec)
 		return r;

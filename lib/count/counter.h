@@ -8,6 +8,7 @@
 enum inherit {
 	INHERIT_NONE,
 	INHERIT_THREADS, /* threads made later; Linux 5.13 */
+	INHERIT_FORKS,   /* threads and child processes made later, until they exec; Linux 5.13 */
 	INHERIT_ALL,     /* threads and child processes made later */
 };
 

@@ -27,5 +27,10 @@ bool hotplug_check_failed(struct hotplug_check *check, struct kernel *kernel, in
 	const uint64_t enabled = count_delta(check->enabled, reading.enabled);
 	if (enabled > 0)
 		*check = (struct hotplug_check){reading.enabled, kernel->now(kernel)};
-	return enabled + elapsed / CLOCK_DRIFT_DIVISOR + CLOCK_GRAIN < elapsed;
+	if (enabled + elapsed / CLOCK_DRIFT_DIVISOR + CLOCK_GRAIN >= elapsed)
+		return false;
+
+	/* It also falls behind on a CPU that switches cgroup events, but there it still moves. */
+	return counter_read(kernel, leader_fd, n_members, &reading) == 0 &&
+	       reading.enabled == check->enabled;
 }

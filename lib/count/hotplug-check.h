@@ -11,6 +11,6 @@ struct hotplug_check {
 /* Right after the group is opened. */
 void hotplug_check_start(struct hotplug_check *check, struct kernel *kernel);
 
-/* Reads the group. True if its enabled time has fallen behind the clock, or it has dissolved. */
+/* Reads the group. True if its enabled time has stopped, or it has dissolved. */
 bool hotplug_check_failed(struct hotplug_check *check, struct kernel *kernel, int leader_fd,
 			  size_t n_members);

@@ -12,4 +12,7 @@ libpmc_a_SOURCES += \
 	lib/count/sample.c \
 	lib/count/sample.h \
 	lib/count/scale.c \
-	lib/count/scale.h
+	lib/count/scale.h \
+	lib/count/scheduler-event.h \
+	lib/count/scheduler-files.c \
+	lib/count/scheduler-files.h

@@ -40,6 +40,8 @@ libpmc_a_SOURCES += \
 	lib/events/sources/metric-file.h \
 	lib/events/sources/records.c \
 	lib/events/sources/records.h \
+	lib/events/sources/scheduler.c \
+	lib/events/sources/scheduler.h \
 	lib/events/sources/source.c \
 	lib/events/sources/source.h \
 	lib/events/sources/sysfs.c \

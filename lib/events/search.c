@@ -6,6 +6,7 @@
 
 #include "lib/events/non-events.h"
 #include "lib/events/sources/core.h"
+#include "lib/events/sources/scheduler.h"
 #include "lib/events/sources/source.h"
 #include "lib/events/sources/tracepoint.h"
 #include "lib/events/terms.h"
@@ -237,7 +238,7 @@ static int ask_for_missing_uncore(const struct lookup *lookup, struct answer *an
 static int search_name(const struct lookup *lookup, struct answer *answer)
 {
 	struct finding software = {0};
-	int r = find_software(lookup, &software);
+	int r = find_software(lookup, &software) ?: find_scheduler_event(lookup, &software);
 
 	if (r < 0 || software.known) {
 		answer_with(answer, EVENT_SOFTWARE, "software", NULL, &software);

@@ -132,6 +132,7 @@ void cgroup_mounts_parse(const char *mountinfo, const char *under, struct cgroup
 {
 	struct choice perf = {.controller = "perf_event", .mount = &ret->perf};
 	struct choice cpuset = {.controller = "cpuset", .mount = &ret->cpuset};
+	struct choice cpu = {.controller = "cpu", .mount = &ret->cpu};
 	struct span rest = {mountinfo, strlen(mountinfo)};
 	struct cgroup_mount mount;
 
@@ -152,6 +153,7 @@ void cgroup_mounts_parse(const char *mountinfo, const char *under, struct cgroup
 		const long height = normalize_root(mount.root);
 		offer(&perf, &line, &mount, height);
 		offer(&cpuset, &line, &mount, height);
+		offer(&cpu, &line, &mount, height);
 	}
 }
 
@@ -201,6 +203,8 @@ int cgroup_mounts_find(const struct kernel *kernel, struct cgroup_mounts *ret, s
 		look_in_usual_places(sysfs, "perf_event", &ret->perf);
 	if (ret->cpuset.version == 0)
 		look_in_usual_places(sysfs, "cpuset", &ret->cpuset);
+	if (ret->cpu.version == 0)
+		look_in_usual_places(sysfs, "cpu", &ret->cpu);
 	if (ret->perf.version == 0)
 		return error_set(error, -ENOENT,
 				 "neither cgroup2 nor the perf_event hierarchy of cgroup v1 is "

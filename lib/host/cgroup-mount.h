@@ -14,7 +14,8 @@ struct cgroup_mount {
 
 struct cgroup_mounts {
 	struct cgroup_mount perf;   /* the hierarchy that has the perf_event controller */
-	struct cgroup_mount cpuset; /* likewise; on a v2 host the two are the same */
+	struct cgroup_mount cpuset; /* likewise; on a v2 host they are all the same */
+	struct cgroup_mount cpu;
 };
 
 /*

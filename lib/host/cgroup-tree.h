@@ -10,7 +10,8 @@ struct cgroup_node {
 	uint64_t inode; /* a cgroup that is made again at the same path is a new node */
 	unsigned depth; /* below the mount */
 	bool selected;
-	void *data; /* the user's */
+	void *data; /* the user's, like the next */
+	void *quota_data;
 
 	bool searched; /* a glob may match below it */
 	bool gone;

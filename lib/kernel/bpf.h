@@ -9,6 +9,7 @@ struct bpf_object;
 struct bpf_image_map {
 	const char *name;
 	unsigned max_entries;
+	unsigned value_size; /* 0 leaves it as it is */
 	int inner_map; /* for a map of maps, one that is like those that it will hold; else -1 */
 };
 
@@ -43,8 +44,17 @@ struct bpf_calls {
 
 	/* Returns the descriptor of an array that event_map() can map. */
 	int (*new_array)(const char *name, unsigned value_size, unsigned n_values);
-	int (*map_set)(int map, uint32_t key, uint32_t value);
-	int (*map_delete)(int map, uint32_t key);
+	/* With `only_new`, a key that is there gives -EEXIST. */
+	int (*map_set)(int map, const void *key, const void *value, bool only_new);
+	int (*map_get)(int map, const void *key, void *value);
+	int (*map_delete)(int map, const void *key);
+	int (*queue_pop)(int queue, void *value);
+
+	/*
+	 * Moves up to *n entries out of a hash map, going on from *cursor, which starts at 0. Sets
+	 * *n to their number, and gives -ENOENT along with the last.
+	 */
+	int (*map_take)(int map, uint32_t *cursor, void *keys, void *values, uint32_t *n);
 };
 
 /* Linux's, through libbpf, which is loaded on first use. Only a build with BPF has it. */

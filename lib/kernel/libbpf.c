@@ -15,8 +15,12 @@
 	X(bpf_map__set_initial_value)       \
 	X(bpf_map__set_inner_map_fd)        \
 	X(bpf_map__set_max_entries)         \
+	X(bpf_map__set_value_size)          \
 	X(bpf_map_create)                   \
 	X(bpf_map_delete_elem)              \
+	X(bpf_map_lookup_and_delete_batch)  \
+	X(bpf_map_lookup_and_delete_elem)   \
+	X(bpf_map_lookup_elem)              \
 	X(bpf_map_update_elem)              \
 	X(bpf_object__close)                \
 	X(bpf_object__find_map_by_name)     \
@@ -94,6 +98,8 @@ static int configure(const struct bpf_object *object, const struct bpf_image *im
 		struct bpf_map *map = libbpf.bpf_object__find_map_by_name(object, spec->name);
 
 		libbpf.bpf_map__set_max_entries(map, spec->max_entries);
+		if (spec->value_size > 0)
+			libbpf.bpf_map__set_value_size(map, spec->value_size);
 		if (spec->inner_map >= 0)
 			libbpf.bpf_map__set_inner_map_fd(map, spec->inner_map);
 	}
@@ -165,14 +171,29 @@ static int new_array(const char *name, unsigned value_size, unsigned n_values)
 				     n_values, &options);
 }
 
-static int map_set(int map, uint32_t key, uint32_t value)
+static int map_set(int map, const void *key, const void *value, bool only_new)
 {
-	return libbpf.bpf_map_update_elem(map, &key, &value, BPF_ANY);
+	return libbpf.bpf_map_update_elem(map, key, value, only_new ? BPF_NOEXIST : BPF_ANY);
 }
 
-static int map_delete(int map, uint32_t key)
+static int map_get(int map, const void *key, void *value)
 {
-	return libbpf.bpf_map_delete_elem(map, &key);
+	return libbpf.bpf_map_lookup_elem(map, key, value);
+}
+
+static int map_delete(int map, const void *key)
+{
+	return libbpf.bpf_map_delete_elem(map, key);
+}
+
+static int queue_pop(int queue, void *value)
+{
+	return libbpf.bpf_map_lookup_and_delete_elem(queue, NULL, value);
+}
+
+static int map_take(int map, uint32_t *cursor, void *keys, void *values, uint32_t *n)
+{
+	return libbpf.bpf_map_lookup_and_delete_batch(map, cursor, cursor, keys, values, n, NULL);
 }
 
 const struct bpf_calls bpf_calls_of_linux = {
@@ -185,5 +206,8 @@ const struct bpf_calls bpf_calls_of_linux = {
 	.run = run,
 	.new_array = new_array,
 	.map_set = map_set,
+	.map_get = map_get,
 	.map_delete = map_delete,
+	.queue_pop = queue_pop,
+	.map_take = map_take,
 };

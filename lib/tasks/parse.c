@@ -10,7 +10,12 @@
 /* Fields of a `stat` file, numbered as in proc(5). */
 enum {
 	FIELD_STATE = 3,
+	FIELD_PARENT = 4,
 	FIELD_FLAGS = 9,
+	FIELD_USER_TIME = 14,
+	FIELD_SYSTEM_TIME = 15,
+	FIELD_CHILDREN_USER_TIME = 16,
+	FIELD_CHILDREN_SYSTEM_TIME = 17,
 	FIELD_THREADS = 20,
 	FIELD_START = 22,
 	FIELD_VIRTUAL_SIZE = 23,
@@ -25,11 +30,10 @@ enum {
 	FLAG_FORKED_WITHOUT_EXEC = 0x40,
 };
 
-static uint64_t digest_image(const uint64_t *fields, const char *name)
+static uint64_t digest_layout(const uint64_t *fields, const char *name)
 {
 	const uint64_t layout[] = {fields[FIELD_CODE_START], fields[FIELD_CODE_END],
-				   fields[FIELD_STACK],
-				   fields[FIELD_FLAGS] & FLAG_FORKED_WITHOUT_EXEC};
+				   fields[FIELD_STACK]};
 
 	if (fields[FIELD_VIRTUAL_SIZE] == 0)
 		return 0;
@@ -66,9 +70,16 @@ int task_parse_stat(const char *text, struct task_stat *ret)
 		.n_threads = (uint32_t)MIN(fields[FIELD_THREADS], UINT32_MAX),
 		.exiting = ended || (fields[FIELD_FLAGS] & FLAG_EXITING),
 		.ended = ended,
+		.parent = (pid_t)fields[FIELD_PARENT],
+		.forked = fields[FIELD_FLAGS] & FLAG_FORKED_WITHOUT_EXEC,
+		.cpu_time = (fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME]) * TASK_TICK,
+		.children_time =
+			(fields[FIELD_CHILDREN_USER_TIME] + fields[FIELD_CHILDREN_SYSTEM_TIME]) *
+			TASK_TICK,
 	};
 	memcpy(ret->name, open + 1, MIN((size_t)(close - open - 1), sizeof(ret->name) - 1));
-	ret->image = digest_image(fields, ret->name);
+	ret->layout = digest_layout(fields, ret->name);
+	ret->image = ret->layout ? ret->layout ^ (uint64_t)ret->forked << 1 : 0;
 	return 0;
 }
 

@@ -65,6 +65,43 @@ int task_read_stat(const struct kernel *kernel, pid_t pid, pid_t tid, struct tas
 	return r < 0 ? task_failure(r) : 0;
 }
 
+uint64_t task_ticks_now(const struct kernel *kernel)
+{
+	char text[64];
+	char *point;
+
+	if (file_read_line(text, sizeof(text), "%s/uptime", kernel->procfs) < 0)
+		return 0;
+
+	const uint64_t seconds = strtoull(text, &point, 10);
+	return *point == '.' ? seconds * (NSEC_PER_SEC / TASK_TICK) + strtoull(point + 1, NULL, 10)
+			     : 0;
+}
+
+int task_read_process_time(const struct kernel *kernel, pid_t pid, uint64_t *ret)
+{
+	struct task_stat stat;
+	char text[STAT_SIZE];
+	const int r = file_read_line(text, sizeof(text), "%s/%d/stat", kernel->procfs, pid);
+
+	if (r < 0 || task_parse_stat(text, &stat) < 0)
+		return task_failure(r);
+	*ret = stat.cpu_time;
+	return 0;
+}
+
+int task_read_thread_time(const struct kernel *kernel, pid_t pid, pid_t tid, uint64_t *ret)
+{
+	char text[80];
+	const int r = file_read_line(text, sizeof(text), "%s/%d/task/%d/schedstat", kernel->procfs,
+				     pid, tid);
+
+	if (r < 0)
+		return task_failure(r);
+	*ret = strtoull(text, NULL, 10);
+	return 0;
+}
+
 int task_read_cmdline(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out)
 {
 	const int r = read_thread_file(kernel, pid, tid, "cmdline", TASK_CMDLINE_LIMIT, out);

@@ -13,7 +13,16 @@
 /* 0 if procfs does not say. */
 pid_t task_last_id(const struct kernel *kernel);
 
+/* The time since boot in the ticks of task_stat.start, or 0 if procfs does not say. */
+uint64_t task_ticks_now(const struct kernel *kernel);
+
 int task_read_stat(const struct kernel *kernel, pid_t pid, pid_t tid, struct task_stat *ret);
+/* The CPU time of all the threads that a process has had, in nanoseconds and cut to whole ticks. */
+int task_read_process_time(const struct kernel *kernel, pid_t pid, uint64_t *ret);
+
+/* One thread's, to the nanosecond. */
+int task_read_thread_time(const struct kernel *kernel, pid_t pid, pid_t tid, uint64_t *ret);
+
 int task_read_cmdline(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *out);
 int task_read_cgroups(const struct kernel *kernel, pid_t pid, pid_t tid, struct buffer *scratch,
 		      struct buffer *paths);

@@ -275,6 +275,11 @@ static void take_stat(struct process_table *table, struct process *process,
 	process->ended = ended;
 	process->start = stat->start;
 	process->image = stat->image ?: process->image;
+	process->layout = stat->layout ?: process->layout;
+	process->leader_time = stat->cpu_time;
+	process->children_time = stat->children_time;
+	process->parent = stat->parent;
+	process->forked = stat->forked;
 	process->n_threads = stat->n_threads;
 	memcpy(process->name, stat->name, sizeof(process->name));
 }
@@ -309,6 +314,9 @@ static void lose_sight(struct process_table *table, struct process *process)
 static int examine(struct process_table *table, struct process *process)
 {
 	struct task_stat stat;
+
+	process->read_at = table->kernel->now(table->kernel);
+
 	int r = task_read_stat(table->kernel, process->pid, process->pid, &stat);
 
 	process->due = 0; /* until it has all been read */

@@ -22,6 +22,14 @@ struct process {
 	uint64_t version; /* of the table, when something above or a fact last changed */
 	char name[TASK_NAME_SIZE];
 
+	/* As in struct task_stat, when it was last read; they make no new version. */
+	uint64_t read_at;
+	uint64_t layout;
+	uint64_t leader_time;
+	uint64_t children_time;
+	pid_t parent;
+	bool forked;
+
 	pid_t live_tid; /* a thread that is not exiting, to read the facts from; or 0 */
 	uint32_t inode;
 	uint64_t examined; /* the round */

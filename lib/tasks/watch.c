@@ -1,6 +1,6 @@
 #include "lib/tasks/watch.h"
 
-#include "lib/count/counter.h"
+#include "lib/count/hotplug-check.h"
 #include "lib/count/ring.h"
 #include "lib/host/topology.h"
 
@@ -15,8 +15,7 @@ struct watch_ring {
 	int cpu;
 	int fd;
 	struct ring records;
-	uint64_t checked_at;
-	uint64_t enabled; /* then */
+	struct hotplug_check check;
 };
 
 /* The records that are asked for, as far as they are used. None is shorter. */
@@ -59,8 +58,8 @@ static bool ring_open(struct kernel *kernel, int cpu, struct watch_ring *ring)
 		kernel->event_close(kernel, fd);
 		return false;
 	}
-	*ring = (struct watch_ring){
-		.cpu = cpu, .fd = fd, .records = records, .checked_at = kernel->now(kernel)};
+	*ring = (struct watch_ring){.cpu = cpu, .fd = fd, .records = records};
+	hotplug_check_start(&ring->check, kernel);
 	return true;
 }
 
@@ -68,21 +67,6 @@ static void ring_close(struct kernel *kernel, struct watch_ring *ring)
 {
 	ring_unmap(kernel, &ring->records);
 	kernel->event_close(kernel, ring->fd);
-}
-
-/* A CPU that has been offline leaves its event frozen, so its time falls behind the clock. */
-static bool ring_is_alive(struct kernel *kernel, struct watch_ring *ring)
-{
-	const uint64_t now = kernel->now(kernel);
-	struct reading reading;
-
-	if (counter_read(kernel, ring->fd, 1, &reading) < 0)
-		return false;
-
-	const uint64_t lag = count_delta(reading.enabled - ring->enabled, now - ring->checked_at);
-	ring->enabled = reading.enabled;
-	ring->checked_at = now;
-	return lag < NSEC_PER_SEC;
 }
 
 static void hand_over(void *data, const struct perf_event_header *header, const void *body,
@@ -129,7 +113,8 @@ static bool repair(struct task_watch *watch)
 	for (size_t i = 0; i < watch->n_rings; i++) {
 		struct watch_ring *ring = &watch->rings[i];
 
-		if (cpuset_has(&missing, ring->cpu) && ring_is_alive(watch->kernel, ring)) {
+		if (cpuset_has(&missing, ring->cpu) &&
+		    !hotplug_check_failed(&ring->check, watch->kernel, ring->fd, 1)) {
 			cpuset_remove(&missing, ring->cpu);
 			watch->rings[kept++] = *ring;
 		} else {

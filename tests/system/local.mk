@@ -4,6 +4,7 @@ script_tests += \
 	tests/system/test_allocations.py \
 	tests/system/test_cgroups.py \
 	tests/system/test_check.py \
+	tests/system/test_churn.py \
 	tests/system/test_completion.py \
 	tests/system/test_counting.py \
 	tests/system/test_daemon.py \
@@ -25,6 +26,7 @@ script_tests += \
 	tests/system/test_races.py \
 	tests/system/test_reload.py \
 	tests/system/test_rules.py \
+	tests/system/test_scheduler.py \
 	tests/system/test_smoke.py \
 	tests/system/test_spellings.py \
 	tests/system/test_stat.py \

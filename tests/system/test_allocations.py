@@ -43,7 +43,8 @@ class FailedAllocation(unittest.TestCase):
             groups:
               - {{name: c, scope: cgroup, backend: {backend}, cgroups: {self.cgroup.path},
                   events: [{events}]}}
-              - {{name: p, scope: process, match: {{pid: {self.workload.pid}}}, events: [{events}]}}
+              - {{name: p, scope: process, backend: {backend}, match: {{pid: {self.workload.pid}}},
+                  events: [{events}]}}
             """
 
     def daemon(self, config):

@@ -9,30 +9,16 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 import harness
-from harness import BUILDDIR, WORKLOAD, Cgroup, Daemon, Workload, needs_cgroups, needs_tool
+from harness import WORKLOAD, Cgroup, Daemon, Workload, needs_bpf, needs_cgroups, needs_tool
 
 FAULTS = "pmcd_cgroup_page_faults_total"
 SWITCHES = "pmcd_cgroup_context_switches_total"
 BACKENDS = ("kernel", "bpf")
-
-
-def why_no_bpf():
-    """Judged without pmcd, so that a fault in it cannot turn tests into skips."""
-    if "#define HAVE_BPF" not in (BUILDDIR / "build-config.h").read_text("utf-8"):
-        return "built without BPF"
-    version = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
-    if version < (5, 10) or sys.maxsize < 2**32 or not Path("/sys/kernel/btf/vmlinux").exists():
-        return "needs a 64-bit Linux 5.10 with BTF"
-    return ""
-
-
-needs_bpf = unittest.skipIf(why_no_bpf(), why_no_bpf())
 
 
 def config(backend, *globs, interval="50ms", events="page-faults, context-switches", more=""):
@@ -241,7 +227,7 @@ class Bpf(OnEitherBackend, Case):
             workload.faults(1000)
             self.assert_faults(before, daemon.scrape(), cgroups[-1], 1000)
             self.assertEqual(count_descriptors(daemon, "perf_event"), 2)
-            self.assertLess(len(daemon.descriptors()), 40)
+            self.assertLess(len(daemon.descriptors()), 60)
             self.assertEqual(self.count_map_entries(daemon), 301)
 
     @needs_tool("strace")

@@ -45,7 +45,7 @@ class Coverage(unittest.TestCase):
         self.assertEqual({(p["pmu"], p["coverage"]) for p in found}, {("cpu_core", 0.5), ("cpu_atom", 0.5)})
 
     def test_a_group_that_will_starve_is_named_with_a_remedy_and_fails_strict(self):
-        task = "- {name: db, scope: process, match: {comm: db}, events: [bus-cycles]%s}"
+        task = "- {name: db, scope: process, backend: kernel, match: {comm: db}, events: [bus-cycles]%s}"
         groups = f"- {{name: all, events: {FOUR}}}\n{task.replace('%s', '')}"
         result = check(groups)
         self.assertEqual(result.returncode, 0)

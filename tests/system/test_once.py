@@ -65,7 +65,7 @@ class ForAWhile(unittest.TestCase):
             interval: 10ms
             groups:
               - {{name: g, scope: process, match: [{{comm: {name}}}], events: [page-faults],
-                  metrics: {{twice: 2 * page_faults}}}}
+                  backend: kernel, metrics: {{twice: 2 * page_faults}}}}
             """
         with tempfile.TemporaryDirectory() as directory:
             command = [PMCD, "once", "--for=1h", "-c", harness.write(Path(directory, "c.yaml"), yaml)]

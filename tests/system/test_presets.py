@@ -180,7 +180,7 @@ class Presets(Scratch):
         model = ["--model", "AuthenticAMD-25-11"]
         entries = json.loads(run("list", "--json", *model).stdout)
         presets = {entry["name"]: entry for entry in entries if entry["source"] == "preset"}
-        self.assertEqual(list(presets), CORE_PRESETS + UNCORE_PRESETS)
+        self.assertEqual(list(presets), [*CORE_PRESETS, *UNCORE_PRESETS, "scheduler"])
         self.assertTrue(presets["cache"]["metrics"]["llc_mpki"]["available"])
         missing = presets["power"]["metrics"]["dram_energy"]
         self.assertEqual(missing["reason"], "unsupported")

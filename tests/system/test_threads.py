@@ -16,6 +16,7 @@ from harness import (
     Cgroup,
     Daemon,
     Workload,
+    needs_bpf_for_tasks,
     needs_cgroups,
     needs_perf,
     needs_root,
@@ -51,11 +52,6 @@ ctypes.CDLL(None).pthread_exit(None)
 """
 
 
-def config(match, *scopes, top=""):
-    groups = [f"{{name: {s}, scope: {s}, events: [page-faults], match: [{match}]}}" for s in scopes]
-    return f"interval: 20ms\n{top}\ngroups: [{', '.join(groups)}]\n"
-
-
 def settle(daemon):
     """Returns a scrape from after each group has looked at the processes afresh."""
     for _ in range(4):
@@ -75,8 +71,12 @@ class Launcher(Workload):
         self.step("faults 0")
 
 
-@needs_perf
-class Tasks(unittest.TestCase):
+class OnEitherBackend:
+    def config(self, match, *scopes, top=""):
+        keys = f"backend: {self.backend}, events: [page-faults], match: [{match}]"
+        groups = [f"{{name: {scope}, scope: {scope}, {keys}}}" for scope in scopes]
+        return f"interval: 20ms\n{top}\ngroups: [{', '.join(groups)}]\n"
+
     def setUp(self):
         self.name = f"w{uuid.uuid4().hex[:12]}"
         self.by_comm = f"{{comm: {self.name}}}"
@@ -99,7 +99,7 @@ class Tasks(unittest.TestCase):
     def test_each_scope_gives_the_exact_count_and_keeps_that_of_an_ended_thread(self):
         with Workload(self.name) as work:
             tids = [work.thread(f"worker-{n}") for n in range(3)]
-            with Daemon(config(self.by_comm, "thread", "pool", "process")) as daemon:
+            with Daemon(self.config(self.by_comm, "thread", "pool", "process")) as daemon:
                 tids.append(work.thread("worker-3"))
                 daemon.scrape_until(lambda m: m.has(THREAD, tid=tids[3]))
                 before = settle(daemon)
@@ -120,7 +120,7 @@ class Tasks(unittest.TestCase):
                 self.assertAlmostEqual(last - after.value(THREAD, tid=tids[0]), 505, delta=5)
 
     def test_a_process_has_its_brief_threads_and_not_its_children(self):
-        with Workload() as work, Daemon(config(f"{{pid: {work.pid}}}", "process")) as daemon:
+        with Workload() as work, Daemon(self.config(f"{{pid: {work.pid}}}", "process")) as daemon:
             if "5.13" in daemon.log:
                 self.skipTest("needs Linux 5.13")
             before = daemon.scrape().value(PROCESS)
@@ -129,7 +129,7 @@ class Tasks(unittest.TestCase):
             self.assertAlmostEqual(daemon.scrape().value(PROCESS) - before, 20250, delta=250)
 
     def test_threads_made_while_a_process_is_attached_are_each_counted_once(self):
-        with Workload() as work, Daemon(config(self.by_comm, "process")) as daemon:
+        with Workload() as work, Daemon(self.config(self.by_comm, "process")) as daemon:
             makers = [work.thread("maker") for _ in range(300)]
             work.step(f"name {self.name}")
             tids = [work.step(f"in {maker} thread late") for maker in makers * 3]
@@ -146,18 +146,18 @@ class Tasks(unittest.TestCase):
             daemon.wait(each_counted, "every thread to be counted")
 
     def test_a_total_rises_across_a_restart_and_goes_after_linger(self):
-        with Daemon(config(self.by_comm, "process")) as daemon:
+        with Daemon(self.config(self.by_comm, "process")) as daemon:
             totals = [0]
             for _ in range(2):
                 with Workload(self.name) as work:
                     self.assert_counts(daemon, work, PROCESS)
                 totals.append(settle(daemon).value(PROCESS))
                 self.assertGreaterEqual(totals[-1], totals[-2] + 1000)
-            self.assertTrue(daemon.reload(config(self.by_comm, "process", top="linger: 50ms")))
+            self.assertTrue(daemon.reload(self.config(self.by_comm, "process", top="linger: 50ms")))
             daemon.scrape_until(lambda m: not m.has(PROCESS))
 
     def test_any_bytes_in_a_name_give_a_valid_scrape(self):
-        with Workload(self.name) as work, Daemon(config(self.by_comm, "thread", "pool")) as daemon:
+        with Workload(self.name) as work, Daemon(self.config(self.by_comm, "thread", "pool")) as daemon:
             tid = work.thread("plain")
             daemon.scrape_until(lambda m: m.has(THREAD, tid=tid, thread="plain"))
             work.step(f"in {tid} name " + os.fsdecode(b'") Z \\\t\r\xff\xe2\x82'))
@@ -166,7 +166,7 @@ class Tasks(unittest.TestCase):
 
     def test_a_thread_that_execs_is_counted_as_the_leader(self):
         with Launcher(prefix=[sys.executable, "-c", EXEC_FROM_A_THREAD]) as work:
-            with Daemon(config(f"{{name: x, pid: {work.pid}}}", "thread", "process")) as daemon:
+            with Daemon(self.config(f"{{name: x, pid: {work.pid}}}", "thread", "process")) as daemon:
                 daemon.scrape_until(lambda m: len(m.label_values(THREAD, "tid")) == 2)
                 work.launch()
                 self.assert_counts(daemon, work, THREAD, tid=work.pid)
@@ -179,7 +179,7 @@ class Tasks(unittest.TestCase):
             os.chown(program, 65534, 65534)
             program.chmod(0o4755)
             with Launcher(prefix=["sh", "-c", f"read go; exec {program}"]) as work:
-                with Daemon(config(f"{{name: x, pid: {work.pid}}}", "thread", "process")) as daemon:
+                with Daemon(self.config(f"{{name: x, pid: {work.pid}}}", "thread", "process")) as daemon:
                     work.launch()
                     if "Uid:\t0\t65534" not in Path(f"/proc/{work.pid}/status").read_text("utf-8"):
                         self.skipTest("setuid programs do not work here")
@@ -193,7 +193,9 @@ class Tasks(unittest.TestCase):
             self.skipTest("needs perf_event_paranoid=2 or less")
         prefix = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
         prefix += ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
-        yaml = config(f"{{comm: {self.name}, cmdline: workload}}", "thread", "process")
+        if self.backend == "bpf":
+            prefix[-2:] = [f"{option},+bpf" for option in prefix[-2:]]
+        yaml = self.config(f"{{comm: {self.name}, cmdline: workload}}", "thread", "process")
         with tempfile.TemporaryDirectory() as directory, Workload() as work:
             Path(directory).chmod(0o755)
             binary = Path(shutil.copy(harness.PMCD, directory))
@@ -206,14 +208,14 @@ class Tasks(unittest.TestCase):
         with Workload(prefix=[sys.executable, "-c", ZOMBIE_LEADER, self.name]) as work:
             wait_until(lambda: ") Z " in Path(f"/proc/{work.pid}/stat").read_text("utf-8"))
             match = f"{{cmdline: ' {self.name} '}}"
-            with Daemon(config(match, "thread", "process")) as daemon:
+            with Daemon(self.config(match, "thread", "process")) as daemon:
                 self.assert_counts(daemon, work, THREAD, slack=20)
                 self.assert_counts(daemon, work, PROCESS, slack=20)
 
     def test_the_id_of_a_thread_selects_no_process(self):
         with Workload() as work:
             match = f"{{name: thread, pid: {work.thread('t')}}}, {{name: leader, pid: {work.pid}}}"
-            with Daemon(config(match, "process")) as daemon:
+            with Daemon(self.config(match, "process")) as daemon:
                 self.assertEqual(settle(daemon).label_values(PROCESS, "process"), {"leader"})
 
     @needs_cgroups
@@ -222,7 +224,7 @@ class Tasks(unittest.TestCase):
             top.child(f"{self.name}.service").add(first.pid)
             top.child("batch").child("job").add(second.pid)
             match = f"{{name: unit, unit: {self.name}}}, {{name: tree, cgroup: {top.path}}}"
-            with Daemon(config(match, "process")) as daemon:
+            with Daemon(self.config(match, "process")) as daemon:
                 self.assert_counts(daemon, first, PROCESS, process="unit")
                 self.assert_counts(daemon, second, PROCESS, process="tree")
 
@@ -233,7 +235,7 @@ class Tasks(unittest.TestCase):
             self.skipTest("cannot make a pid namespace")
         result = harness.run(
             *("once", "--for=10ms", "-c", "/dev/stdin"),
-            input=config("{pid: 1}", "process"),
+            input=self.config("{pid: 1}", "process"),
             prefix=["unshare", "--pid", "--fork"],
             status=1,
         )
@@ -257,7 +259,7 @@ class Tasks(unittest.TestCase):
             daemon.wait(lambda: counters() == descriptors, "the descriptors to close")
             return resident()
 
-        yaml = config(self.by_comm, "thread", "pool", "process", top="linger: 20ms")
+        yaml = self.config(self.by_comm, "thread", "pool", "process", top="linger: 20ms")
         with Daemon(yaml) as daemon:
             at_rest, descriptors = settle(daemon), counters()
             warm = churn(1500)
@@ -265,6 +267,16 @@ class Tasks(unittest.TestCase):
             print(f"# {CHURNED_THREADS} threads: {warm} KiB before, {end} KiB after")
             if "asan" not in Path(f"/proc/{daemon.pid}/maps").read_text("utf-8"):
                 self.assertLess(end, warm + 3072)
+
+
+@needs_perf
+class Kernel(OnEitherBackend, unittest.TestCase):
+    backend = "kernel"
+
+
+@needs_bpf_for_tasks
+class Bpf(OnEitherBackend, unittest.TestCase):
+    backend = "bpf"
 
 
 if __name__ == "__main__":

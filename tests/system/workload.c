@@ -13,12 +13,22 @@
  *   end TID           that thread ends
  *   threads N STEP    N threads, one after the other, do the step and end
  *   children N STEP   the same in forked children
+ *   calls N           exactly N calls of getpgid, which little else makes
+ *   live MS           50 such calls, a sleep of MS milliseconds, and 50 more
+ *   burst N US STEP   N threads do the step side by side; one starts every US microseconds
+ *   brood N US STEP   the same in forked children
+ *   join FILE         moves the process to the cgroup whose cgroup.procs that is
+ *   volley N FILE FILE  two children join those, and pass a byte N times with a call each
+ *   exec FILE STEP    runs that copy of this program, which does the step and prints nothing
+ *   all STEP; STEP    one step after the other
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -247,20 +257,162 @@ static long step_threads(const char *argument)
 	return 0;
 }
 
+static void start_child(const char *step)
+{
+	const pid_t child = fork();
+
+	if (child < 0)
+		err(EXIT_FAILURE, "cannot fork");
+	if (child == 0) {
+		run_step(step);
+		_exit(EXIT_SUCCESS);
+	}
+}
+
+/* False if none has ended. */
+static bool reap_child(int options)
+{
+	int status;
+
+	if (waitpid(-1, &status, options) <= 0)
+		return false;
+	if (status != 0)
+		errx(EXIT_FAILURE, "a child failed");
+	return true;
+}
+
 static long step_children(const char *argument)
 {
 	for (long left = take_number(&argument); left > 0; left--) {
-		const pid_t child = fork();
-		int status;
-
-		if (child == 0) {
-			run_step(argument);
-			_exit(EXIT_SUCCESS);
-		}
-		if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
-			errx(EXIT_FAILURE, "a child failed");
+		start_child(argument);
+		reap_child(0);
 	}
 	return 0;
+}
+
+static long step_calls(const char *argument)
+{
+	for (long left = take_number(&argument); left > 0; left--)
+		syscall(SYS_getpgid, 0);
+	return 0;
+}
+
+static long step_live(const char *argument)
+{
+	step_calls("50");
+	usleep((useconds_t)take_number(&argument) * 1000);
+	return step_calls("50");
+}
+
+/* Keeps the pace, however long a start takes. */
+static void sleep_to_next_start(struct timespec *start, long microseconds)
+{
+	const uint64_t next = (uint64_t)start->tv_nsec + (uint64_t)microseconds * NSEC_PER_USEC;
+
+	start->tv_sec += (time_t)(next / NSEC_PER_SEC);
+	start->tv_nsec = (long)(next % NSEC_PER_SEC);
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, start, NULL);
+}
+
+static long step_burst(const char *argument)
+{
+	const long n = take_number(&argument);
+	const long period = take_number(&argument);
+	pthread_t *threads = calloc((size_t)n + 1, sizeof(*threads));
+	struct timespec start;
+	long n_joined = 0;
+
+	if (!threads)
+		errx(EXIT_FAILURE, "too many threads");
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long i = 0; i < n; i++) {
+		threads[i] = start_thread(run_one_step, (void *)argument);
+		while (n_joined < i && pthread_tryjoin_np(threads[n_joined], NULL) == 0)
+			n_joined++;
+		sleep_to_next_start(&start, period);
+	}
+	while (n_joined < n)
+		pthread_join(threads[n_joined++], NULL);
+	free(threads);
+	return 0;
+}
+
+static long step_brood(const char *argument)
+{
+	const long n = take_number(&argument);
+	const long period = take_number(&argument);
+	struct timespec start;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long i = 0; i < n; i++) {
+		start_child(argument);
+		while (reap_child(WNOHANG))
+			;
+		sleep_to_next_start(&start, period);
+	}
+	while (reap_child(0))
+		;
+	return 0;
+}
+
+static long step_join(const char *argument)
+{
+	const int fd = open(argument, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, "0", 1) < 0)
+		err(EXIT_FAILURE, "cannot join %s", argument);
+	return close(fd);
+}
+
+static void play(const char *cgroup, long n, int from, int to)
+{
+	char byte;
+
+	step_join(cgroup);
+	for (; n > 0; n--) {
+		if (read(from, &byte, 1) != 1 || write(to, &byte, 1) != 1)
+			err(EXIT_FAILURE, "cannot pass the byte");
+		step_calls("1");
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static long step_volley(const char *argument)
+{
+	const long n = take_number(&argument);
+	char cgroups[2][256];
+	int pipes[2][2];
+
+	if (sscanf(argument, "%255s %255s", cgroups[0], cgroups[1]) != 2 || pipe(pipes[0]) < 0 ||
+	    pipe(pipes[1]) < 0 || write(pipes[0][1], "", 1) != 1)
+		errx(EXIT_FAILURE, "cannot begin a volley between %s", argument);
+	for (int side = 0; side < 2; side++)
+		if (fork() == 0)
+			play(cgroups[side], n, pipes[side][0], pipes[!side][1]);
+	while (reap_child(0))
+		;
+	return close(pipes[0][0]) | close(pipes[0][1]) | close(pipes[1][0]) | close(pipes[1][1]);
+}
+
+static long step_exec(const char *argument)
+{
+	const char *blank = strchrnul(argument, ' ');
+	char *file = strndup(argument, (size_t)(blank - argument));
+
+	if (file && *blank && freopen("/dev/null", "w", stdout))
+		execl(file, file, blank + 1, NULL);
+	err(EXIT_FAILURE, "cannot run %s", argument);
+}
+
+static long step_all(const char *argument)
+{
+	char step[256];
+
+	for (const char *end; (end = strstr(argument, "; ")); argument = end + 2) {
+		snprintf(step, sizeof(step), "%.*s", (int)(end - argument), argument);
+		run_step(step);
+	}
+	return run_step(argument);
 }
 
 static long run_step(const char *step)
@@ -274,7 +426,11 @@ static long run_step(const char *step)
 		{"cpu ", step_cpu},           {"name ", step_name},
 		{"thread ", step_thread},     {"in ", step_in},
 		{"end ", step_end},           {"threads ", step_threads},
-		{"children ", step_children},
+		{"children ", step_children}, {"calls ", step_calls},
+		{"live ", step_live},         {"burst ", step_burst},
+		{"brood ", step_brood},       {"join ", step_join},
+		{"volley ", step_volley},     {"exec ", step_exec},
+		{"all ", step_all},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
@@ -288,7 +444,7 @@ static long run_step(const char *step)
 
 int main(int argc, char **argv)
 {
-	char line[256];
+	char line[1024];
 
 	setlinebuf(stdout);
 	if (argc > 1) {

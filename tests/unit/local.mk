@@ -25,11 +25,11 @@ libtest_a_SOURCES = \
 
 unit_tests += \
 	tests/unit/test-base \
+	tests/unit/test-bpf-counters \
+	tests/unit/test-bpf-ledger \
 	tests/unit/test-catalog-libpfm \
 	tests/unit/test-catalog-sysfs \
 	tests/unit/test-catalog \
-	tests/unit/test-cgroup-counters \
-	tests/unit/test-cgroup-ledger \
 	tests/unit/test-cgroup-paths \
 	tests/unit/test-cgroup-scope \
 	tests/unit/test-config-files \
@@ -54,6 +54,7 @@ unit_tests += \
 	tests/unit/test-reload \
 	tests/unit/test-sampling \
 	tests/unit/test-service \
+	tests/unit/test-simulation-limits \
 	tests/unit/test-simulation \
 	tests/unit/test-status \
 	tests/unit/test-tables-libpfm \

@@ -335,7 +335,7 @@ START_TEST(auto_says_why_it_took_the_kernel_back_end)
 	struct rig *rig = rig_new(new_host("0", SIM_CGROUP_V2), TOP_LEVEL);
 
 	ck_assert_contains(collector_group_note(rig->collector, 0), "back end kernel");
-	ck_assert_contains(collector_group_note(rig->collector, 0), "not the running kernel's");
+	ck_assert_contains(collector_group_note(rig->collector, 0), "as bpf cannot be used");
 	rig_free(rig);
 }
 END_TEST

@@ -1,6 +1,7 @@
 /*
- * A seeded mix of hotplug, multiplexing, starvation, exits, reused ids, cgroup churn and reloads,
- * checked against what really happened. PMCD_STEPS and PMCD_SEED make it longer or another.
+ * A seeded mix of hotplug, multiplexing, starvation, forks, exits, reused ids, cgroup churn and
+ * reloads, checked against what really happened. PMCD_STEPS and PMCD_SEED make it longer or
+ * another.
  *
  * Everything retires instructions at one steady rate, so scaling is exact. The gap between the
  * truth and a total is then what pmcd missed: if it ever shrinks, something was counted twice.
@@ -21,7 +22,10 @@ enum {
 	N_CPUS = 3,
 	N_THREADS = 4, /* the first is the leader */
 	N_CGROUPS = 3,
+	N_CHILDREN = 2,
 	PID = 100,
+	FIRST_CHILD_PID = 200,
+	BRIEF_ID = 300,
 	PER_NANOSECOND = 2,
 	ROUNDING = 1000,
 	STEPS_BETWEEN_CALMS = 100,
@@ -50,6 +54,11 @@ static struct {
 	uint64_t seed;
 	unsigned long step;
 	struct watched watched[N_WATCHED];
+	bool children[N_CHILDREN];
+	unsigned n_brief; /* threads and children that no scan sees */
+	double (*task_activity)(struct sim *sim, const struct sim_event *leader);
+	unsigned long
+		n_opens; /* but for the reports of new names, which are mended once a minute */
 	uint64_t truth_until;
 	double share;
 	bool ends_wait;
@@ -84,8 +93,10 @@ static unsigned width(unsigned index)
 		return world.watched[index].exists * cpus;
 	if (index == SYSTEM)
 		return cpus;
-	return index == PROCESS ? count_existing(FIRST_THREAD, N_THREADS)
-				: count_existing(FIRST_THREAD + 1, N_THREADS - 1);
+	if (index == POOL)
+		return count_existing(FIRST_THREAD + 1, N_THREADS - 1);
+	return count_existing(FIRST_THREAD, N_THREADS) + world.children[0] + world.children[1] +
+	       world.n_brief;
 }
 
 static void update_truth(void)
@@ -102,9 +113,19 @@ static double current_share(UNUSED struct sim *sim, const struct sim_event *lead
 	return leader->attr.type == PERF_TYPE_SOFTWARE ? 1 : world.share;
 }
 
-/* An open takes time, in which old and new counters both run. */
-static int open_slowly(struct sim *sim, UNUSED const struct sim_event *event)
+/* Where cgroup events are switched, the enabled time of a CPU's other events lags the clock. */
+static double lagging_activity(struct sim *sim, const struct sim_event *leader)
 {
+	const bool is_dummy = leader->attr.type == PERF_TYPE_SOFTWARE &&
+			      leader->attr.config == PERF_COUNT_SW_DUMMY;
+
+	return is_dummy && leader->pid < 0 ? 0.95 : world.task_activity(sim, leader);
+}
+
+/* An open takes time, in which old and new counters both run. */
+static int open_slowly(struct sim *sim, const struct sim_event *event)
+{
+	world.n_opens += !event->attr.comm;
 	sim_advance(sim, 100 * NSEC_PER_USEC);
 	return 0;
 }
@@ -235,15 +256,38 @@ static void scrape(bool calm)
 	}
 }
 
+static void live_briefly(void)
+{
+	struct sim *sim = world.rig->sim;
+
+	if (!world.watched[FIRST_THREAD].exists)
+		return;
+	update_truth();
+	sim_spawn_thread(sim, PID, BRIEF_ID, "brief");
+	sim_fork(sim, PID, BRIEF_ID + 1);
+	world.n_brief = 2;
+	sim_advance(sim, NSEC_PER_MSEC);
+	update_truth();
+	world.n_brief = 0;
+	sim_end_thread(sim, BRIEF_ID);
+	sim_end_process(sim, BRIEF_ID + 1);
+}
+
+/* Tasks that come and go between two scans are no change: they are counted, and open nothing. */
 static void be_calm(void)
 {
 	world.share = 0.5;
 	for (int second = 0; second < 6; second++) {
+		const unsigned long n_opens = world.n_opens;
+
 		finish_jobs();
+		live_briefly();
 		pass_time(1000);
 		finish_jobs();
 		world.ends_wait &= second < 3;
 		scrape(second > 3);
+		if (second > 3 && world.n_opens != n_opens)
+			ck_abort_msg("step %lu: it has not settled", world.step);
 	}
 }
 
@@ -292,6 +336,25 @@ static void toggle_thread(void)
 	}
 }
 
+/* A child outlives its parent, and its counters are then those of a process that has ended. */
+static void toggle_child(void)
+{
+	before_an_end();
+
+	const unsigned index = pick(N_CHILDREN);
+	const pid_t pid = FIRST_CHILD_PID + (pid_t)index;
+
+	if (world.children[index]) {
+		sim_end_process(world.rig->sim, pid);
+		world.heirs_wait |= world.share == 0;
+	} else if (world.watched[FIRST_THREAD].exists) {
+		sim_fork(world.rig->sim, PID, pid);
+	} else {
+		return;
+	}
+	world.children[index] = !world.children[index];
+}
+
 static void toggle_cgroup(void)
 {
 	before_an_end();
@@ -323,8 +386,10 @@ static void take_step(void)
 		world.share = shares[pick(ARRAY_SIZE(shares))];
 	else if (choice < 84)
 		toggle_cpu();
-	else if (choice < 92)
+	else if (choice < 90)
 		toggle_thread();
+	else if (choice < 93)
+		toggle_child();
 	else if (choice < 97)
 		toggle_cgroup();
 	else if (!has_jobs())
@@ -371,6 +436,8 @@ START_TEST(no_total_falls_nothing_counts_twice_and_every_scrape_parses)
 	log_set_level("error");
 	sim_start_tasks(sim);
 	sim_mount_cgroups(sim, SIM_CGROUP_V2);
+	world.task_activity = sim->activity;
+	sim->activity = lagging_activity;
 	sim->share = current_share;
 	sim->refuse = open_slowly;
 	world.rig = rig_new(sim, NULL);

@@ -159,7 +159,7 @@ START_TEST(a_pid_file_that_is_none_is_reported)
 	ck_assert_contains(collector_group_note(rig->collector, 0), "db.pid: it does not begin");
 	sim_remove(sim, "db.pid");
 	rig_run(rig, 1);
-	ck_assert_ptr_null(collector_group_note(rig->collector, 0));
+	ck_assert_ptr_null(strstr(collector_group_note(rig->collector, 0), "db.pid"));
 }
 END_TEST
 

@@ -75,7 +75,7 @@ START_TEST(all_members_of_a_group_are_opened_on_one_task_with_the_same_flags)
 			continue;
 		members++;
 		ck_assert(event->pid == 10 && event->cpu == -1);
-		ck_assert(event->attr.inherit && event->attr.inherit_thread);
+		ck_assert(event->attr.inherit && event->attr.remove_on_exec);
 	}
 	ck_assert_uint_eq(members, 2);
 	rig_run(rig, 2);
@@ -245,13 +245,43 @@ START_TEST(before_linux_5_13_each_thread_is_attached_and_the_gap_is_named)
 }
 END_TEST
 
-START_TEST(an_exec_loses_nothing_and_counts_nothing_twice)
+/* Counters that pass to children end with an exec, and those for one process outlast it. */
+START_TEST(an_exec_loses_no_more_than_the_time_to_the_next_scan)
 {
-	load(CLOCK_GROUP("process", DB));
+	load(_i ? CLOCK_GROUP("process", DB) : CLOCK_GROUP("process", "match: [{pid: 10}]"));
 	rig_run(rig, 1.5);
 	sim_exec(sim, 10, "db", false);
 	rig_run(rig, 2.5);
-	assert_process(rig, "db", 4);
+	assert_process(rig, "db", _i ? 3.5 : 4);
+}
+END_TEST
+
+START_TEST(a_child_is_counted_once_until_it_stops_matching)
+{
+	load(CLOCK_GROUP("process", DB));
+	rig_run(rig, 0.5);
+	sim_fork(sim, 10, 20);
+	rig_run(rig, 2.5);
+	assert_process(rig, "db", 3 + 2.5);
+	ck_assert_uint_eq(sim_counters_on(sim, 20), 1);
+
+	/* A new name is seen only by the next scan. */
+	sim_rename(sim, 20, "other");
+	rig_run(rig, 3);
+	assert_process(rig, "db", 6 + 3.5);
+	ck_assert_uint_eq(sim_counters_on(sim, 20), 0);
+}
+END_TEST
+
+START_TEST(a_child_that_outlives_its_parent_is_still_counted)
+{
+	load(CLOCK_GROUP("process", DB));
+	rig_run(rig, 0.5);
+	sim_fork(sim, 10, 20);
+	rig_run(rig, 1);
+	sim_end_process(sim, 10);
+	rig_run(rig, 2.5);
+	assert_process(rig, "db", 1.5 + 3.5);
 }
 END_TEST
 
@@ -434,7 +464,7 @@ START_TEST(random_lives_of_threads_add_up_to_the_process_total)
 	uint64_t seed = 1 + (uint64_t)_i;
 	double truth = 0;
 
-	load(CLOCK_GROUP("process", DB));
+	load(CLOCK_GROUP("process", "match: [{pid: 10}]"));
 	for (int step = 0; step < 200; step++) {
 		const pid_t slot = (pid_t)(test_random(&seed) % ARRAY_SIZE(alive));
 		const pid_t maker = (pid_t)(test_random(&seed) % ARRAY_SIZE(alive));
@@ -479,7 +509,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, an_attach_that_threads_keep_outrunning_is_made_good_later);
 	tcase_add_loop_test(tests, a_thread_that_ends_during_the_open_leaves_no_trace, 0, 3);
 	tcase_add_test(tests, before_linux_5_13_each_thread_is_attached_and_the_gap_is_named);
-	tcase_add_test(tests, an_exec_loses_nothing_and_counts_nothing_twice);
+	tcase_add_loop_test(tests, an_exec_loses_no_more_than_the_time_to_the_next_scan, 0, 2);
+	tcase_add_test(tests, a_child_is_counted_once_until_it_stops_matching);
+	tcase_add_test(tests, a_child_that_outlives_its_parent_is_still_counted);
 	tcase_add_test(tests, an_exec_out_of_the_match_ends_the_counting);
 	tcase_add_loop_test(tests, counting_resumes_after_a_setuid_exec, 0, 6);
 	tcase_add_test(tests, a_thread_that_execs_goes_on_as_the_leader_even_if_nothing_reports_it);

@@ -1,359 +1,162 @@
 #include "daemon/collect/providers/bpf.h"
 
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/vfs.h>
 
-#include "daemon/collect/providers/bpf-counters.h"
-#include "daemon/log/log.h"
-#include "lib/base/file.h"
-#include "lib/bpf/ledger.h"
-#include "lib/host/privilege.h"
+#include "lib/base/carve.h"
 #include "lib/host/topology.h"
 
-enum {
-	MOST_ROWS = 1 << 17,
-};
-
-/* A cgroup's row of the meter. It outlives its source by a scan, until the kernel is done with it.
- */
-struct watch {
-	struct account account;
-	struct source *source;
-	uint64_t cgroup_id;
-	int row;
-	LIST_ENTRY(watch) link;
-};
-
-LIST_HEAD(watches, watch);
-
-struct bpf_source {
-	struct source source;
-	struct watch *watch;
-	struct source_part parts[];
-};
-
-struct bpf_provider {
-	struct provider provider;
-	struct meter *meter;
-	struct meter_part parts[METER_MAX_EVENTS + 1];
-	struct ledger ledger;
-
-	/* The worker's, and the loop's in settle(). */
-	struct shared_counters counters;
-	bool changed;
-	struct watches open;
-	struct watches closing; /* stopped in this scan, and still to be read */
-	struct watches spent;
-
-	/* The loop's. */
-	struct account *accounts;
-	struct cpuset cpus;
-	bool offered[METER_MAX_EVENTS];
-	struct refusal lacking[METER_MAX_EVENTS];
-	struct refusal unread; /* a CPU that gave nothing to this reading */
-	bool has_new_rows;     /* they were filled unseen, so both halves may hold counts */
-};
-
-static struct bpf_provider *bpf_of(struct provider *provider)
+static const struct plan_part *planned_part(const struct bpf_provider *bpf, size_t index)
 {
-	return CONTAINER_OF(provider, struct bpf_provider, provider);
+	return &bpf->provider.context->group->parts[bpf->numbers[index]];
 }
 
-static struct watch *watch_of(struct source *source)
+static int make_ledger(struct bpf_provider *bpf)
 {
-	return CONTAINER_OF(source, struct bpf_source, source)->watch;
-}
+	const struct plan_group *group = bpf->provider.context->group;
+	struct ledger *ledger = &bpf->ledger;
 
-static int check_host(struct kernel *kernel, const struct cgroup_mount *mount, enum reason *reason,
-		      struct error *error)
-{
-	struct privilege privilege;
-	struct statfs filesystem;
-
-	*reason = REASON_UNSUPPORTED;
-	if (statfs(mount->point, &filesystem) < 0 ||
-	    (filesystem.f_type != CGROUP2_SUPER_MAGIC && filesystem.f_type != CGROUP_SUPER_MAGIC))
-		return error_set(error, -EOPNOTSUPP, "the cgroup tree is not the running kernel's");
-
-	privilege_read(kernel, &privilege);
-	if (privilege.sys_admin || (privilege.bpf && privilege.perfmon))
-		return 0;
-	*reason = REASON_PERMISSION;
-	return error_set(error, -EPERM, "it needs CAP_BPF and CAP_PERFMON; grant both");
-}
-
-/* Makes room for each CPU that may ever join the group. */
-static int count_cpus(const struct group_context *context, unsigned *ret, struct error *error)
-{
-	char text[4096];
-	struct cpuset cpus;
-	int r = file_read_line(text, sizeof(text), "%s/devices/system/cpu/possible",
-			       context->kernel->sysfs);
-
-	if (r >= 0)
-		r = cpuset_parse(text, &cpus);
-	if (r < 0)
-		return error_set(error, r, "cannot read the possible CPUs: %s", strerror(-r));
-	if (context->group->config->cpus)
-		cpuset_intersect(&cpus, context->group->config->cpus);
-	*ret = 1;
-	CPUSET_FOREACH (cpu, &cpus)
-		*ret = (unsigned)cpu + 1;
-	return 0;
-}
-
-static int start(struct bpf_provider *bpf, const struct cgroup_mount *mount, enum reason *reason,
-		 struct error *error)
-{
-	const struct group_context *context = bpf->provider.context;
-	const struct plan_group *group = context->group;
-	struct meter_spec spec = {
-		.parts = bpf->parts,
-		.n_parts = MIN(group->n_parts, ARRAY_SIZE(bpf->parts)),
-		.version = mount->version,
-		/* A row is in use for one scan longer than its target. */
-		.n_rows = 2 * MIN(MAX(group->config->max_targets, 1U), MOST_ROWS / 2U),
-	};
-	CLEANUP(buffer_release) struct buffer verifier = {0};
-	struct cpuset cpus;
-
-	for (size_t p = 0; p < spec.n_parts; p++)
-		bpf->parts[p] = (struct meter_part){
-			.codes = group->parts[p].codes,
-			.n_members = group->parts[p].n_members - group->parts[p].has_clock,
-			.has_clock = group->parts[p].has_clock,
-		};
-
-	int r = count_cpus(context, &spec.n_cpus, error);
-	if (r == 0)
-		r = meter_new(context->kernel, &spec, &verifier, &bpf->meter, error);
-	if (r < 0) {
-		log_debug_lines(buffer_text(&verifier));
-		if (r == -EPERM)
-			*reason = REASON_PERMISSION;
-		else if (r == -E2BIG || is_shortage(r))
-			*reason = REASON_LIMIT;
-		return r;
-	}
-	ledger_init(&bpf->ledger, &spec);
-	if (shared_counters_init(&bpf->counters, context, bpf->meter, spec.n_cpus) < 0)
-		return error_no_memory(error);
-	r = topology_select(context->kernel, group->config->cpus, &cpus);
-	if (r < 0)
-		return error_set(error, r, "cannot read the online CPUs: %s", strerror(-r));
-	r = shared_counters_follow(&bpf->counters, &cpus, reason, error);
-	/* A CPU that went offline just now is no reason to do without. */
-	return r == -ENODEV ? 0 : r;
-}
-
-static void free_watch(struct bpf_provider *bpf, struct watch *watch)
-{
-	if (bpf->meter && watch->row >= 0)
-		meter_free_row(bpf->meter, watch->row);
-	account_release(&watch->account);
-	free(watch);
-}
-
-static void free_watches(struct bpf_provider *bpf, struct watches *watches)
-{
-	for (struct watch *watch = LIST_FIRST(watches), *next; watch; watch = next) {
-		next = LIST_NEXT(watch, link);
-		free_watch(bpf, watch);
-	}
-	LIST_INIT(watches);
-}
-
-static void move_watch(struct watch *watch, struct watches *to)
-{
-	LIST_REMOVE(watch, link);
-	LIST_INSERT_HEAD(to, watch, link);
-}
-
-void bpf_provider_follow_cpus(struct provider *provider, const struct cpuset *cpus,
-			      struct error *trouble)
-{
-	struct bpf_provider *bpf = bpf_of(provider);
-	enum reason reason;
-
-	free_watches(bpf, &bpf->spent);
-	shared_counters_follow(&bpf->counters, cpus, &reason, trouble);
-}
-
-static int open_source(struct provider *provider, const struct source_spec *spec,
-		       UNUSED struct availability *trouble, struct source **ret)
-{
-	struct bpf_provider *bpf = bpf_of(provider);
-	struct kernel *kernel = provider->context->kernel;
-	const size_t n_parts = bpf->ledger.n_parts;
-	CLEANUP(freep)
-	struct bpf_source *source = calloc(1, sizeof(*source) + n_parts * sizeof(source->parts[0]));
-	struct watch *watch = source ? calloc(1, sizeof(*watch)) : NULL;
-
-	if (!watch)
+	ledger->parts = calloc(group->n_parts, sizeof(const struct meter_part *));
+	bpf->numbers = calloc(group->n_parts, sizeof(*bpf->numbers));
+	bpf->found = calloc(group->n_parts, sizeof(*bpf->found));
+	bpf->standings = calloc(group->n_parts, sizeof(*bpf->standings));
+	if (!ledger->parts || !bpf->numbers || !bpf->found || !bpf->standings)
 		return -ENOMEM;
-
-	const int row = account_init(&bpf->ledger, &watch->account)
-				?: meter_watch(bpf->meter, spec->cgroup_id);
-	watch->row = row;
-	if (row < 0) {
-		free_watch(bpf, watch);
-		return row;
+	ledger->n_words = meter_count_words(bpf->shared->meter);
+	ledger->n_cpus = meter_program(bpf->shared->meter)->sizes.n_cpus;
+	for (size_t p = 0; p < group->n_parts; p++) {
+		if (group->parts[p].from_file)
+			continue;
+		bpf->numbers[ledger->n_parts] = (uint32_t)p;
+		ledger->parts[ledger->n_parts] = &bpf->shared->parts[group->parts[p].in_meter];
+		ledger->selections |= ledger->parts[ledger->n_parts++]->selection;
 	}
-	watch->account.row = meter_row(bpf->meter, row);
-	watch->cgroup_id = spec->cgroup_id;
-	LIST_INSERT_HEAD(&bpf->open, watch, link);
-	bpf->changed = true;
-
-	source->watch = watch;
-	source->source.ops = provider->ops;
-	source->source.parts = source->parts;
-	source->source.n_parts = n_parts;
-	source->source.opened_at = kernel->now(kernel);
-	for (size_t i = 0; i < n_parts; i++)
-		source->parts[i].number = (uint32_t)i;
-	*ret = watch->source = &STEAL(source)->source;
 	return 0;
 }
 
-static void stop_source(struct provider *provider, struct source *source)
+int bpf_provider_init(struct bpf_provider *bpf, const struct provider_ops *ops,
+		      const struct group_context *context, enum reason *reason, struct error *error)
 {
-	struct bpf_provider *bpf = bpf_of(provider);
-	struct watch *watch = watch_of(source);
+	const struct plan_backend *backend = &context->group->backend;
 
-	meter_unwatch(bpf->meter, watch->cgroup_id);
-	watch->account.closing = true;
-	move_watch(watch, &bpf->closing);
-	bpf->changed = true;
+	bpf->provider = (struct provider){ops, context};
+	bpf->shared = context->meter;
+	*reason = backend->failure;
+	if (backend->failure != REASON_NONE)
+		return error_set(error, -EOPNOTSUPP, "%s", backend->cause);
+	return make_ledger(bpf) < 0 ? error_no_memory(error) : 0;
 }
 
-bool bpf_provider_settle(struct provider *provider)
+void bpf_provider_release(struct bpf_provider *bpf)
 {
-	struct bpf_provider *bpf = bpf_of(provider);
-
-	bpf->cpus = bpf->counters.used;
-	memcpy(bpf->offered, bpf->counters.offered, sizeof(bpf->offered));
-	memcpy(bpf->lacking, bpf->counters.lacking, sizeof(bpf->lacking));
-	if (!bpf->changed)
-		return false;
-	bpf->changed = false;
-	bpf->has_new_rows = true;
-	bpf->accounts = NULL;
-	while (!LIST_EMPTY(&bpf->closing))
-		move_watch(LIST_FIRST(&bpf->closing), &bpf->spent);
-	/* Or a new cgroup that is running now would be counted only from its next switch. */
-	CPUSET_FOREACH (cpu, &bpf->cpus)
-		meter_refresh(bpf->meter, cpu);
-	return true;
+	free(bpf->ledger.parts);
+	free(bpf->numbers);
+	free(bpf->found);
+	free(bpf->standings);
 }
 
-void bpf_provider_place(struct provider *provider, struct source *source, struct source *parent)
+/* Of the groups that are scanned after one tick, the first does it for all. */
+static int tend_counters(struct shared_meter *shared, const struct group_context *context)
 {
-	struct bpf_provider *bpf = bpf_of(provider);
-	struct account *account = &watch_of(source)->account;
+	const uint64_t now = context->kernel->now(context->kernel);
 
-	account->parent = parent ? &watch_of(parent)->account : NULL;
-	account->next = bpf->accounts;
-	bpf->accounts = account;
+	if (shared->followed_at != 0 &&
+	    now - shared->followed_at < MIN(context->group->config->interval, NSEC_PER_SEC) / 4)
+		return 0;
+
+	const int r = shared_counters_follow(&shared->counters);
+	shared->followed_at = r == 0 ? now : 0;
+	return r;
 }
 
-static void collect_cpu(struct bpf_provider *bpf, int cpu)
+int bpf_provider_follow_cpus(struct provider *provider)
 {
-	const int turned = meter_turn(bpf->meter, cpu);
+	struct bpf_provider *bpf = CONTAINER_OF(provider, struct bpf_provider, provider);
+	const struct group_context *context = provider->context;
+	const struct config_group *config = context->group->config;
+	struct cpuset cpus;
+	int r = config->scope->place == PLACE_TASK
+			? topology_online(context->kernel, &cpus)
+			: topology_select(context->kernel, config->cpus, &cpus);
 
-	/* Its counts come with a later reading. Until then, a total would seem to stand still. */
-	if (turned < 0 && turned != -ENXIO)
-		bpf->unread = (struct refusal){.code = turned, .cpu = cpu};
-	for (int half = 0; half < 2; half++)
-		if (turned == half || turned == -ENXIO)
-			ledger_collect(&bpf->ledger, bpf->accounts, cpu,
-				       meter_offset(bpf->meter, cpu, half));
+	if (r < 0)
+		return r;
+	/* One that has gone offline may still hold counts. */
+	CPUSET_FOREACH (cpu, &cpus)
+		cpuset_add(&bpf->found_cpus, cpu);
+	pthread_mutex_lock(&bpf->shared->lock);
+	r = tend_counters(bpf->shared, context);
+	for (size_t i = 0; i < bpf->ledger.n_parts; i++) {
+		bpf->found[i] = shared_counters_standing(&bpf->shared->counters,
+							 planned_part(bpf, i)->in_meter, &cpus);
+		/* Descriptors may be free again at any moment. */
+		if (bpf->found[i].lacking.code == -EMFILE)
+			bpf->shared->followed_at = 0;
+	}
+	pthread_mutex_unlock(&bpf->shared->lock);
+	return r;
 }
 
-static void credit(const struct bpf_provider *bpf, struct source *source, size_t number,
-		   const struct part_counts *counts, bool starved)
+void bpf_provider_settle(struct bpf_provider *bpf)
 {
-	const struct refusal *refusal =
-		bpf->lacking[number].code ? &bpf->lacking[number] : &bpf->unread;
+	bpf->ledger.cpus = bpf->found_cpus;
+	memcpy(bpf->standings, bpf->found, bpf->ledger.n_parts * sizeof(*bpf->found));
+}
+
+struct bpf_source *bpf_source_new(const struct bpf_provider *bpf, size_t size)
+{
+	const size_t n_parts = bpf->ledger.n_parts;
+	size_t used = roundup(size, sizeof(uint64_t));
+	CLEANUP(freep)
+	struct bpf_source *own = calloc(1, used + n_parts * sizeof(struct source_part));
+
+	if (!own || account_init(&bpf->ledger, &own->account) < 0)
+		return NULL;
+	own->source.ops = bpf->provider.ops;
+	own->source.n_parts = n_parts;
+	own->source.parts = carve(own, &used, n_parts * sizeof(struct source_part));
+	for (size_t i = 0; i < n_parts; i++) {
+		const struct refusal *lacking = &bpf->found[i].lacking;
+
+		own->source.parts[i] = (struct source_part){
+			.number = bpf->numbers[i],
+			.state = lacking->code != 0 ? PART_REFUSED : PART_COUNTING,
+			.refusal = lacking->code,
+			.refused_member = lacking->member,
+		};
+		if (lacking->code != 0)
+			own->source.place.cpu = lacking->cpu;
+	}
+	return STEAL(own);
+}
+
+static void credit_part(const struct bpf_provider *bpf, struct source *source, size_t index,
+			const struct part_counts *counts, bool starved)
+{
+	const struct refusal *lacking = &bpf->standings[index].lacking;
+	const struct refusal *refusal = lacking->code ? lacking : &bpf->shared->unread;
 	/* It ran, but nothing was measured: zeros would say that it was idle. */
 	const bool unknown = counts->running == 0 && (counts->waiting || counts->enabled > 0);
-	struct source_part *part = &source->parts[number];
+	struct source_part *part = &source->parts[index];
 
+	if (refusal->code == -EMFILE && source->target->group->awaits_descriptors)
+		return;
 	if (refusal->code != 0)
 		source_refuse(source, part, refusal);
 	else
 		source_set_state(source, part, starved ? PART_STARVED : PART_COUNTING);
 	source_add_times(source, part, counts->enabled, counts->running);
 	source_add_counts(source, part, unknown ? NULL : counts->values, counts->running,
-			  bpf->ledger.now);
+			  bpf->shared->read_at);
 }
 
-static void credit_part(const struct bpf_provider *bpf, struct watch *watch, size_t part)
+void bpf_source_credit(const struct bpf_provider *bpf, struct bpf_source *source)
 {
-	struct part_counts *counts = &watch->account.counts[part];
-	const bool starved = part_counts_are_starved(counts);
+	for (size_t i = 0; i < bpf->ledger.n_parts; i++) {
+		struct part_counts *counts = &source->account.counts[i];
+		const bool starved = part_counts_are_starved(counts);
 
-	if (bpf->offered[part] && !watch->source->discards && watch->source->target)
-		credit(bpf, watch->source, part, counts, starved);
-	part_counts_clear(counts, bpf->parts[part].n_members);
-}
-
-static void read_all(struct provider *provider)
-{
-	struct bpf_provider *bpf = bpf_of(provider);
-	struct kernel *kernel = bpf->provider.context->kernel;
-
-	if (!bpf->accounts)
-		return;
-	bpf->unread = (struct refusal){0};
-	bpf->ledger.now = kernel->now(kernel);
-	CPUSET_FOREACH (cpu, &bpf->cpus) {
-		collect_cpu(bpf, cpu);
-		if (bpf->has_new_rows)
-			collect_cpu(bpf, cpu);
+		if (bpf->standings[i].offered && !source->source.discards)
+			credit_part(bpf, &source->source, i, counts, starved);
+		part_counts_clear(counts, bpf->ledger.parts[i]->n_members);
 	}
-	bpf->has_new_rows = false;
-	for (struct account *account = bpf->accounts; account; account = account->next)
-		for (size_t part = 0; part < bpf->ledger.n_parts; part++)
-			credit_part(bpf, CONTAINER_OF(account, struct watch, account), part);
-}
-
-static const struct provider_ops ops = {
-	.open = open_source,
-	.stop = stop_source,
-	.read_all = read_all,
-};
-
-void bpf_provider_free(struct provider *provider)
-{
-	struct bpf_provider *bpf = bpf_of(provider);
-
-	shared_counters_release(&bpf->counters);
-	meter_free(STEAL(bpf->meter));
-	free_watches(bpf, &bpf->open);
-	free_watches(bpf, &bpf->closing);
-	free_watches(bpf, &bpf->spent);
-	free(bpf);
-}
-
-int bpf_provider_new(const struct group_context *context, const struct cgroup_mount *mount,
-		     struct provider **ret, enum reason *reason, struct error *error)
-{
-	int r = check_host(context->kernel, mount, reason, error);
-
-	if (r < 0)
-		return r;
-
-	struct bpf_provider *bpf = calloc(1, sizeof(*bpf));
-	if (!bpf)
-		return error_no_memory(error);
-	bpf->provider = (struct provider){&ops, context};
-	r = start(bpf, mount, reason, error);
-	if (r < 0) {
-		bpf_provider_free(&bpf->provider);
-		return r;
-	}
-	*reason = REASON_NONE;
-	*ret = &bpf->provider;
-	return 0;
 }

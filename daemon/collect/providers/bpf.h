@@ -1,26 +1,51 @@
 #pragma once
 
 /*
- * The provider in which each CPU has one set of counters, and a BPF program shares their counts out
- * among cgroups. A source is a cgroup on all CPUs, named by its spec's cgroup_id.
+ * What the two providers have in common in which each CPU has one set of counters, and a BPF
+ * program shares their counts out: bpf-cgroups.h among cgroups, and bpf-tasks.h among threads.
  */
 
-#include "daemon/collect/source.h"
-#include "lib/bpf/layout.h"
-#include "lib/host/cgroup-mount.h"
+#include "daemon/collect/providers/bpf-meter.h"
 
-/* Worker. Loads the program. Returns 0, or -errno with the reason and a sentence. */
-int bpf_provider_new(const struct group_context *context, const struct cgroup_mount *mount,
-		     struct provider **ret, enum reason *reason, struct error *error);
-void bpf_provider_free(struct provider *provider);
+/* One group's use of the shared meter. It is the first member of each provider's own struct. */
+struct bpf_provider {
+	struct provider provider;
+	struct shared_meter *shared;
+	struct ledger ledger;
+	uint32_t *numbers; /* in the plan's group, of each of the ledger's parts */
 
-/* First in each scan. A part that does not open is absent until it does, and *trouble says why. */
-void bpf_provider_follow_cpus(struct provider *provider, const struct cpuset *cpus,
-			      struct error *trouble);
+	/* As the last scan found them. */
+	struct cpuset found_cpus;
+	struct part_standing *found;
+
+	struct part_standing *standings; /* the loop's copy */
+};
+
+/* The first member of each provider's own source. */
+struct bpf_source {
+	struct source source;
+	struct account account;
+};
 
 /*
- * Loop, once a scan's changes are in force. True means that sources came or went: then each one
- * must be placed anew, parents first. `parent` is that of the nearest ancestor that has one.
+ * Worker. Returns 0, or -errno with the reason and a sentence. Release it either way.
  */
-bool bpf_provider_settle(struct provider *provider);
-void bpf_provider_place(struct provider *provider, struct source *source, struct source *parent);
+int bpf_provider_init(struct bpf_provider *bpf, const struct provider_ops *ops,
+		      const struct group_context *context, enum reason *reason,
+		      struct error *error);
+void bpf_provider_release(struct bpf_provider *bpf);
+
+/*
+ * Worker, first in each scan: follows CPUs that come and go. A part that does not open is absent
+ * until it does. Returns 0 or -errno.
+ */
+int bpf_provider_follow_cpus(struct provider *provider);
+
+/* Loop: takes over what the last scan found. */
+void bpf_provider_settle(struct bpf_provider *bpf);
+
+/* A zeroed block of `size` bytes, with its parts behind it. NULL when out of memory. */
+struct bpf_source *bpf_source_new(const struct bpf_provider *bpf, size_t size);
+
+/* Loop: moves the counts of the source's account to its target. */
+void bpf_source_credit(const struct bpf_provider *bpf, struct bpf_source *source);

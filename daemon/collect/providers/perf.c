@@ -52,7 +52,7 @@ static bool has_part(const struct perf_provider *provider, const struct source_s
 
 	if (spec->part)
 		return part == spec->part;
-	if (part->class == EVENT_UNCORE)
+	if (part->class == EVENT_UNCORE || part->from_file)
 		return false;
 	return part->class != EVENT_CORE || !is_bound_to_one_core_type(&provider->provider, spec) ||
 	       cpuset_has(&provider->part_cpus[index], spec->place.cpu);
@@ -209,6 +209,18 @@ int perf_open(struct provider *provider, const struct source_spec *spec, size_t 
 	open_timers(perf, group);
 	*ret = perf;
 	return 0;
+}
+
+uint64_t perf_enabled_time(struct source *source)
+{
+	const struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
+	const size_t n = source->n_parts > 0 ? (size_t)perf->counters->baseline->n_values : 0;
+	struct reading reading;
+	int r = n > 0 ? counter_read(perf->kernel, perf->counters->fds[0], n, &reading) : -ENODATA;
+
+	if (r == -ESTALE)
+		r = counter_read(perf->kernel, perf->counters->fds[0], 1, &reading);
+	return r == 0 ? reading.enabled : UINT64_MAX;
 }
 
 void perf_close(struct source *source)

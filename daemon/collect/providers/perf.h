@@ -17,5 +17,8 @@ int perf_open(struct provider *provider, const struct source_spec *spec, size_t 
 void perf_end_scan(struct provider *provider);
 void perf_close(struct source *source);
 
+/* Any thread: for how long an open source has counted in all, or UINT64_MAX if that is unknown. */
+uint64_t perf_enabled_time(struct source *source);
+
 /* Closes a counter that is of no use after all. Returns 0, or -ESRCH if the place is gone. */
 int perf_refuse(struct perf_source *perf, struct counter *counter, int code, size_t member);

@@ -26,9 +26,8 @@ struct cgroup_backend_ops {
 	int (*count)(void *state, struct scan *scan, struct cgroup_node *node);
 	/* Worker. The node has data. Without a scan, the group is being destroyed. */
 	void (*drop)(void *state, struct scan *scan, struct cgroup_node *node);
-	/* As in scope_ops; the first two are optional. */
+	/* As in scope_ops; the first is optional. */
 	struct provider *(*provider)(void *state);
-	void (*settle)(void *state);
 	void (*destroy)(void *state);
 };
 

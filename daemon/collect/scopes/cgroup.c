@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/count/scheduler-event.h"
 #include "lib/host/topology.h"
 
 extern const struct cgroup_backend_ops cgroup_backend_kernel;
@@ -31,25 +33,32 @@ static int use_backend(struct cgroup_scope *scope, const struct cgroup_backend_o
 	return backend->create(&scope->view, &scope->backend_state, reason, error);
 }
 
+static bool needs_bpf(const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->n_parts; i++)
+		if (is_scheduler_event(group->parts[i].codes) && !group->parts[i].from_file)
+			return true;
+	return false;
+}
+
+/* The plan has tried the program, but not with these events or on this tree. */
 static int choose_backend(struct cgroup_scope *scope, enum reason *reason, struct error *error)
 {
-	const enum cgroup_backend wanted = scope->view.context->group->config->backend;
+	const struct plan_group *group = scope->view.context->group;
 	struct error cause;
 
-	if (wanted == BACKEND_KERNEL) {
-		error_format(&scope->choice, "back end kernel, as configured");
+	error_format(&scope->choice, "%s", group->backend.note);
+	if (group->config->backend == BACKEND_KERNEL)
 		return use_backend(scope, &cgroup_backend_kernel, reason, error);
-	}
 
 	const int r = use_backend(scope, &cgroup_backend_bpf, reason, &cause);
 	if (r == 0)
-		return error_set(&scope->choice, 0, "back end bpf, as %s",
-				 wanted == BACKEND_BPF ? "configured" : "its program loads here");
+		return 0;
 	if (r == -ENOMEM)
 		return error_no_memory(error);
-	if (wanted == BACKEND_BPF)
-		return error_set(error, r, "cannot use back end bpf: %s; or set `backend: auto`",
-				 cause.text);
+	if (!group->backend.is_automatic || needs_bpf(group))
+		return error_set(error, r, "cannot use back end bpf: %s; or set `backend: %s`",
+				 cause.text, group->backend.is_automatic ? "kernel" : "auto");
 	*reason = REASON_NONE;
 	error_format(&scope->choice, "back end kernel, as bpf cannot be used: %s", cause.text);
 	return use_backend(scope, &cgroup_backend_kernel, reason, error);
@@ -57,13 +66,19 @@ static int choose_backend(struct cgroup_scope *scope, enum reason *reason, struc
 
 static void write_note(struct cgroup_scope *scope)
 {
+	const struct cgroup_mounts *mounts = &scope->view.mounts;
 	const char *trouble = scope->view.trouble.text;
 
-	error_format(&scope->note, "%s%s%s%s", scope->choice.text,
-		     scope->view.mounts.perf.version == 1
-			     ? "; paths are those of the perf_event hierarchy of cgroup v1"
-			     : "",
-		     trouble[0] ? "; " : "", trouble);
+	error_format(
+		&scope->note, "%s%s%s%s%s", scope->choice.text,
+		plan_file_part(scope->view.context->group) && mounts->cpu.version != 2
+			? "; a cgroup has a throttled time only if the cpu hierarchy of cgroup "
+			  "v1 has the same path"
+			: "",
+		mounts->perf.version == 1
+			? "; paths are those of the perf_event hierarchy of cgroup v1"
+			: "",
+		trouble[0] ? "; " : "", trouble);
 }
 
 static int cgroup_create(const struct group_context *context, void **state, enum reason *reason,
@@ -92,13 +107,41 @@ static int cgroup_create(const struct group_context *context, void **state, enum
 	return 0;
 }
 
+static void drop(struct cgroup_scope *scope, struct scan *scan, struct cgroup_node *node)
+{
+	if (node->data)
+		scope->backend->drop(scope->backend_state, scan, node);
+	if (node->quota_data && scan)
+		scan_close(scan, node->quota_data);
+	node->quota_data = NULL;
+}
+
+/* A cgroup that the back end counts gets one more source, for its throttled time. */
+static int follow_quota(struct cgroup_scope *scope, struct scan *scan, struct cgroup_node *node)
+{
+	CLEANUP(cgroup_labels_release) struct cgroup_labels labels = {0};
+	char directory[PATH_MAX];
+	char path[PATH_MAX];
+	struct source_spec spec = {.file = path};
+	struct found_source *source = NULL;
+
+	if (node->quota_data || !plan_file_part(scope->view.context->group) ||
+	    cgroup_directory(&scope->view.mounts.cpu, node->path, directory) < 0)
+		return 0;
+
+	const int r = path_format(path, "%s/cpu.stat", directory)
+			      ?: cgroup_labels_build(&labels, node->path, &spec)
+			      ?: scan_open(scan, &spec, &source);
+	node->quota_data = source;
+	return r;
+}
+
 static void drop_all(struct cgroup_scope *scope, struct scan *scan, struct cgroup_nodes *nodes)
 {
 	struct cgroup_node *node;
 
 	TAILQ_FOREACH (node, nodes, link)
-		if (node->data)
-			scope->backend->drop(scope->backend_state, scan, node);
+		drop(scope, scan, node);
 }
 
 /* Returns 1 if the cgroup can run on one of the group's CPUs, 0 if not, or -errno. */
@@ -123,9 +166,12 @@ static int update_node(struct cgroup_scope *scope, struct scan *scan, const stru
 	int r = is_within_reach(&scope->view, online, node);
 
 	if (r > 0)
-		r = scope->backend->count(scope->backend_state, scan, node);
-	else if (r == 0 && node->data)
-		scope->backend->drop(scope->backend_state, scan, node);
+		r = scope->backend->count(scope->backend_state, scan, node)
+			    ?: follow_quota(scope, scan, node);
+	else if (r == 0)
+		drop(scope, scan, node);
+	if (!node->data)
+		drop(scope, scan, node);
 
 	if (r == 0 || r == -ESRCH || r == -EDQUOT)
 		return 0;
@@ -164,11 +210,7 @@ static int cgroup_scan(void *state, struct scan *scan)
 
 static void cgroup_settle(void *state)
 {
-	struct cgroup_scope *scope = state;
-
-	if (scope->backend->settle)
-		scope->backend->settle(scope->backend_state);
-	write_note(scope);
+	write_note(state);
 }
 
 static struct provider *cgroup_provider(void *state)

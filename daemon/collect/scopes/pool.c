@@ -16,42 +16,37 @@ static size_t pool_name_length(const char *name)
 	return length ?: strlen(name);
 }
 
-static int label_pool(struct task_scope *scope, UNUSED const struct member *member,
-		      UNUSED pid_t tid, const char *name)
+static int label_pool(const struct config_group *group, UNUSED pid_t pid, UNUSED pid_t tid,
+		      const char *name, struct buffer *labels)
 {
 	char pool[TASK_NAME_SIZE] = "";
 
-	for (size_t i = 0; i < scope->group->n_thread_names; i++) {
-		const struct config_thread_name *rule = &scope->group->thread_names[i];
+	for (size_t i = 0; i < group->n_thread_names; i++) {
+		const struct config_thread_name *rule = &group->thread_names[i];
 		const int r = regex_matches(rule->regex, name);
 
 		if (r > 0)
-			labels_add(&scope->labels, "pool", rule->as);
+			labels_add(labels, "pool", rule->as);
 		if (r != 0)
 			return MIN(r, 0);
 	}
 	memcpy(pool, name, pool_name_length(name));
-	labels_add(&scope->labels, "pool", pool);
+	labels_add(labels, "pool", pool);
 	return 0;
 }
 
 static int create(const struct group_context *context, void **state, enum reason *reason,
 		  struct error *error)
 {
-	return task_threads_create(context, label_pool, state, reason, error);
+	return task_scope_create(context, &each_thread, label_pool, state, reason, error);
 }
 
-static const struct scope_ops ops = {
-	.create = create,
-	.scan = task_scope_scan,
-	.settle = task_scope_settle,
-	.destroy = task_scope_destroy,
-	.note = task_scope_note,
-};
+static const struct scope_ops ops = TASK_SCOPE_OPS(create, task_scope_scan);
 
 const struct scope scope_pool = {
 	.name = "pool",
-	.keys = SCOPE_KEY_MAX_TARGETS | SCOPE_KEY_THREAD_NAMES | SCOPE_KEY_MATCH,
+	.keys = SCOPE_KEY_MAX_TARGETS | SCOPE_KEY_THREAD_NAMES | SCOPE_KEY_MATCH |
+		SCOPE_KEY_BACKEND,
 	.place = PLACE_TASK,
 	.targets = TARGETS_DISCOVERED,
 	.sums = true,

@@ -8,8 +8,8 @@
  * labels are summed, and a target is gone when its last source is closed. Measuring, formulas,
  * ownership, limits and linger are not its concern.
  *
- * A group's calls never overlap, but for note(). Those on a worker may block, and those of two
- * groups may run at once. create, scan and destroy are required.
+ * A group's calls never overlap, but for note() and retire(). Those on a worker may block, and
+ * those of two groups may run at once. create, scan and destroy are required.
  */
 struct scope_ops {
 	/*
@@ -29,8 +29,14 @@ struct scope_ops {
 	/* Worker. After a failure, what it did so far is applied and the next scan goes on. */
 	int (*scan)(void *state, struct scan *scan);
 
+	/* Loop: the last step of each scan, for what only the loop knows. Returns as scan(). */
+	int (*conclude)(void *state, struct scan *scan);
+
 	/* Loop, once a scan's changes are in force. */
 	void (*settle)(void *state);
+
+	/* Loop: the group has been read for the last time. A scan may be under way. */
+	void (*retire)(void *state);
 
 	/* Worker. Sources that are still open are closed for it. */
 	void (*destroy)(void *state);

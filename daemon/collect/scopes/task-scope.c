@@ -2,81 +2,27 @@
 
 #include <string.h>
 
+#include "daemon/collect/providers/bpf-tasks.h"
+#include "daemon/collect/scopes/task-lives.h"
 #include "lib/base/text.h"
 
 enum {
 	INIT_PID = 1,
 };
 
-static const char *member_label(const struct member *member)
+static void reject(struct task_scope *scope, pid_t pid, const struct process *process)
 {
-	return member->match->name ?: member->name;
-}
+	const struct rejection rejection = {pid, !process || process->ended,
+					    process ? process->read_at
+						    : scope->matcher.table->round_time};
 
-void member_labels(struct task_scope *scope, const struct member *member)
-{
-	if (scope->labels.failed)
-		buffer_release(&scope->labels);
-	buffer_clear(&scope->labels);
-	labels_add(&scope->labels, "process", member_label(member));
-}
-
-int member_attach(struct task_scope *scope, struct member *member, struct scan *scan, pid_t tid,
-		  const struct task_stat *stat, enum inherit inherit)
-{
-	const struct source_spec spec = {
-		.labels = buffer_text(&scope->labels),
-		.place = {.kind = PLACE_TASK, .cpu = -1, .tid = tid, .inherit = inherit},
-	};
-	CLEANUP(freep) struct thread *thread = calloc(1, sizeof(*thread));
-	struct task_stat after;
-
-	if (!thread || !spec.labels)
-		return -ENOMEM;
-	if (stat->ended || (tid == member->pid && stat->start != member->start))
-		return -ESRCH;
-	thread->tid = tid;
-	thread->start = stat->start;
-	memcpy(thread->name, stat->name, sizeof(thread->name));
-
-	int r = scan_open(scan, &spec, &thread->source);
-	if (r < 0)
-		return r;
-	/* The id may have passed to another task since it was looked up. */
-	r = task_read_stat(scope->kernel, member->pid, tid, &after);
-	if (r == 0 && after.start != stat->start)
-		r = -ESRCH;
-	if (r == 0)
-		r = map_put(&member->threads, &thread->tid, sizeof(thread->tid), thread);
-	if (r < 0)
-		scan_close(scan, thread->source);
-	else
-		thread = NULL;
-	return r;
-}
-
-/* With no scan, the source is left for the collector to close. */
-void member_detach(struct member *member, struct scan *scan, struct thread *thread)
-{
-	if (scan)
-		scan_close(scan, thread->source);
-	map_remove(&member->threads, &thread->tid, sizeof(thread->tid));
-	free(thread);
-}
-
-void member_detach_all(struct member *member, struct scan *scan)
-{
-	size_t cursor = 0;
-
-	for (struct thread *thread; (thread = map_next(&member->threads, &cursor));)
-		member_detach(member, scan, thread);
-	map_release(&member->threads);
-	task_list_release(&member->unsure);
+	if (scope->lives && scope->n_scans > 1)
+		buffer_append(&scope->rejections, &rejection, sizeof(rejection));
 }
 
 static void remove_member(struct task_scope *scope, struct member *member, struct scan *scan)
 {
-	member_detach_all(member, scan);
+	scope->method->forget(scope, member, scan);
 	map_remove(&scope->by_pid, &member->pid, sizeof(member->pid));
 	TAILQ_REMOVE(&scope->members, member, link);
 	free(member);
@@ -91,6 +37,8 @@ static struct member *add_member(struct task_scope *scope, const struct process 
 	member->pid = process->pid;
 	member->start = process->start;
 	member->execs = process->execs;
+	member->found_late =
+		scope->last_scan_began != 0 && process->start >= scope->last_scan_began;
 	if (map_put(&scope->by_pid, &member->pid, sizeof(member->pid), member) < 0) {
 		free(member);
 		return NULL;
@@ -101,7 +49,7 @@ static struct member *add_member(struct task_scope *scope, const struct process 
 
 static int judge(struct task_scope *scope, struct process *process, struct scan *scan)
 {
-	struct member *member = map_get(&scope->by_pid, &process->pid, sizeof(process->pid));
+	struct member *member = task_scope_find(scope, process->pid);
 	const struct config_match *match;
 	const int r = matcher_select(&scope->matcher, process, &match);
 
@@ -109,14 +57,18 @@ static int judge(struct task_scope *scope, struct process *process, struct scan 
 		return r;
 	if (member && (!match || member->start != process->start))
 		remove_member(scope, STEAL(member), scan);
-	if (!match)
-		return 0;
 	if (member && strcmp(member_label(member), match->name ?: process->name) != 0)
 		member->renamed = true;
-	if (!member && !(member = add_member(scope, process)))
+	if (match && !member && !(member = add_member(scope, process)))
 		return -ENOMEM;
-	member->match = match;
-	memcpy(member->name, process->name, sizeof(member->name));
+	if (member) {
+		member->match = match;
+		memcpy(member->name, process->name, sizeof(member->name));
+	} else {
+		reject(scope, process->pid, process);
+	}
+	if (scope->method->judged)
+		scope->method->judged(scope, process, member);
 	return 0;
 }
 
@@ -148,20 +100,28 @@ static int examine_members(struct task_scope *scope, struct scan *scan)
 		if (r < 0)
 			return r;
 		next = TAILQ_NEXT(member, link);
-		if (!process || process->ended)
-			remove_member(scope, member, scan);
+		if (process && !process->ended)
+			continue;
+		reject(scope, member->pid, process);
+		remove_member(scope, member, scan);
 	}
 	return 0;
 }
 
-static int follow_member(struct task_scope *scope, struct member *member, struct scan *scan)
+int task_scope_follow(struct task_scope *scope, struct member *member, struct scan *scan)
 {
 	const struct process *process = process_table_find(scope->matcher.table, member->pid);
 
+	if (member->followed_in == scope->n_scans)
+		return 0;
+	member->followed_in = scope->n_scans;
 	member->exec = member->execs != process->execs;
 	member->n_threads = process->n_threads;
+	member->parent = process->parent;
+	member->leader_time = process->leader_time;
+	member->read_at = process->read_at;
 
-	const int r = scope->follow(scope, member, scan);
+	const int r = scope->method->follow(scope, member, scan);
 	if (r < 0 && r != -ESRCH && r != -EDQUOT)
 		return r;
 	member->dropped = r == -EDQUOT && member->threads.count == 0;
@@ -170,19 +130,32 @@ static int follow_member(struct task_scope *scope, struct member *member, struct
 	return 0;
 }
 
+static int follow_members(struct task_scope *scope, struct scan *scan)
+{
+	int r = 0;
+
+	scope->full = false;
+	do {
+		scope->follows_again = false;
+		for (struct member *member = TAILQ_FIRST(&scope->members); member && r == 0;
+		     member = TAILQ_NEXT(member, link))
+			r = task_scope_follow(scope, member, scan);
+	} while (scope->follows_again && r == 0);
+	return r;
+}
+
 static int scan_processes(struct task_scope *scope, struct scan *scan)
 {
-	int r = matcher_refresh(&scope->matcher, &scope->rejudge);
+	const int r = scope->provider ? bpf_provider_follow_cpus(scope->provider) : 0;
 
-	if (r == 0)
-		r = examine_members(scope, scan);
-	if (r == 0)
-		r = judge_changes(scope, scan);
-	scope->full = false;
-	for (struct member *member = TAILQ_FIRST(&scope->members); member && r == 0;
-	     member = TAILQ_NEXT(member, link))
-		r = follow_member(scope, member, scan);
-	return r;
+	scope->n_scans++;
+	scope->last_scan_began = scope->scan_began;
+	scope->scan_began = task_ticks_now(scope->kernel);
+	return r
+		?: matcher_refresh(&scope->matcher, &scope->rejudge)
+		?: examine_members(scope, scan)
+		?: judge_changes(scope, scan)
+		?: follow_members(scope, scan);
 }
 
 /* A reload waits for a first scan, so that one waits neither for the table nor for any file. */
@@ -202,13 +175,46 @@ int task_scope_scan(void *state, struct scan *scan)
 	return r;
 }
 
+struct provider *task_scope_provider(void *state)
+{
+	return ((struct task_scope *)state)->provider;
+}
+
+int task_scope_conclude(void *state, struct scan *scan)
+{
+	struct task_scope *scope = state;
+
+	if (!scope->lives)
+		return 0;
+
+	const int r = task_lives_conclude(
+		scope->lives, &scope->members, (const void *)scope->rejections.data,
+		scope->rejections.length / sizeof(struct rejection), scan);
+	scope->rejudge |= scope->rejections.failed;
+	buffer_release(&scope->rejections);
+	return r;
+}
+
 void task_scope_settle(void *state)
 {
 	struct task_scope *scope = state;
-	const char *complaint = scope->matcher.complaint.text;
+	const char *const parts[] = {scope->planned->backend.note,
+				     scope->method ? scope->method->caveat : NULL, scope->caveat,
+				     scope->matcher.complaint.text};
 
-	error_format(&scope->note, "%s%s%s", scope->caveat ?: "",
-		     scope->caveat && *complaint ? "; " : "", complaint);
+	scope->note.text[0] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (parts[i] && *parts[i])
+			error_format(&scope->note, "%s%s%s", scope->note.text,
+				     scope->note.text[0] ? "; " : "", parts[i]);
+}
+
+void task_scope_retire(void *state)
+{
+	struct task_scope *scope = state;
+
+	if (scope->lives)
+		task_lives_stop(scope->lives);
 }
 
 const char *task_scope_note(const void *state)
@@ -227,6 +233,10 @@ void task_scope_destroy(void *state)
 		remove_member(scope, member, NULL);
 	map_release(&scope->by_pid);
 	matcher_release(&scope->matcher);
+	task_lives_free(scope->lives);
+	if (scope->provider)
+		bpf_tasks_free(scope->provider);
+	buffer_release(&scope->rejections);
 	buffer_release(&scope->labels);
 	task_list_release(&scope->listing);
 	free(scope);
@@ -264,13 +274,59 @@ struct task_scope *task_scope_new(const struct group_context *context)
 	if (!scope)
 		return NULL;
 	scope->kernel = context->kernel;
+	scope->planned = context->group;
 	scope->group = context->group->config;
 	TAILQ_INIT(&scope->members);
 	return scope;
 }
 
-int task_scope_create(const struct group_context *context, task_follower *follow,
-		      struct task_scope **ret, enum reason *reason, struct error *error)
+/* The threads that a process has before it is followed are known only to procfs. */
+static int list_roster(struct task_scope *scope, struct member *member, UNUSED struct scan *scan)
+{
+	if (!scope->label_thread || member->needs_no_roster)
+		return 0;
+
+	int r = task_list_threads(scope->kernel, member->pid, &scope->listing);
+	buffer_release(&member->roster);
+	for (size_t i = 0; r == 0 && i < scope->listing.count; i++) {
+		struct listed_thread thread = {.tid = scope->listing.entries[i].id};
+		struct task_stat stat;
+
+		r = task_read_stat(scope->kernel, member->pid, thread.tid, &stat);
+		if (r == 0 && !stat.ended) {
+			memcpy(thread.name, stat.name, sizeof(thread.name));
+			buffer_append(&member->roster, &thread, sizeof(thread));
+		}
+		r = r == -ESRCH ? 0 : r;
+	}
+	member->has_roster = r == 0 && !member->roster.failed;
+	return member->roster.failed ? -ENOMEM : r;
+}
+
+static void forget_roster(UNUSED struct task_scope *scope, struct member *member,
+			  UNUSED struct scan *scan)
+{
+	buffer_release(&member->roster);
+}
+
+static int start_bpf(struct task_scope *scope, const struct group_context *context,
+		     enum reason *reason, struct error *error)
+{
+	static const struct task_method by_bpf = {.follow = list_roster, .forget = forget_roster};
+	struct error cause;
+	const int r = bpf_tasks_new(context, &scope->provider, reason, &cause);
+
+	if (r < 0)
+		return error_set(error, r, "cannot use back end bpf: %s; or set `backend: kernel`",
+				 cause.text);
+	scope->method = &by_bpf;
+	scope->lives = task_lives_new(scope->provider, scope->label_thread);
+	return scope->lives ? 0 : error_no_memory(error);
+}
+
+int task_scope_create(const struct group_context *context, const struct task_method *method,
+		      thread_labeller *label, void **state, enum reason *reason,
+		      struct error *error)
 {
 	struct task_stat init;
 	int r = task_check_namespace(context->kernel, error);
@@ -285,14 +341,19 @@ int task_scope_create(const struct group_context *context, task_follower *follow
 	struct task_scope *scope = task_scope_new(context);
 	if (!scope)
 		return error_no_memory(error);
-	scope->follow = follow;
-	if (matcher_init(&scope->matcher, scope->kernel, scope->group) < 0) {
+	scope->method = method;
+	scope->label_thread = label;
+	if (matcher_init(&scope->matcher, scope->kernel, scope->group) < 0)
+		r = error_no_memory(error);
+	else if (scope->group->backend == BACKEND_BPF)
+		r = start_bpf(scope, context, reason, error);
+	if (r < 0) {
 		task_scope_destroy(scope);
-		return error_no_memory(error);
+		return r;
 	}
 	if (task_read_stat(scope->kernel, INIT_PID, INIT_PID, &init) == -ESRCH)
 		scope->caveat = "procfs hides the processes of other users (hidepid, or "
 				"ProtectProc= in the unit), so they cannot match";
-	*ret = scope;
+	*state = scope;
 	return 0;
 }

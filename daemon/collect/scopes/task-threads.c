@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-#include "daemon/collect/scopes/task-scope.h"
+#include "daemon/collect/scopes/task-gaps.h"
+#include "daemon/collect/scopes/task-sources.h"
 
 static int thread_labels(struct task_scope *scope, const struct member *member, pid_t tid,
 			 const char *name)
 {
 	member_labels(scope, member);
-	if (scope->label_thread && scope->label_thread(scope, member, tid, name) < 0)
+	if (scope->label_thread &&
+	    scope->label_thread(scope->group, member->pid, tid, name, &scope->labels) < 0)
 		return -ENOMEM;
 	return buffer_text(&scope->labels) ? 0 : -ENOMEM;
 }
@@ -29,7 +31,7 @@ static int keep_up(struct task_scope *scope, struct member *member, struct scan 
 		return 0;
 	/* Rather than go on under a name that is no longer true, it is opened afresh or dropped. */
 	if (thread_labels(scope, member, thread->tid, stat.name) < 0 ||
-	    scan_relabel(scan, thread->source, scope->labels.data) < 0)
+	    thread_relabel(scope, scan, thread) < 0)
 		return -ESRCH;
 	memcpy(thread->name, stat.name, sizeof(thread->name));
 	return 0;
@@ -96,7 +98,7 @@ static int attach_new_threads(struct task_scope *scope, struct member *member, s
 	return r == 0 && dropped ? -EDQUOT : r;
 }
 
-int follow_each_thread(struct task_scope *scope, struct member *member, struct scan *scan)
+static int give_sources(struct task_scope *scope, struct member *member, struct scan *scan)
 {
 	const int r = review_threads(scope, member, scan);
 
@@ -109,14 +111,19 @@ int follow_each_thread(struct task_scope *scope, struct member *member, struct s
 	return -EDQUOT;
 }
 
-int task_threads_create(const struct group_context *context, thread_labeller *label, void **state,
-			enum reason *reason, struct error *error)
+static int follow(struct task_scope *scope, struct member *member, struct scan *scan)
 {
-	struct task_scope *scope = NULL;
-	const int r = task_scope_create(context, follow_each_thread, &scope, reason, error);
+	const int r = give_sources(scope, member, scan);
 
 	if (r == 0)
-		scope->label_thread = label;
-	*state = scope;
+		gaps_check_threads(scope, member, scan);
 	return r;
 }
+
+const struct task_method each_thread = {
+	.follow = follow,
+	.forget = member_forget,
+	.caveat =
+		"each thread is counted from when it is found, which misses up to one interval of "
+		"a new thread or process, and all of one that ends sooner",
+};

@@ -2,9 +2,5 @@
 
 #include "daemon/collect/scopes/task-scope.h"
 
-/* Gives each thread a source of its own, with nothing inherited. */
-task_follower follow_each_thread;
-
-/* As scope_ops.create, for a scope that does so under labels of its own. */
-int task_threads_create(const struct group_context *context, thread_labeller *label, void **state,
-			enum reason *reason, struct error *error);
+/* The kernel back end's way of counting each thread by itself, from when a scan finds it. */
+extern const struct task_method each_thread;

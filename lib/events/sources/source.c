@@ -4,6 +4,7 @@
 #include "lib/events/sources/core.h"
 #include "lib/events/sources/files.h"
 #include "lib/events/sources/libpfm.h"
+#include "lib/events/sources/scheduler.h"
 #include "lib/events/sources/sysfs.h"
 #include "lib/events/sources/tracepoint.h"
 #include "lib/events/sources/uncore-errata.h"
@@ -62,6 +63,7 @@ static int library_knows(UNUSED struct catalog *catalog, UNUSED const struct spe
 /* Software events and tracepoints belong to no PMU, so search.c looks those up itself. */
 const struct event_source event_sources[] = {
 	{find_generic, false, NULL, list_generic_events, generic_is_known},
+	{NULL, false, NULL, list_scheduler_events, scheduler_event_is_known},
 	{find_raw, false, NULL, NULL, NULL},
 	{find_builtin, false, builtin_uncore_kind, list_builtin_events, builtin_is_known},
 	{find_in_mended_files, true, files_uncore_kind, list_file_events, files_know},

@@ -172,7 +172,7 @@ test_topdown_agrees_with_intels_formulas_in_perf() {
 	local scope name
 	perf stat -C 0 -M TopdownL1 -o perf sleep 0.2
 	start_job
-	for scope in cpu process bpf; do
+	for scope in cpu process process-bpf bpf; do
 		start_pmcd <<-END
 			groups: [{preset: topdown, $(selector $scope)}]
 		END
@@ -191,9 +191,9 @@ test_topdown_of_a_thread_that_mostly_sleeps_follows_at_once() {
 	local scope metric
 	start_job
 	defer pmu-model flow
-	for scope in thread kernel bpf; do
+	for scope in thread thread-bpf kernel bpf; do
 		metric=pmcd_cgroup_topdown
-		[ $scope != thread ] || metric=pmcd_thread_topdown
+		[ ${scope%-bpf} != thread ] || metric=pmcd_thread_topdown
 		start_pmcd <<-END
 			interval: 1h
 			groups: [{preset: topdown, $(selector $scope)}]

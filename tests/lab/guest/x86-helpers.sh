@@ -19,11 +19,13 @@ start_job() {
 	step cpu 0
 }
 
-# selector SCOPE: the keys with which a group counts the job. bpf and kernel are scope cgroup.
+# selector SCOPE: the keys with which a group counts the job. bpf and kernel are scope cgroup,
+# and tasks are on back end kernel unless SCOPE ends in -bpf.
 selector() {
 	case $1 in
 	cpu | system) echo "scope: $1" ;;
-	thread | process) echo "scope: $1, match: [{comm: job}]" ;;
+	thread | process) echo "scope: $1, match: [{comm: job}], backend: kernel" ;;
+	*-bpf) echo "scope: ${1%-bpf}, match: [{comm: job}], backend: bpf" ;;
 	*) echo "scope: cgroup, cgroups: [/job], backend: $1" ;;
 	esac
 }

@@ -103,6 +103,6 @@ x86_boot() {
 		-initrd "$work/x86/$guest.initrd" -append "console=ttyS0 quiet oops=panic panic=-1 \
 			mitigations=off nokaslr tsc=reliable tsc_early_khz=1000000 no_timer_check \
 			cryptomgr.notests initcall_blacklist=jent_mod_init init_on_alloc=0 \
-			intel_pstate=disable lab=$guest"
+			intel_pstate=disable $([[ $traits != isolated ]] || echo isolcpus=1) lab=$guest"
 	rm "$work/x86/$guest.initrd"
 }

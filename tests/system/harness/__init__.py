@@ -7,7 +7,15 @@ from .paths import BUILDDIR, PMCD, SRCDIR, WORKLOAD, write
 from .process import Background, free_port, wait_until
 from .product import Daemon, Response, run
 from .prometheus import Prometheus
-from .skips import has_pmu, needs_perf, needs_pmu, needs_root, needs_tool
+from .skips import (
+    has_pmu,
+    needs_bpf,
+    needs_bpf_for_tasks,
+    needs_perf,
+    needs_pmu,
+    needs_root,
+    needs_tool,
+)
 from .tap import main
 from .workload import Workload
 from .wrappers import WITH_TRACEFS, needs_tracefs
@@ -29,6 +37,8 @@ __all__ = [
     "free_port",
     "has_pmu",
     "main",
+    "needs_bpf",
+    "needs_bpf_for_tasks",
     "needs_cgroups",
     "needs_event_files",
     "needs_perf",

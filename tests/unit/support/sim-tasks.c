@@ -19,7 +19,9 @@ enum {
 struct task {
 	pid_t tid; /* 0 for a free slot */
 	pid_t pid;
+	pid_t parent;
 	bool zombie;
+	bool forked; /* and has made no exec since */
 	unsigned long start;
 	unsigned long stack;
 	double busy;
@@ -37,6 +39,7 @@ static struct {
 	struct task tasks[MOST_TASKS];
 	size_t n_tasks;
 	unsigned long serial;
+	unsigned long n_programs;
 	double busy_by_fd[MOST_FDS];
 } world;
 
@@ -175,9 +178,10 @@ static void write_stats(struct sim *sim, pid_t pid)
 		char text[256];
 
 		snprintf(text, sizeof(text),
-			 "%d (%s) %c 1 1 1 0 -1 4194304 0 0 0 0 0 0 0 0 20 0 %u 0 %lu %d 1 1 1 1 "
+			 "%d (%s) %c %d 1 1 0 -1 %d 0 0 0 0 0 0 0 0 20 0 %u 0 %lu %d 1 1 1 1 "
 			 "%lu 0\n",
-			 task->tid, task->name, task->zombie ? 'Z' : 'R', n_threads, task->start,
+			 task->tid, task->name, task->zombie ? 'Z' : 'R', task->parent,
+			 0x400000 | (task->forked ? 0x40 : 0), n_threads, task->start,
 			 task->zombie ? 0 : 4096, hidden ? 0 : task->stack);
 		path_format(path, TASK_DIRECTORY "/stat", pid, task->tid);
 		replace_file(sim, text, path);
@@ -212,7 +216,8 @@ static struct task *clone_task(struct sim *sim, const struct task *maker, pid_t 
 	*task = *maker;
 	task->tid = tid;
 	task->pid = pid;
-	task->start = ++world.serial;
+	task->parent = pid == tid ? maker->pid : maker->parent;
+	task->start = world.serial += 2;
 	task->busy = 1;
 	task->n_held = 0;
 	for (size_t i = 0; i < maker->n_held; i++) {
@@ -223,25 +228,51 @@ static struct task *clone_task(struct sim *sim, const struct task *maker, pid_t 
 	}
 	report(sim, PERF_RECORD_FORK, 0, task);
 
-	char load[64];
-	snprintf(load, sizeof(load), "0.00 0.00 0.00 1/%zu %d\n", world.n_tasks, tid);
-	replace_file(sim, load, "proc/loadavg");
+	char text[64];
+	snprintf(text, sizeof(text), "0.00 0.00 0.00 1/%zu %d\n", world.n_tasks, tid);
+	replace_file(sim, text, "proc/loadavg");
+	/* A tick passes before each start, and another after it. */
+	snprintf(text, sizeof(text), "%lu.%02lu 0.00\n", (task->start + 1) / 100,
+		 (task->start + 1) % 100);
+	replace_file(sim, text, "proc/uptime");
 	return task;
+}
+
+static void load_program(struct sim *sim, struct task *task)
+{
+	task->stack = ++world.n_programs;
+	task->forked = false;
+	for (size_t i = task->n_held; i-- > 0;) {
+		if (!sim->events[task->held[i]]->attr.remove_on_exec)
+			continue;
+		world.busy_by_fd[task->held[i]] -= task->busy;
+		task->held[i] = task->held[--task->n_held];
+	}
 }
 
 #define SET_TEXT(field, text) snprintf(field, sizeof(field), "%s", text)
 
 void sim_spawn(struct sim *sim, struct sim_process process)
 {
-	static const struct task origin = {.stack = 1};
+	static const struct task origin;
 	const struct task *parent = process.pid == 1 ? &origin : require(process.parent ?: 1);
 	struct task *task = clone_task(sim, parent, process.pid, process.pid);
 
+	load_program(sim, task);
 	SET_TEXT(task->name, process.name);
 	SET_TEXT(task->cmdline, process.cmdline ?: process.name);
 	SET_TEXT(task->cgroup, process.cgroup ?: "/");
 	write_facts(sim, task);
 	write_stats(sim, task->pid);
+}
+
+void sim_fork(struct sim *sim, pid_t parent, pid_t pid)
+{
+	struct task *task = clone_task(sim, require(parent), pid, pid);
+
+	task->forked = true;
+	write_facts(sim, task);
+	write_stats(sim, pid);
 }
 
 void sim_spawn_thread(struct sim *sim, pid_t maker, pid_t tid, const char *name)
@@ -306,7 +337,7 @@ void sim_exec(struct sim *sim, pid_t tid, const char *name, bool setuid)
 	}
 	sim_remove(sim, TASK_DIRECTORY, pid, tid);
 	survivor->tid = pid;
-	survivor->stack = ++world.serial;
+	load_program(sim, survivor);
 	for (size_t i = 0; i < survivor->n_held; i++)
 		if (sim->events[survivor->held[i]]->attr.enable_on_exec)
 			sim->events[survivor->held[i]]->started = true;

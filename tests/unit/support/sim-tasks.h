@@ -28,6 +28,10 @@ struct sim_process {
 /* A task begins fully busy, so a second of it is a second of task-clock. */
 void sim_spawn(struct sim *sim, struct sim_process process);
 void sim_spawn_thread(struct sim *sim, pid_t maker, pid_t tid, const char *name);
+
+/* Unlike sim_spawn(), with no exec: the child has its parent's name, program and counters. */
+void sim_fork(struct sim *sim, pid_t parent, pid_t pid);
+
 void sim_set_busy(struct sim *sim, pid_t tid, double share);
 
 void sim_rename(struct sim *sim, pid_t tid, const char *name);

@@ -128,7 +128,7 @@ static int sim_open(struct kernel *kernel, const struct perf_event_attr *attr, p
 static ssize_t sim_read(struct kernel *kernel, int fd, void *into, size_t size)
 {
 	LOCKED(sim, kernel);
-	const struct sim_event *leader = lookup(sim, fd)->leader;
+	struct sim_event *leader = lookup(sim, fd)->leader;
 	uint64_t *words = into;
 	size_t n = 0;
 	const int r = injected_fault(sim);
@@ -141,6 +141,10 @@ static ssize_t sim_read(struct kernel *kernel, int fd, void *into, size_t size)
 			return -ENOSPC;
 		words[3 + n++] = member->value;
 	}
+	/* Time passes between any two reads. Only an event that counts nothing else shows it. */
+	leader->enabled += leader->attr.type == PERF_TYPE_SOFTWARE &&
+			   leader->attr.config == PERF_COUNT_SW_DUMMY && leader->cpu >= 0 &&
+			   !leader->frozen;
 	words[0] = n;
 	words[1] = leader->enabled;
 	words[2] = leader->running;

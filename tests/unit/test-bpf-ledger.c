@@ -15,19 +15,26 @@ enum {
 };
 
 static const struct event_code codes[2];
-static const struct meter_part parts[] = {{codes, 1, false}, {codes, 2, true}};
-static struct ledger ledger;
+static const struct meter_part parts[] = {
+	{.codes = codes, .n_members = 1},
+	{.codes = codes, .n_members = 2, .has_clock = true, .first_word = 3},
+};
+static const struct meter_part *taken[] = {&parts[0], &parts[1]};
+static struct ledger ledger = {.parts = taken, .n_parts = 2, .n_words = N_WORDS, .n_cpus = N_CPUS};
 static struct account accounts[N_ACCOUNTS];
+static struct branch branches[N_ACCOUNTS];
 static uint64_t rows[N_ACCOUNTS][N_CPUS][N_WORDS];
+static uint64_t sums[N_ACCOUNTS][N_WORDS];
 
 static void set_up(void)
 {
-	ledger_init(&ledger, &(struct meter_spec){.parts = parts, .n_parts = 2, .n_cpus = N_CPUS});
+	ck_assert_int_eq(cpuset_parse("0-1", &ledger.cpus), 0);
 	for (int i = 0; i < N_ACCOUNTS; i++) {
 		ck_assert_int_eq(account_init(&ledger, &accounts[i]), 0);
-		accounts[i].row = (uint64_t *)rows[i];
-		accounts[i].next = i == ROOT ? NULL : &accounts[i + 1];
-		accounts[i].parent = i == CHILD ? &accounts[PARENT] : accounts[i].next;
+		branches[i] = (struct branch){.row = (uint64_t *)rows[i], .sum = sums[i]};
+		branches[i].next = i == ROOT ? NULL : &branches[i + 1];
+		branches[i].parent = i == CHILD ? &branches[PARENT] : branches[i].next;
+		LIST_INSERT_HEAD(&branches[i].accounts, &accounts[i], link);
 	}
 }
 
@@ -51,7 +58,7 @@ static void read_all(void)
 		for (size_t p = 0; p < ARRAY_SIZE(parts); p++)
 			part_counts_clear(&accounts[i].counts[p], parts[p].n_members);
 	for (int cpu = 0; cpu < N_CPUS; cpu++)
-		ledger_collect(&ledger, accounts, cpu, (size_t)cpu * N_WORDS);
+		branches_collect(branches, N_WORDS, cpu, (size_t)cpu * N_WORDS, NSEC_PER_SEC);
 }
 
 static struct part_counts *counts(int account)
@@ -110,8 +117,8 @@ START_TEST(a_parent_is_measured_though_each_child_ran_too_briefly)
 	ck_assert(counts(CHILD)->waiting && counts(SIBLING)->waiting);
 	ck_assert_double_eq(counts(PARENT)->values[0], 80);
 
-	accounts[CHILD].closing = true;
 	read_all();
+	account_close(&accounts[CHILD], NSEC_PER_SEC);
 	ck_assert_double_eq(counts(CHILD)->values[0], 40);
 	ck_assert_double_eq(counts(PARENT)->values[0], 0);
 }
@@ -142,8 +149,8 @@ END_TEST
 
 Suite *test_suite(void)
 {
-	Suite *suite = suite_create("cgroup ledger");
-	TCase *tests = tcase_create("cgroup ledger");
+	Suite *suite = suite_create("bpf ledger");
+	TCase *tests = tcase_create("bpf ledger");
 
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, ancestors_get_each_count_once);
