@@ -38,6 +38,10 @@ static void print_use(const struct plan_count *count, const struct plan_use *use
 		snprintf(term, sizeof(term), "%g * %s: ", use->weight, use->spelling);
 	else if (use->spelling != count->label)
 		snprintf(term, sizeof(term), "%s: ", use->spelling);
+	if (use->encoding->via == VIA_SCHEDULER) {
+		line("      %spart %zu, via scheduler", term, use->part);
+		return;
+	}
 	if (code->config1 != 0)
 		snprintf(extra, sizeof(extra), " config1=0x%" PRIx64, code->config1);
 	if (code->sample_period != 0)

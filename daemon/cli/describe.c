@@ -17,10 +17,11 @@ json_t *describe_available(const char *event, const char *pmu, const struct enco
 {
 	const struct event_code *code = &encoding->code;
 
-	return json_pack("{s:o, s:b, s:s, s:o, s:I, s:o, s:o, s:o, s:b, s:b, s:b, s:b, s:i, s:s*}",
+	return json_pack("{s:o, s:b, s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b, s:i, s:s*}",
 			 "event", json_text(event), "available", true, "via",
 			 via_name(encoding->via), "pmu", json_text(pmu), "type",
-			 (json_int_t)code->type, "config", describe_hex(code->config), "config1",
+			 encoding->via == VIA_SCHEDULER ? json_null() : json_integer(code->type),
+			 "config", describe_hex(code->config), "config1",
 			 describe_hex(code->config1), "config2", describe_hex(code->config2),
 			 "exclude_user", code->exclude_user, "exclude_kernel", code->exclude_kernel,
 			 "exclude_guest", code->exclude_guest, "exclude_host", code->exclude_host,

@@ -172,7 +172,8 @@ static void print_available(const json_t *object)
 	const char *unit = text_at(object, "unit");
 
 	print_row("via", text_at(object, "via"));
-	print_attr(object);
+	if (json_is_integer(json_object_get(object, "type")))
+		print_attr(object);
 	print_fields(json_object_get(object, "fields"));
 	print_row("counters", text_at(object, "counters"));
 	if (json_is_true(json_object_get(object, "precise")))

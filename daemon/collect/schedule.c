@@ -39,7 +39,7 @@ static void schedule_drain(struct group *group, uint64_t now)
 	const uint64_t interval = group->state.planned->config->interval;
 	struct provider *provider = group->state.provider;
 
-	if (provider->ops->fullness)
+	if (provider && provider->ops->fullness)
 		group->state.fullest_ring = provider->ops->fullness(provider);
 	if (group->state.fullest_ring > 0.5)
 		group->pass.drain_period /= 4;

@@ -177,7 +177,7 @@ static int check_filter(struct draft *draft, const char *spelling, const struct 
 static bool is_core_route(const struct route *route, const struct encoding *encoding)
 {
 	return route->n_units == 0 && encoding->via != VIA_SOFTWARE &&
-	       encoding->via != VIA_TRACEPOINT;
+	       encoding->via != VIA_SCHEDULER && encoding->via != VIA_TRACEPOINT;
 }
 
 /* NULL when out of memory. */

@@ -23,11 +23,17 @@ const char *reason_name(enum reason reason)
 const char *via_name(enum via via)
 {
 	static const char *const names[] = {
-		[VIA_FIXED] = "fixed",           [VIA_ARCHITECTURAL] = "architectural",
-		[VIA_MODEL] = "model",           [VIA_FILE] = "file",
-		[VIA_LIBPFM] = "libpfm",         [VIA_SYSFS] = "sysfs",
-		[VIA_GENERIC] = "generic",       [VIA_SOFTWARE] = "software",
-		[VIA_TRACEPOINT] = "tracepoint", [VIA_RAW] = "raw",
+		[VIA_FIXED] = "fixed",
+		[VIA_ARCHITECTURAL] = "architectural",
+		[VIA_MODEL] = "model",
+		[VIA_FILE] = "file",
+		[VIA_LIBPFM] = "libpfm",
+		[VIA_SYSFS] = "sysfs",
+		[VIA_GENERIC] = "generic",
+		[VIA_SOFTWARE] = "software",
+		[VIA_SCHEDULER] = "scheduler",
+		[VIA_TRACEPOINT] = "tracepoint",
+		[VIA_RAW] = "raw",
 	};
 
 	return names[via];

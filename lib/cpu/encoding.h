@@ -27,6 +27,7 @@ enum via {
 	VIA_SYSFS,
 	VIA_GENERIC,
 	VIA_SOFTWARE,
+	VIA_SCHEDULER, /* no perf event */
 	VIA_TRACEPOINT,
 	VIA_RAW,
 };

@@ -8,6 +8,7 @@ import contextlib
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 import unittest
 import uuid
@@ -32,6 +33,7 @@ FOUR_EVENTS = f"{CALLS}, page-faults, context-switches, cpu-clock"
 CALLS_A_LIFE = 100
 UNCOUNTED = "pmcd_uncounted_seconds_total"
 DROPPED = "pmcd_targets_dropped"
+POSTGRES = max((path.parent for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
 N_CPUS = os.sysconf("SC_NPROCESSORS_ONLN")
 
 
@@ -118,6 +120,46 @@ class OnEitherBackend:
         self.skip_without_inheritance(daemon)
         work.step(f"brood 20 1000 all calls 7; exec {self.copy_of_workload('other')} calls 1000")
         self.assert_calls(daemon, "process", 20 * 7)
+
+    @needs_cgroups
+    @needs_tool("setpriv")
+    @unittest.skipUnless(POSTGRES, "needs Debian's postgresql")
+    def test_postgresql_with_a_connection_for_each_query_has_the_faults_of_its_cgroup(self):
+        def as_postgres(program, *arguments):
+            return ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups", POSTGRES / program, *arguments]
+
+        def run(*command):
+            subprocess.run(as_postgres(*command), cwd="/", capture_output=True, check=True)
+
+        def totals():
+            now = daemon.scrape()
+            return [now.value(f"pmcd_{scope}_page_faults_total") for scope in ("process", "cgroup")]
+
+        def at_rest():
+            return harness.wait_until(lambda: (found := totals()) == totals() and found)
+
+        shutil.chown(self.directory, "postgres")
+        data, socket = self.directory / "data", f"--host={self.directory}"
+        run("initdb", "--no-sync", data)
+        home = self.stack.enter_context(Cgroup())
+        enter = ["sh", "-c", f'echo $$ >{home.directory}/cgroup.procs && exec "$@"', "sh"]
+        options = "-D", data, "-k", self.directory, "-h", "", "-F", "--autovacuum=off"
+        server = self.stack.enter_context(Background([*enter, *as_postgres("postgres", *options)], cwd="/"))
+        self.stack.callback(server.stop)
+        server.wait_log("ready to accept connections")
+        query = harness.write(self.directory / "query.sql", "SELECT count(*) FROM pg_class")
+
+        # The judge is always the kernel's own count for the cgroup.
+        judge = f"{{name: c, scope: cgroup, backend: kernel, cgroups: {home.path}, events: [page-faults]}}"
+        match = f"match: {{comm: postgres, cgroup: {home.path}}}"
+        daemon = self.start(self.group("process", match, "page-faults"), judge, top="interval: 1s")
+        self.skip_without_inheritance(daemon)
+        before = at_rest()
+        run("pgbench", socket, "--connect", "--no-vacuum", "--client=4", "--transactions=50", "-f", query)
+        counted, truth = (new - old for old, new in zip(before, at_rest()))
+        print(f"# PostgreSQL on {self.backend}: {counted:.0f} of {truth:.0f} page faults")
+        self.assertGreater(truth, 10000)
+        self.assertAlmostEqual(counted, truth, delta=truth / 1000)
 
     def test_two_groups_that_mean_different_processes_by_one_name_lose_nothing(self):
         first, second = (self.workload(prefix=["bash", "-c", f'exec -a {self.name}{n} "$0"']) for n in "ab")

@@ -2,6 +2,7 @@
 """The scheduler preset on the real kernel, against the kernel's own files."""
 
 import contextlib
+import json
 import os
 import re
 import unittest
@@ -129,6 +130,12 @@ class OnEitherBackend:
             return before == quota.throttled() and (value, before)
 
         self.assert_within_2_percent(*harness.wait_until(both), f"throttled on {self.backend}")
+
+
+class Names(unittest.TestCase):
+    def test_the_schedulers_events_are_not_shown_as_perf_events(self):
+        self.assertNotIn("type=", harness.run("encode", "runqueue-wait").stdout)
+        self.assertIsNone(json.loads(harness.run("encode", "--json", "throttled").stdout)[0]["type"])
 
 
 @needs_perf

@@ -29,7 +29,7 @@ int find_scheduler_event(const struct lookup *lookup, struct finding *ret)
 					 events[i].name);
 		ret->stem = events[i].name;
 		ret->description = events[i].description;
-		finding_add(ret, VIA_SOFTWARE, SCHEDULER_EVENT_TYPE, i);
+		finding_add(ret, VIA_SCHEDULER, SCHEDULER_EVENT_TYPE, i);
 		return i <= SCHEDULER_THROTTLED ? finding_scale(lookup, ret, 1, "ns") : 0;
 	}
 	return 0;
