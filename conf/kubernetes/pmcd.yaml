@@ -87,7 +87,8 @@ spec:
             capabilities:
               drop: [ALL]
               # Debian and Ubuntu nodes need sys-admin-patch.yaml as well.
-              add: [PERFMON, BPF]
+              # With the last three, the process that serves HTTP leaves root.
+              add: [PERFMON, BPF, SETUID, SETGID, KILL]
           volumeMounts:
             # With subPath, a change of the ConfigMap would never arrive.
             - {name: config, mountPath: /etc/pmcd, readOnly: true}

@@ -9,4 +9,4 @@ spec:
         - name: pmcd
           securityContext:
             capabilities:
-              add: [PERFMON, BPF, SYS_ADMIN]
+              add: [PERFMON, BPF, SETUID, SETGID, KILL, SYS_ADMIN]

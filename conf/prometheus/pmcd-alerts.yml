@@ -17,7 +17,7 @@ groups:
 
       - alert: PmcdHardwareEventLost
         expr: |
-          pmcd_event_available{reason!="starved"} == 0
+          pmcd_event_available{reason!~"starved|paused"} == 0
             and on (job, instance, group, event) event:pmcd_hardware_counted:timestamp
         for: 10m
         labels:

@@ -33,6 +33,7 @@ libdaemon_a_SOURCES += \
 	daemon/cli/options.h \
 	daemon/cli/probe-findings.c \
 	daemon/cli/probe-findings.h \
+	daemon/cli/probe-front.c \
 	daemon/cli/probe-host.c \
 	daemon/cli/probe-self-test.c \
 	daemon/cli/probe.c \

@@ -4,6 +4,8 @@
 #include "daemon/cli/options-table.h"
 #include "daemon/cli/options.h"
 #include "daemon/log/log.h"
+#include "daemon/service/front/front.h"
+#include "daemon/service/protocol.h"
 #include "lib/events/sources/libpfm-environment.h"
 
 static enum exit_status (*const commands[N_COMMANDS])(const struct options *, struct kernel *) = {
@@ -70,6 +72,8 @@ static enum exit_status finish_output(enum exit_status status)
 
 int main(int argc, char **argv)
 {
+	if (argc == 1 && strcmp(argv[0], FRONT_NAME) == 0)
+		front_run();
 	reserve_standard_streams();
 	return (int)finish_output(run(argc, argv));
 }

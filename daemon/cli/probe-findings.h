@@ -6,7 +6,7 @@
 enum finding_status {
 	FINDING_OK,
 	FINDING_SKIPPED,
-	FINDING_WARNING, /* some things cannot be counted here */
+	FINDING_WARNING, /* some things cannot be counted here, or protected */
 	FINDING_PROBLEM, /* nothing can, or the numbers would be wrong */
 };
 
@@ -40,5 +40,8 @@ void probe_host(struct probe *probe);
 
 /* Counts work of a known amount on this thread, on each kind of core, and judges the counts. */
 void probe_self_test(struct probe *probe);
+
+/* Starts a front, as the daemon would, and notes each measure that does not take. */
+void probe_front(struct probe *probe);
 
 void probe_release(struct probe *probe);

@@ -70,6 +70,7 @@ enum exit_status command_probe(const struct options *options, struct kernel *ker
 
 	CLEANUP(probe_release) struct probe probe = {.host = host};
 	probe_host(&probe);
+	probe_front(&probe);
 	probe_self_test(&probe);
 	if (probe.out_of_memory || (options->json && print_json(describe_probe(&probe)) == -ENOMEM))
 		return cli_fail(error_no_memory(&error), &error);

@@ -2,16 +2,22 @@
 
 #include "daemon/metrics/snapshot.h"
 
+enum subject {
+	SUBJECT_METRICS, /* a fresh reading */
+	SUBJECT_STATUS,
+	SUBJECT_HEALTH, /* that it is answered is all */
+	N_SUBJECTS,
+};
+
 /* All that the server knows of where its answers come from. */
 struct http_backend {
 	/*
-	 * Asks for a fresh reading. True: it is there already. False: the scrape waits until the
-	 * service calls http_reading_done().
+	 * Each call is answered by one http_answered(), from within it or later. A subject is not
+	 * asked for again before that.
 	 */
-	bool (*refresh)(void *data);
-	/* The metrics as they are now, valid until the next call. NULL when out of memory. */
+	void (*ask)(void *data, enum subject subject);
+	/* The last answers, valid until the next question for them. NULL if memory ran out. */
 	const struct snapshot *(*metrics)(void *data);
-	/* Appends the records of daemon/metrics/status.h. */
-	void (*status)(void *data, struct buffer *out);
+	const struct buffer *(*status)(void *data); /* the records of daemon/metrics/status.h */
 	void *data;
 };

@@ -43,6 +43,7 @@ static struct client *client_new(struct http *http, struct MHD_Connection *conne
 		.connection = connection,
 		.fd = fd,
 		.listener = http->accepting,
+		.retired = http->draining,
 	};
 	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &max_unsent_bytes, sizeof(max_unsent_bytes));
 	begin_request(client, http->now);
@@ -125,7 +126,7 @@ void client_suspend(struct client *client, enum client_state state)
 void client_resume(struct client *client)
 {
 	if (client->state != CLIENT_AWAITS_PASSWORD_CHECK &&
-	    client->state != CLIENT_AWAITS_READING && client->state != CLIENT_AWAITS_ROOM)
+	    client->state != CLIENT_AWAITS_ANSWER && client->state != CLIENT_AWAITS_ROOM)
 		return;
 	client->state = CLIENT_RESUMED;
 	MHD_resume_connection(client->connection);

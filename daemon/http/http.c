@@ -56,6 +56,12 @@ static void continue_tls(struct http *http)
 				   : http->now + RECHECK_DELAY);
 }
 
+static void forget_shared_bodies(struct http *http)
+{
+	for (size_t i = 0; i < N_SHARED; i++)
+		body_release(STEAL(http->shared[i]));
+}
+
 /* Runs libmicrohttpd and then looks after the deadlines. Never from within its callbacks. */
 static void http_pass(struct http *http)
 {
@@ -64,9 +70,9 @@ static void http_pass(struct http *http)
 		http_pass_soon(http);
 	if (engine_run(&http->secure))
 		continue_tls(http);
-	for (size_t i = 0; i < N_SHARED; i++)
-		body_release(STEAL(http->shared[i]));
+	forget_shared_bodies(http);
 	http_wake_by(http, clients_tend(http));
+	inquiries_tend(http);
 	http_wake_by(http, listeners_tend(http));
 	auth_tend(http->auth);
 }
@@ -192,16 +198,10 @@ void http_free(struct http *http)
 	free(http);
 }
 
-void http_reading_done(struct http *http)
+void http_answered(struct http *http, enum subject subject)
 {
-	struct client *client;
-
-	TAILQ_FOREACH (client, &http->clients, link) {
-		if (client->state != CLIENT_AWAITS_READING)
-			continue;
-		client->request.fresh = true;
-		client_resume(client);
-	}
+	forget_shared_bodies(http);
+	inquiry_end(http, subject);
 }
 
 /* One at a time, so that a flood takes turns with reading and with the clients already here. */
@@ -254,10 +254,10 @@ int http_prepare(struct http *http, const int *sockets, size_t n_sockets, struct
 	return 0;
 }
 
-static bool change_serves(const struct http_change *change, ino_t listener)
+static bool change_serves(const struct http_change *change, uint64_t listener)
 {
 	for (size_t i = 0; i < change->n_listeners; i++)
-		if (change->listeners[i].inode == listener)
+		if (change->listeners[i].cookie == listener)
 			return true;
 	return false;
 }
@@ -271,6 +271,20 @@ static void warn_of_lost_protection(const struct web_config *old, const struct w
 		log_warning("the web config no longer has basic_auth_users: no password is needed");
 }
 
+/*
+ * Closing a socket would reset the connections that wait in its queue. libmicrohttpd 1.0 takes a
+ * connection on only in its next run, which must come while the old settings hold.
+ */
+static void drain_listener(struct listener *listener)
+{
+	struct http *http = listener->http;
+
+	http->draining = true;
+	listener_accept(listener, http->limits.connections);
+	http_pass(http);
+	http->draining = false;
+}
+
 void http_commit(struct http *http, struct http_change *change)
 {
 	const bool same_tls =
@@ -278,17 +292,16 @@ void http_commit(struct http *http, struct http_change *change)
 	struct client *client;
 
 	http_read_clock(http);
-	/* Closing a socket would reset the connections that wait in its queue. */
-	for (size_t i = 0; i < http->n_listeners; i++)
-		if (!change_serves(change, http->listeners[i].inode))
-			listener_accept(&http->listeners[i], http->limits.connections);
-	TAILQ_FOREACH (client, &http->clients, link) {
+	TAILQ_FOREACH (client, &http->clients, link)
 		if (!same_tls || !change_serves(change, client->listener))
 			client_retire(client);
-		/* It asks again, as the users may have changed. */
+	for (size_t i = 0; i < http->n_listeners; i++)
+		if (!change_serves(change, http->listeners[i].cookie))
+			drain_listener(&http->listeners[i]);
+	/* They ask again, as the users may have changed. */
+	TAILQ_FOREACH (client, &http->clients, link)
 		if (client->state == CLIENT_AWAITS_PASSWORD_CHECK)
 			client_resume(client);
-	}
 	warn_of_lost_protection(http->web, change->web);
 
 	listeners_free(http->listeners, http->n_listeners);
@@ -296,6 +309,7 @@ void http_commit(struct http *http, struct http_change *change)
 	http->listeners = change->listeners;
 	http->n_listeners = change->n_listeners;
 	http->web = change->web;
+	http->request_pace = (struct pace){0};
 	reply_forget(&http->last_reply);
 	free(change);
 	listeners_enable(http, true);

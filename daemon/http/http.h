@@ -13,7 +13,7 @@ struct http;
 int http_new(sd_event *loop, const struct http_backend *backend, struct http **ret);
 void http_free(struct http *http);
 
-void http_reading_done(struct http *http);
+void http_answered(struct http *http, enum subject subject);
 
 /* What a reload changes: the listening sockets and the web config. */
 struct http_change;

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 
 #include "daemon/http/server.h"
 
@@ -55,7 +54,7 @@ void listener_accept(struct listener *listener, size_t at_most)
 		accepted++;
 		if (http->n_clients >= http->limits.connections)
 			clients_evict(http, 0);
-		http->accepting = listener->inode;
+		http->accepting = listener->cookie;
 		/* It closes the descriptor if it fails. */
 		if (MHD_add_connection(http_current_daemon(http), fd, (struct sockaddr *)&peer,
 				       length) != MHD_YES)
@@ -67,13 +66,12 @@ void listener_accept(struct listener *listener, size_t at_most)
 int listener_open(struct listener *listener, struct http *http, int socket,
 		  sd_event_io_handler_t on_connection)
 {
-	struct stat status;
+	socklen_t length = sizeof(listener->cookie);
 
-	if (fstat(socket, &status) < 0 ||
+	if (getsockopt(socket, SOL_SOCKET, SO_COOKIE, &listener->cookie, &length) < 0 ||
 	    fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK) < 0)
 		return -errno;
 	listener->http = http;
-	listener->inode = status.st_ino;
 
 	const int fd = fcntl(socket, F_DUPFD_CLOEXEC, 3);
 	if (fd < 0)

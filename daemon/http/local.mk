@@ -11,6 +11,7 @@ libdaemon_a_SOURCES += \
 	daemon/http/gzip.h \
 	daemon/http/http.c \
 	daemon/http/http.h \
+	daemon/http/inquiry.c \
 	daemon/http/listener.c \
 	daemon/http/page.c \
 	daemon/http/page.h \
@@ -22,10 +23,13 @@ libdaemon_a_SOURCES += \
 	daemon/http/status-json.h \
 	daemon/http/tls.c \
 	daemon/http/tls.h \
+	daemon/http/web-ciphers.c \
 	daemon/http/web-config.c \
 	daemon/http/web-config.h \
 	daemon/http/web-load.c \
 	daemon/http/web-load.h \
+	daemon/http/web-pack.c \
+	daemon/http/web-pack.h \
 	daemon/http/web-reader.c \
 	daemon/http/web-reader.h \
 	daemon/http/web-tls.c

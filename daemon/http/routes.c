@@ -39,6 +39,20 @@ static enum MHD_Result wait_for(struct client *client, enum client_state state)
 	return MHD_YES;
 }
 
+/* Suspends the client unless a body can be made for it now, or another request's will do. */
+static bool must_wait(struct client *client, enum subject subject, const struct body *shared)
+{
+	if (!shared && !clients_have_room(client->http)) {
+		client->request.answer_needed = 0;
+		client_suspend(client, CLIENT_AWAITS_ROOM);
+		return true;
+	}
+	if (inquiry_is_answered(client, subject))
+		return false;
+	client_suspend(client, CLIENT_AWAITS_ANSWER);
+	return true;
+}
+
 static enum MHD_Result serve_metrics(struct client *client)
 {
 	struct http *http = client->http;
@@ -46,15 +60,11 @@ static enum MHD_Result serve_metrics(struct client *client)
 	const bool gzip = accept_gzip(client_header(client, MHD_HTTP_HEADER_ACCEPT_ENCODING));
 	struct body **shared = &http->shared[SHARED_METRICS + 2 * format + gzip];
 
+	if (must_wait(client, SUBJECT_METRICS, *shared))
+		return MHD_YES;
 	if (!*shared) {
-		if (!clients_have_room(http)) {
-			client->request.fresh = false;
-			return wait_for(client, CLIENT_AWAITS_ROOM);
-		}
-		if (!client->request.fresh && !http->backend.refresh(http->backend.data))
-			return wait_for(client, CLIENT_AWAITS_READING);
-
 		const struct snapshot *snapshot = http->backend.metrics(http->backend.data);
+
 		*shared = snapshot ? body_of_metrics(&http->bodies, snapshot, format, gzip) : NULL;
 	}
 	return send_body(client, *shared, formats[format]->content_type,
@@ -67,24 +77,28 @@ static enum MHD_Result serve_status(struct client *client, bool html)
 	struct http *http = client->http;
 	struct body **shared = &http->shared[html ? SHARED_PAGE : SHARED_STATUS];
 
+	if (must_wait(client, SUBJECT_STATUS, *shared))
+		return MHD_YES;
 	if (!*shared) {
-		CLEANUP(buffer_release) struct buffer status = {0};
-		struct buffer text = {0};
+		const struct buffer *status = http->backend.status(http->backend.data);
+		struct buffer text = {.failed = !status};
 
-		if (!clients_have_room(http))
-			return wait_for(client, CLIENT_AWAITS_ROOM);
-		http->backend.status(http->backend.data, &status);
-		text.failed = status.failed;
-		if (html)
-			page_append_html(&text, &status);
-		else
-			status_append_json(&text, &status);
+		if (status && html)
+			page_append_html(&text, status);
+		else if (status)
+			status_append_json(&text, status);
 		*shared = body_of_text(&http->bodies, &text);
 	}
 	if (html)
 		return send_body(client, *shared, "text/html; charset=utf-8",
 				 (struct header){"Content-Security-Policy", PAGE_POLICY});
 	return send_body(client, *shared, "application/json", no_sniffing);
+}
+
+static enum MHD_Result serve_health(struct client *client, const char *text)
+{
+	return inquiry_is_answered(client, SUBJECT_HEALTH) ? send_text(client, MHD_HTTP_OK, text)
+							   : wait_for(client, CLIENT_AWAITS_ANSWER);
 }
 
 static enum MHD_Result serve_path(struct client *client, const char *path)
@@ -94,10 +108,10 @@ static enum MHD_Result serve_path(struct client *client, const char *path)
 	if (strcmp(path, "/metrics") == 0)
 		return serve_metrics(client);
 	if (strcmp(path, "/-/healthy") == 0)
-		return send_text(client, MHD_HTTP_OK, "pmcd is healthy.\n");
+		return serve_health(client, "pmcd is healthy.\n");
 	/* Nothing is served before the first config is in force. */
 	if (strcmp(path, "/-/ready") == 0)
-		return send_text(client, MHD_HTTP_OK, "pmcd is ready.\n");
+		return serve_health(client, "pmcd is ready.\n");
 	if (strcmp(path, "/") == 0)
 		return serve_status(client, true);
 	if (strcmp(path, "/status.json") == 0)
@@ -136,6 +150,19 @@ static enum MHD_Result serve_if_admitted(struct client *client, const char *path
 	}
 }
 
+static bool is_within_rate_limit(struct http *http)
+{
+	const struct rate_limit *limit = http->web ? &http->web->rate_limit : NULL;
+
+	if (!limit || limit->interval == 0)
+		return true;
+	if (limit->burst == 0 ||
+	    pace_next(&http->request_pace, limit->interval, limit->burst) > http->now)
+		return false;
+	pace_take(&http->request_pace, limit->interval, http->now);
+	return true;
+}
+
 /* A reply to the first call closes the connection, which suits only a request that is refused. */
 static enum MHD_Result check_headers(struct client *client, const char *method)
 {
@@ -150,6 +177,9 @@ static enum MHD_Result check_headers(struct client *client, const char *method)
 		return send_text_with(client, MHD_HTTP_METHOD_NOT_ALLOWED,
 				      "Only GET and HEAD are served.\n",
 				      (struct header){MHD_HTTP_HEADER_ALLOW, "GET, HEAD"});
+	if (!is_within_rate_limit(client->http))
+		return send_text(client, MHD_HTTP_TOO_MANY_REQUESTS,
+				 "The web config's rate_limit is reached.\n");
 	return MHD_YES;
 }
 

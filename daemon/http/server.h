@@ -12,6 +12,7 @@
 #include "daemon/http/backend.h"
 #include "daemon/http/body.h"
 #include "daemon/http/web-config.h"
+#include "lib/base/pace.h"
 
 #define NEVER UINT64_MAX
 
@@ -40,8 +41,8 @@ enum client_state {
 	CLIENT_IDLE, /* between requests */
 	CLIENT_ASKING,
 	CLIENT_AWAITS_PASSWORD_CHECK,
-	CLIENT_AWAITS_READING,
-	CLIENT_AWAITS_ROOM, /* too many bytes of other replies are still unsent */
+	CLIENT_AWAITS_ANSWER, /* of the backend */
+	CLIENT_AWAITS_ROOM,   /* too many bytes of other replies are still unsent */
 	CLIENT_RESUMED,
 	CLIENT_RECEIVING,
 	CLIENT_DROPPED,
@@ -71,7 +72,7 @@ struct client {
 	struct http *http;
 	struct MHD_Connection *connection;
 	int fd;
-	ino_t listener;
+	uint64_t listener;        /* its cookie */
 	gnutls_session_t session; /* NULL for plain HTTP */
 	struct web_config *web;   /* held for the session */
 	enum client_state state;
@@ -84,7 +85,8 @@ struct client {
 		bool headers_seen;
 		enum admission admission;
 		struct login login;
-		bool fresh; /* the reading that it asked for is complete */
+		enum subject subject;
+		uint64_t answer_needed; /* the number of the first that is fresh enough; or 0 */
 		struct body *body;
 		uint64_t answered_at;
 	} request;
@@ -95,7 +97,7 @@ struct client {
 struct listener {
 	struct http *http;
 	sd_event_source *source; /* owns the descriptor */
-	ino_t inode;
+	uint64_t cookie;         /* the kernel's name for the socket, the same in each duplicate */
 };
 
 /* libmicrohttpd speaks either plain HTTP or TLS, so there may be one of each. */
@@ -118,6 +120,14 @@ struct last_reply {
 	struct reply reply;
 	bool closes;
 	struct MHD_Response *response;
+};
+
+/* The questions about one subject. They are numbered from 1, and at most one is open. */
+struct inquiry {
+	uint64_t asked;
+	uint64_t answered;
+	bool asked_in_this_pass;
+	bool wanted_again; /* by a request that came after the last was asked */
 };
 
 /* Lets a kind of message through once a minute. */
@@ -143,7 +153,8 @@ struct http {
 
 	struct listener *listeners;
 	size_t n_listeners;
-	ino_t accepting; /* the listener of the connection that is being added */
+	uint64_t accepting; /* the listener of the connection that is being added */
+	bool draining;      /* that listener is about to be closed */
 	uint64_t accept_again_at;
 	int spare_fd; /* given up to let a scrape in when descriptors run out */
 
@@ -152,6 +163,8 @@ struct http {
 	bool request_seen;
 	uint64_t idle_check_due;
 
+	struct inquiry inquiries[N_SUBJECTS];
+	struct pace request_pace; /* for the web config's rate_limit */
 	struct body_pool bodies;
 	/* The scrapes of one pass share a body, so that a crowd costs no more than one. */
 	struct body *shared[N_SHARED];
@@ -209,6 +222,15 @@ bool clients_have_room(const struct http *http);
 
 /* Drops those past their deadline and wakes those that have room. Returns when to call again. */
 uint64_t clients_tend(struct http *http);
+
+/* inquiry.c */
+
+/* Whether the backend has an answer that was asked for after the request came. If not, it asks. */
+bool inquiry_is_answered(struct client *client, enum subject subject);
+void inquiry_end(struct http *http, enum subject subject);
+
+/* At the end of a pass. Asks the questions that had to wait. */
+void inquiries_tend(struct http *http);
 
 /* auth.c */
 

@@ -3,14 +3,13 @@
 #include <arpa/inet.h>
 #include <endian.h>
 #include <gnutls/x509.h>
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 #include "lib/base/map.h"
 
 /* Only forward secrecy and authenticated encryption. */
-#define PRIORITIES "NORMAL:%SERVER_PRECEDENCE:-RSA:-DHE-RSA:-MAC-ALL:+AEAD:-VERS-ALL"
+#define PRIORITIES "NORMAL:-RSA:-DHE-RSA:-MAC-ALL:+AEAD:-VERS-ALL"
 
 struct tls {
 	gnutls_certificate_credentials_t credentials;
@@ -38,8 +37,9 @@ static int refuse(const struct pem *pem, const char *fault, int code, struct err
 			   gnutls_strerror(code));
 }
 
-static int check_certificate(const struct pem *pem, struct error *error)
+static int check_certificate(const struct tls_settings *settings, bool *is_rsa, struct error *error)
 {
+	const struct pem *pem = &settings->certificate;
 	CLEANUP(gnutls_x509_crt_deinitp) gnutls_x509_crt_t certificate = NULL;
 	const gnutls_datum_t text = datum_of(pem);
 	char date[32] = "";
@@ -51,8 +51,11 @@ static int check_certificate(const struct pem *pem, struct error *error)
 	if (r < 0)
 		return refuse(pem, "is not a PEM certificate", r, error);
 
+	const int algorithm = gnutls_x509_crt_get_pk_algorithm(certificate, NULL);
+	*is_rsa = algorithm == GNUTLS_PK_RSA || algorithm == GNUTLS_PK_RSA_PSS;
+
 	const time_t end = gnutls_x509_crt_get_expiration_time(certificate);
-	if (end == (time_t)-1 || end >= time(NULL))
+	if (settings->may_have_expired || end == (time_t)-1 || end >= time(NULL))
 		return 0;
 	if (gmtime_r(&end, &fields))
 		strftime(date, sizeof(date), "%F %R UTC", &fields);
@@ -75,9 +78,7 @@ static int load_identity(struct tls *tls, const struct tls_settings *settings, s
 	const gnutls_datum_t chain = datum_of(&settings->certificate);
 	const gnutls_datum_t key = datum_of(&settings->key);
 
-	int r = check_certificate(&settings->certificate, error);
-	if (r >= 0)
-		r = check_key(&settings->key, error);
+	int r = check_key(&settings->key, error);
 	if (r < 0)
 		return r;
 	r = gnutls_certificate_set_x509_key_mem(tls->credentials, &chain, &key,
@@ -103,8 +104,7 @@ static int load_client_ca(struct tls *tls, const struct pem *pem, struct error *
 /* The key is left out, as the certificate determines it. */
 static uint64_t digest_of(const struct tls_settings *settings)
 {
-	uint64_t digest = (uint64_t)settings->policy << 2 | (uint64_t)settings->allow_1_2 << 1 |
-			  settings->allow_1_3;
+	uint64_t digest = hash_bytes(0, &settings->choices, sizeof(settings->choices));
 
 	digest = hash_bytes(digest, settings->certificate.text.data,
 			    settings->certificate.text.length);
@@ -115,22 +115,68 @@ static uint64_t digest_of(const struct tls_settings *settings)
 	return digest;
 }
 
+/*
+ * GnuTLS has one list of ciphers for both versions, so a limit on those of TLS 1.2 holds for
+ * TLS 1.3 too. If it leaves TLS 1.2 none, only TLS 1.3 is spoken, with all of its own.
+ */
+static int spell_priorities(const struct tls_settings *settings, bool is_rsa, struct buffer *out,
+			    struct error *error)
+{
+	/* In the order of the bits of enum tls_cipher. */
+	static const char *const cipher_names[] = {"AES-256-GCM", "CHACHA20-POLY1305",
+						   "AES-128-GCM"};
+	static const char *const curve_names[N_CURVES] = {"SECP256R1", "SECP384R1", "SECP521R1",
+							  "X25519"};
+	const struct tls_choices *choices = &settings->choices;
+	const unsigned ciphers = is_rsa ? choices->rsa_ciphers : choices->ecdsa_ciphers;
+	const bool speaks_1_2 = choices->allow_1_2 && (!choices->limits_ciphers || ciphers);
+	const bool limits_ciphers = speaks_1_2 && choices->limits_ciphers;
+
+	if (!speaks_1_2 && !choices->allow_1_3)
+		return config_fail(error, &settings->certificate.origin,
+				   "cipher_suites has no TLS_ECDHE_%s suite with GCM or CHACHA20, "
+				   "which %s needs; add one, or allow TLS13",
+				   is_rsa ? "RSA" : "ECDSA", settings->certificate.source);
+	buffer_printf(out, "%s%s%s%s%s", PRIORITIES, choices->allow_1_3 ? ":+VERS-TLS1.3" : "",
+		      speaks_1_2 ? ":+VERS-TLS1.2" : "",
+		      choices->server_precedence ? ":%SERVER_PRECEDENCE" : "",
+		      limits_ciphers ? ":-CIPHER-ALL" : "");
+	for (size_t i = 0; limits_ciphers && i < ARRAY_SIZE(cipher_names); i++)
+		if (ciphers >> i & 1)
+			buffer_printf(out, ":+%s", cipher_names[i]);
+	for (size_t i = 0; i < choices->n_curves; i++)
+		buffer_printf(out, "%s:+GROUP-%s", i == 0 ? ":-GROUP-ALL" : "",
+			      curve_names[choices->curves[i]]);
+	return buffer_text(out) ? 0 : error_no_memory(error);
+}
+
+void tls_settings_release(struct tls_settings *settings)
+{
+	if (settings->key.text.data)
+		explicit_bzero(settings->key.text.data, settings->key.text.length);
+	buffer_release(&settings->key.text);
+	buffer_release(&settings->certificate.text);
+	buffer_release(&settings->client_ca.text);
+}
+
 int tls_new(const struct tls_settings *settings, struct tls **ret, struct error *error)
 {
 	CLEANUP(tls_freep) struct tls *tls = calloc(1, sizeof(*tls));
-	char priorities[sizeof(PRIORITIES) + 32];
+	CLEANUP(buffer_release) struct buffer priorities = {0};
+	bool is_rsa = false;
 
 	if (!tls)
 		return error_no_memory(error);
-	tls->policy = settings->policy;
+	tls->policy = settings->choices.policy;
 	tls->allowed_names = settings->allowed_names;
 	tls->digest = digest_of(settings);
 
-	snprintf(priorities, sizeof(priorities), "%s%s%s", PRIORITIES,
-		 settings->allow_1_3 ? ":+VERS-TLS1.3" : "",
-		 settings->allow_1_2 ? ":+VERS-TLS1.2" : "");
 	errno = 0;
-	int r = gnutls_priority_init(&tls->priorities, priorities, NULL);
+	int r = check_certificate(settings, &is_rsa, error)
+			?: spell_priorities(settings, is_rsa, &priorities, error);
+	if (r < 0)
+		return r;
+	r = gnutls_priority_init(&tls->priorities, priorities.data, NULL);
 	if (r >= 0)
 		r = gnutls_certificate_allocate_credentials(&tls->credentials);
 	if (r < 0)
@@ -208,8 +254,10 @@ static int verify_client(gnutls_session_t session)
 	if (!chain || length == 0)
 		return tls->policy == CLIENT_CERT_VERIFIED_IF_GIVEN ? 0
 								    : GNUTLS_E_CERTIFICATE_ERROR;
-	if (gnutls_certificate_verify_peers(session, &purpose, 1, &faults) < 0 || faults != 0 ||
-	    (tls->allowed_names.count > 0 && !has_allowed_name(tls, &chain[0])))
+	if (tls->policy >= CLIENT_CERT_VERIFIED_IF_GIVEN &&
+	    (gnutls_certificate_verify_peers(session, &purpose, 1, &faults) < 0 || faults != 0))
+		return GNUTLS_E_CERTIFICATE_ERROR;
+	if (tls->allowed_names.count > 0 && !has_allowed_name(tls, &chain[0]))
 		return GNUTLS_E_CERTIFICATE_ERROR;
 	return 0;
 }
@@ -222,7 +270,7 @@ bool tls_apply(struct tls *tls, gnutls_session_t session)
 	if (tls->policy != CLIENT_CERT_IGNORED)
 		gnutls_certificate_server_set_request(session, required ? GNUTLS_CERT_REQUIRE
 									: GNUTLS_CERT_REQUEST);
-	if (tls->policy >= CLIENT_CERT_VERIFIED_IF_GIVEN) {
+	if (tls->policy >= CLIENT_CERT_VERIFIED_IF_GIVEN || tls->allowed_names.count > 0) {
 		/* libmicrohttpd needs this pointer only for pre-shared keys. */
 		gnutls_session_set_ptr(session, tls);
 		gnutls_session_set_verify_function(session, verify_client);

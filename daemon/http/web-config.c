@@ -21,6 +21,7 @@ void web_config_free(struct web_config *web)
 	if (!web || --web->holders > 0)
 		return;
 	tls_free(web->tls);
+	tls_settings_release(&web->tls_settings);
 	arena_release(&web->arena);
 	free(web);
 }

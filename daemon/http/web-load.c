@@ -13,6 +13,7 @@
 enum {
 	MAX_USERS = 1024,
 	MAX_HEADER_VALUE = 1024,
+	MAX_BURST = 1000000,
 	MIN_COST = 4,
 	MAX_COST = 16, /* seconds a check; more would outlast a scrape */
 };
@@ -41,7 +42,26 @@ static const char *const header_names[] = {
 	"X-Frame-Options",         "X-XSS-Protection",
 };
 
-DEFINE_CLEANUP(struct web_config *, web_config_free)
+enum {
+	INTERVAL,
+	BURST
+};
+static const char *const rate_keys[] = {"interval", "burst"};
+
+/* Two of the headers have a fixed set of values. */
+static int check_header_value(const char *name, const struct yaml_field *field, struct error *error)
+{
+	static const char *const content_type_options[] = {"nosniff"};
+	static const char *const frame_options[] = {"deny", "sameorigin"};
+	int which;
+
+	if (strcmp(name, "X-Content-Type-Options") == 0)
+		return web_read_word(field, YAML_WORDS("value", content_type_options), &which,
+				     error);
+	if (strcmp(name, "X-Frame-Options") == 0)
+		return web_read_word(field, YAML_WORDS("value", frame_options), &which, error);
+	return 0;
+}
 
 static int read_headers(struct web_config *web, const struct yaml_field *field, struct error *error)
 {
@@ -56,7 +76,8 @@ static int read_headers(struct web_config *web, const struct yaml_field *field, 
 	for (size_t i = 0; r >= 0 && i < ARRAY_SIZE(fields); i++) {
 		const char *value = NULL;
 
-		r = yaml_string(&fields[i], &value, error);
+		r = yaml_string(&fields[i], &value, error)
+			    ?: check_header_value(header_names[i], &fields[i], error);
 		if (r < 0 || !value)
 			continue;
 		if (strlen(value) > MAX_HEADER_VALUE)
@@ -70,20 +91,28 @@ static int read_headers(struct web_config *web, const struct yaml_field *field, 
 	return r;
 }
 
+/* HTTP/2 is never offered, so a client that would use it speaks HTTP/1.1. */
 static int read_http(struct web_config *web, const struct yaml_field *field, struct error *error)
 {
 	struct yaml_field fields[ARRAY_SIZE(http_keys)];
-	bool http2 = false;
+	bool http2;
 
 	const int r = web_read_fields(field, YAML_WORDS("key", http_keys), fields, error)
 			      ?: yaml_bool(&fields[HTTP2], &http2, error);
-	if (r < 0)
-		return r;
-	if (http2)
-		return config_fail(
-			error, &fields[HTTP2].value->origin,
-			"pmcd does not implement HTTP/2; set http2 to false or remove it");
-	return read_headers(web, &fields[HEADERS], error);
+	return r ?: read_headers(web, &fields[HEADERS], error);
+}
+
+static int read_rate_limit(struct rate_limit *limit, const struct yaml_field *field,
+			   struct error *error)
+{
+	struct yaml_field fields[ARRAY_SIZE(rate_keys)];
+	uint64_t interval = 0;
+
+	int r = web_read_fields(field, YAML_WORDS("key", rate_keys), fields, error);
+	r = r ?: yaml_duration(&fields[INTERVAL], &interval, error);
+	r = r ?: yaml_unsigned(&fields[BURST], 0, MAX_BURST, &limit->burst, error);
+	limit->interval = howmany(interval, NSEC_PER_USEC);
+	return r;
 }
 
 /* No error quotes the value, which may be a password written by mistake. */
@@ -148,7 +177,7 @@ int web_config_load(const char *path, struct web_config **ret, struct error *err
 	web->holders = 1;
 
 	int r = read_top(&reader, path, fields, error);
-	r = r ?: web_refuse_unimplemented(&fields[RATE_LIMIT], error);
+	r = r ?: read_rate_limit(&web->rate_limit, &fields[RATE_LIMIT], error);
 	r = r ?: web_read_tls(web, &fields[TLS_SERVER_CONFIG], error);
 	r = r ?: read_http(web, &fields[HTTP_SERVER_CONFIG], error);
 	r = r ?: read_users(web, &fields[BASIC_AUTH_USERS], error);

@@ -10,7 +10,17 @@
 /* As yaml_fields(), but an empty value is absent: templates of this format leave many. */
 int web_read_fields(const struct yaml_field *parent, const struct yaml_words *keys,
 		    struct yaml_field *fields, struct error *error);
-int web_refuse_unimplemented(const struct yaml_field *field, struct error *error);
+
+/* As yaml_keyword(). Here and in keys letter case matters, as it does to the other exporters. */
+int web_read_word(const struct yaml_field *field, const struct yaml_words *words, int *ret,
+		  struct error *error);
+
+/* web-ciphers.c */
+
+int web_read_suites(const struct yaml_field *field, struct tls_choices *choices,
+		    struct error *error);
+int web_read_curves(const struct yaml_field *field, struct tls_choices *choices,
+		    struct error *error);
 
 /* web-tls.c */
 

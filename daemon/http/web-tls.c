@@ -21,7 +21,9 @@ enum {
 	CLIENT_ALLOWED_SANS,
 	MIN_VERSION,
 	MAX_VERSION,
-	FIRST_UNIMPLEMENTED,
+	CIPHER_SUITES,
+	CURVE_PREFERENCES,
+	PREFER_SERVER_CIPHER_SUITES,
 };
 static const char *const tls_keys[] = {
 	"cert_file",
@@ -39,12 +41,16 @@ static const char *const tls_keys[] = {
 	"prefer_server_cipher_suites",
 };
 
+enum {
+	OLD_NAME_OF_REQUIRED = CLIENT_CERT_REQUIRED_AND_VERIFIED + 1,
+};
 static const char *const policy_names[] = {
 	[CLIENT_CERT_IGNORED] = "NoClientCert",
 	[CLIENT_CERT_REQUESTED] = "RequestClientCert",
 	[CLIENT_CERT_REQUIRED] = "RequireAnyClientCert",
 	[CLIENT_CERT_VERIFIED_IF_GIVEN] = "VerifyClientCertIfGiven",
 	[CLIENT_CERT_REQUIRED_AND_VERIFIED] = "RequireAndVerifyClientCert",
+	[OLD_NAME_OF_REQUIRED] = "RequireClientCert",
 };
 
 enum {
@@ -91,9 +97,6 @@ static int read_pem(struct web_config *web, const struct yaml_field *file,
 {
 	const char *text = NULL;
 
-	if (file->value && written->value)
-		return config_fail(error, &written->key->origin, "give %s or %s, not both",
-				   written->name, file->name);
 	if (file->value)
 		return read_pem_file(web, file, pem, error);
 
@@ -106,26 +109,38 @@ static int read_pem(struct web_config *web, const struct yaml_field *file,
 	return pem->text.failed ? error_no_memory(error) : 0;
 }
 
-static int read_versions(const struct yaml_field *fields, struct tls_settings *settings,
+/* A min_version below TLS12 counts as TLS12. */
+static int read_versions(const struct yaml_field *fields, struct tls_choices *choices,
 			 struct error *error)
 {
 	const struct yaml_words *names = YAML_WORDS("TLS version", version_names);
 	int least = TLS_1_2, most = TLS_1_3;
 
-	const int r = yaml_keyword(&fields[MIN_VERSION], names, &least, error)
-			      ?: yaml_keyword(&fields[MAX_VERSION], names, &most, error);
+	const int r = web_read_word(&fields[MIN_VERSION], names, &least, error)
+			      ?: web_read_word(&fields[MAX_VERSION], names, &most, error);
 	if (r < 0)
 		return r;
-	if (least < TLS_1_2 && fields[MIN_VERSION].value)
-		return config_fail(error, &fields[MIN_VERSION].value->origin,
-				   "pmcd speaks TLS12 and later only");
 	if (most < least && fields[MAX_VERSION].value)
 		return config_fail(error, &fields[MAX_VERSION].value->origin,
 				   "max_version is below min_version, which is %s",
 				   version_names[least]);
-	settings->allow_1_2 = least == TLS_1_2;
-	settings->allow_1_3 = most == TLS_1_3;
+	if (most < TLS_1_2 && fields[MAX_VERSION].value)
+		return config_fail(error, &fields[MAX_VERSION].value->origin,
+				   "pmcd speaks TLS12 and later only");
+	choices->allow_1_2 = least <= TLS_1_2;
+	choices->allow_1_3 = most == TLS_1_3;
 	return 0;
+}
+
+static int read_policy(const struct yaml_field *field, struct tls_choices *choices,
+		       struct error *error)
+{
+	int policy = CLIENT_CERT_IGNORED;
+	const int r =
+		web_read_word(field, YAML_WORDS("client_auth_type", policy_names), &policy, error);
+
+	choices->policy = (uint8_t)(policy == OLD_NAME_OF_REQUIRED ? CLIENT_CERT_REQUIRED : policy);
+	return r;
 }
 
 static int read_allowed_names(struct web_config *web, const struct yaml_field *field,
@@ -150,64 +165,55 @@ static int read_allowed_names(struct web_config *web, const struct yaml_field *f
 static int check_client_policy(const struct yaml_field *fields, const struct tls_settings *settings,
 			       struct error *error)
 {
-	const bool verifies = settings->policy >= CLIENT_CERT_VERIFIED_IF_GIVEN;
+	const enum client_policy policy = settings->choices.policy;
+	const bool verifies = policy >= CLIENT_CERT_VERIFIED_IF_GIVEN;
 	const char *const strict = policy_names[CLIENT_CERT_REQUIRED_AND_VERIFIED];
 
 	if (verifies && !settings->client_ca.source)
 		return config_fail(error, &fields[CLIENT_AUTH_TYPE].value->origin,
-				   "%s needs client_ca_file or client_ca",
-				   policy_names[settings->policy]);
-	if (settings->policy == CLIENT_CERT_IGNORED && settings->client_ca.source)
+				   "%s needs client_ca_file or client_ca", policy_names[policy]);
+	if (policy == CLIENT_CERT_IGNORED && settings->client_ca.source)
 		return config_fail(error, &settings->client_ca.origin,
 				   "a client CA does nothing without client_auth_type: %s", strict);
-	if (fields[CLIENT_ALLOWED_SANS].value &&
-	    settings->policy != CLIENT_CERT_REQUIRED_AND_VERIFIED)
+	if (fields[CLIENT_ALLOWED_SANS].value && policy != CLIENT_CERT_REQUIRED &&
+	    policy != CLIENT_CERT_REQUIRED_AND_VERIFIED)
 		return config_fail(error, &fields[CLIENT_ALLOWED_SANS].key->origin,
 				   "client_allowed_sans needs client_auth_type: %s", strict);
 	return 0;
 }
 
-static void tls_settings_release(struct tls_settings *settings)
-{
-	if (settings->key.text.data)
-		explicit_bzero(settings->key.text.data, settings->key.text.length);
-	buffer_release(&settings->key.text);
-	buffer_release(&settings->certificate.text);
-	buffer_release(&settings->client_ca.text);
-}
-
 int web_read_tls(struct web_config *web, const struct yaml_field *field, struct error *error)
 {
-	CLEANUP(tls_settings_release) struct tls_settings settings = {0};
+	struct tls_settings *settings = &web->tls_settings;
+	struct tls_choices *choices = &settings->choices;
 	struct yaml_field fields[ARRAY_SIZE(tls_keys)];
-	int policy = CLIENT_CERT_IGNORED;
 
 	if (!field->value)
 		return 0;
+	choices->server_precedence = true;
 
 	int r = web_read_fields(field, YAML_WORDS("key", tls_keys), fields, error);
-	for (size_t i = FIRST_UNIMPLEMENTED; r >= 0 && i < ARRAY_SIZE(fields); i++)
-		r = web_refuse_unimplemented(&fields[i], error);
-	r = r ?: read_versions(fields, &settings, error);
+	r = r ?: read_versions(fields, choices, error);
+	r = r ?: read_policy(&fields[CLIENT_AUTH_TYPE], choices, error);
+	r = r ?: web_read_suites(&fields[CIPHER_SUITES], choices, error);
+	r = r ?: web_read_curves(&fields[CURVE_PREFERENCES], choices, error);
 	r = r
-		    ?: yaml_keyword(&fields[CLIENT_AUTH_TYPE],
-				    YAML_WORDS("client_auth_type", policy_names), &policy, error);
+		    ?: yaml_bool(&fields[PREFER_SERVER_CIPHER_SUITES], &choices->server_precedence,
+				 error);
 	r = r
 		    ?: read_allowed_names(web, &fields[CLIENT_ALLOWED_SANS],
-					  &settings.allowed_names, error);
-	r = r ?: read_pem(web, &fields[CERT_FILE], &fields[CERT], &settings.certificate, error);
-	r = r ?: read_pem(web, &fields[KEY_FILE], &fields[KEY], &settings.key, error);
+					  &settings->allowed_names, error);
+	r = r ?: read_pem(web, &fields[CERT_FILE], &fields[CERT], &settings->certificate, error);
+	r = r ?: read_pem(web, &fields[KEY_FILE], &fields[KEY], &settings->key, error);
 	r = r
 		    ?: read_pem(web, &fields[CLIENT_CA_FILE], &fields[CLIENT_CA],
-				&settings.client_ca, error);
+				&settings->client_ca, error);
 	if (r < 0)
 		return r;
-	if (!settings.certificate.source || !settings.key.source)
+	if (!settings->certificate.source || !settings->key.source)
 		return config_fail(error, &field->key->origin, "%s needs %s", field->name,
-				   settings.key.source ? "cert_file or cert" : "key_file or key");
-	settings.policy = (enum client_policy)policy;
-	return check_client_policy(fields, &settings, error)
-		       ?: tls_new(&settings, &web->tls, error);
+				   settings->key.source ? "cert_file or cert" : "key_file or key");
+	return check_client_policy(fields, settings, error) ?: tls_new(settings, &web->tls, error);
 }
 
 int web_digest_file(const char *path, uint64_t *digest)

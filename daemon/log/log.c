@@ -21,6 +21,7 @@ static const struct {
 };
 
 static int threshold = LOG_INFO;
+static bool known_to_be_journal;
 
 int log_set_level(const char *name)
 {
@@ -54,6 +55,17 @@ static bool stderr_is_journal(void)
 	return strcmp(stream, ours) == 0;
 }
 
+int log_threshold(void)
+{
+	return threshold;
+}
+
+void log_adopt(int parents_threshold)
+{
+	threshold = parents_threshold;
+	known_to_be_journal = stderr_is_journal();
+}
+
 void log_message(int priority, const char *format, ...)
 {
 	char raw[LINE_SIZE];
@@ -67,7 +79,7 @@ void log_message(int priority, const char *format, ...)
 	va_end(arguments);
 	text_printable(raw, line, sizeof(line));
 
-	if (stderr_is_journal())
+	if (known_to_be_journal || stderr_is_journal())
 		fprintf(stderr, "<%d>%s\n", priority, line);
 	else
 		fprintf(stderr, "%s: %s\n", level_name(priority), line);

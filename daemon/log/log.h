@@ -18,5 +18,10 @@ void log_message(int priority, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Takes debug, info, warn or error. Returns 0 or -EINVAL. */
 int log_set_level(const char *name);
 
+int log_threshold(void);
+
+/* For a child: takes its parent's threshold, and looks at stderr while it still may. */
+void log_adopt(int parents_threshold);
+
 /* Logs each line of a text that comes from elsewhere. Takes NULL. */
 void log_debug_lines(const char *text);

@@ -3,7 +3,8 @@
 #include "lib/kernel/kernel.h"
 
 /*
- * Gives up CAP_SYS_ADMIN for good, unless counting or a later reload could need it. Capabilities
- * belong to a thread, so call it before there is a second one.
+ * Gives up for good each capability that counting, a later reload or a new front cannot need.
+ * Capabilities belong to a thread, so call it before there is a second one. Returns 0 or
+ * -ENOMEM.
  */
-void capabilities_reduce(struct kernel *kernel);
+int capabilities_reduce(struct kernel *kernel, bool binds_sockets);

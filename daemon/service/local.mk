@@ -1,23 +1,50 @@
 libdaemon_a_SOURCES += \
+	daemon/service/answers.c \
+	daemon/service/answers.h \
 	daemon/service/capabilities.c \
 	daemon/service/capabilities.h \
 	daemon/service/deployment.c \
 	daemon/service/deployment.h \
+	daemon/service/front-process.c \
+	daemon/service/front-process.h \
+	daemon/service/front/confine.c \
+	daemon/service/front/confine.h \
+	daemon/service/front/filter.c \
+	daemon/service/front/filter.h \
+	daemon/service/front/front.c \
+	daemon/service/front/front.h \
+	daemon/service/front/orders.c \
+	daemon/service/front/orders.h \
+	daemon/service/front/questions.c \
+	daemon/service/front/questions.h \
 	daemon/service/health.c \
 	daemon/service/health.h \
+	daemon/service/kept-totals.c \
+	daemon/service/kept-totals.h \
 	daemon/service/listeners.c \
 	daemon/service/listeners.h \
 	daemon/service/notify.c \
 	daemon/service/notify.h \
 	daemon/service/outcome.c \
 	daemon/service/outcome.h \
+	daemon/service/pause-socket.c \
+	daemon/service/pause-socket.h \
+	daemon/service/pause.c \
+	daemon/service/pause.h \
 	daemon/service/process.c \
 	daemon/service/process.h \
+	daemon/service/protocol.c \
+	daemon/service/protocol.h \
 	daemon/service/reload.c \
 	daemon/service/reload.h \
 	daemon/service/service.c \
 	daemon/service/service.h \
 	daemon/service/settings.h \
+	daemon/service/supervisor.c \
+	daemon/service/supervisor.h \
+	daemon/service/throttle.c \
+	daemon/service/throttle.h \
+	daemon/service/timer.h \
 	daemon/service/watch.c \
 	daemon/service/watch.h \
 	daemon/service/workers.c \

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "lib/base/file.h"
 
@@ -74,12 +74,47 @@ struct process_metrics *process_metrics_new(struct store *store, unsigned descri
 	return metrics;
 }
 
+/* A /proc of another pid namespace has other processes under our numbers. */
+static bool proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+void process_metrics_add_front(struct process_metrics *metrics, pid_t pid)
+{
+	struct front_files *front = &metrics->front;
+	char path[PATH_MAX];
+
+	*front = (struct front_files){.pid = pid, .statm_fd = -1};
+	clock_getcpuclockid(pid, &front->clock);
+	if (!proc_is_ours())
+		return;
+	path_format(path, "/proc/%d/statm", (int)pid);
+	front->statm_fd = open(path, O_RDONLY | O_CLOEXEC);
+	path_format(path, "/proc/%d/fd", (int)pid);
+	front->table = opendir(path);
+}
+
+void process_metrics_drop_front(struct process_metrics *metrics, uint64_t cpu_time)
+{
+	metrics->cpu_of_past_fronts += cpu_time;
+	if (metrics->front.pid)
+		closep(&metrics->front.statm_fd);
+	if (metrics->front.table)
+		closedir(metrics->front.table);
+	metrics->front = (struct front_files){0};
+}
+
 void process_metrics_free(struct process_metrics *metrics)
 {
 	if (!metrics)
 		return;
 	for (size_t i = 0; i < N_PROCESS_METRICS; i++)
 		series_release(metrics->series[i]);
+	process_metrics_drop_front(metrics, 0);
 	closep(&metrics->statm_fd);
 	closep(&metrics->table_fd);
 	free(metrics);
@@ -123,17 +158,59 @@ static long count_open_descriptors(const struct process_metrics *metrics)
 	return process_count_descriptors((unsigned)MIN(n_slots, metrics->descriptor_limit));
 }
 
+static long count_front_descriptors(const struct front_files *front)
+{
+	struct stat table;
+	char path[PATH_MAX];
+	long count = 0;
+
+	if (!front->pid)
+		return 0;
+	path_format(path, "/proc/%d/fd", (int)front->pid);
+	if (front->statm_fd >= 0 && stat(path, &table) == 0 && table.st_size > 0)
+		return (long)table.st_size;
+	if (!front->table)
+		return -ENODATA;
+	rewinddir(front->table);
+	for (const struct dirent *entry = readdir(front->table); entry;
+	     entry = readdir(front->table))
+		count += entry->d_name[0] != '.';
+	return count;
+}
+
+static bool add_pages(int statm_fd, double *size, double *resident)
+{
+	char text[128] = "";
+	char *rest = text;
+	const bool known = pread(statm_fd, text, sizeof(text) - 1, 0) > 0;
+
+	*size += (double)strtoull(rest, &rest, 10);
+	*resident += (double)strtoull(rest, &rest, 10);
+	return known;
+}
+
 static void gather_memory(struct process_metrics *metrics)
 {
 	const double page = (double)sysconf(_SC_PAGESIZE);
-	char text[128] = "";
-	char *rest = text;
-	const bool known = pread(metrics->statm_fd, text, sizeof(text) - 1, 0) > 0;
-	const double size = (double)strtoull(rest, &rest, 10);
-	const double resident = (double)strtoull(rest, &rest, 10);
+	double size = 0, resident = 0;
+	const bool known =
+		add_pages(metrics->statm_fd, &size, &resident) &&
+		(!metrics->front.pid || add_pages(metrics->front.statm_fd, &size, &resident));
 
 	publish(metrics->series[PROCESS_VIRTUAL], known ? size * page : -1);
 	publish(metrics->series[PROCESS_RESIDENT], known ? resident * page : -1);
+}
+
+/* The time of a past front is rounded down, which must not make the total fall. */
+static void gather_cpu(struct process_metrics *metrics)
+{
+	struct series *total = metrics->series[PROCESS_CPU];
+	const double own = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+	const double front = metrics->front.pid ? clock_nanoseconds(metrics->front.clock) : 0;
+
+	publish(total, own < 0 || front < 0 ? -1
+					    : MAX(own + front + (double)metrics->cpu_of_past_fronts,
+						  total->value));
 }
 
 void process_metrics_refresh(struct process_metrics *metrics, uint64_t now)
@@ -141,7 +218,11 @@ void process_metrics_refresh(struct process_metrics *metrics, uint64_t now)
 	if (now < metrics->next_gathering)
 		return;
 	metrics->next_gathering = now + GATHERING_PERIOD_SEC * NSEC_PER_SEC;
-	publish(metrics->series[PROCESS_CPU], clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID));
-	publish(metrics->series[PROCESS_OPEN_FDS], (double)count_open_descriptors(metrics));
+
+	const long own = count_open_descriptors(metrics);
+	const long front = count_front_descriptors(&metrics->front);
+	publish(metrics->series[PROCESS_OPEN_FDS],
+		own < 0 || front < 0 ? -1 : (double)(own + front));
+	gather_cpu(metrics);
 	gather_memory(metrics);
 }

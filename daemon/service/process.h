@@ -1,5 +1,8 @@
 #pragma once
 
+#include <dirent.h>
+#include <time.h>
+
 #include "daemon/metrics/series.h"
 
 enum process_metric {
@@ -12,19 +15,34 @@ enum process_metric {
 	N_PROCESS_METRICS,
 };
 
-/* The process_* series that Prometheus's client libraries export. */
+/* The front's files are opened before it changes its user, which would close them to us. */
+struct front_files {
+	pid_t pid; /* 0 if there is no front */
+	clockid_t clock;
+	int statm_fd;
+	DIR *table;
+};
+
+/* The process_* series that Prometheus's client libraries export, summed over both processes. */
 struct process_metrics {
 	struct series *series[N_PROCESS_METRICS];
 	unsigned descriptor_limit;
 	/* Kept open, so that a gathering looks up no path and needs no free descriptor. */
 	int statm_fd;
 	int table_fd;
+	struct front_files front;
+	uint64_t cpu_of_past_fronts; /* in nanoseconds */
 	uint64_t next_gathering;
 };
 
 /* NULL when out of memory. */
 struct process_metrics *process_metrics_new(struct store *store, unsigned descriptor_limit);
 void process_metrics_free(struct process_metrics *metrics);
+
+void process_metrics_add_front(struct process_metrics *metrics, pid_t pid);
+
+/* Its CPU time, in nanoseconds, stays in the total. */
+void process_metrics_drop_front(struct process_metrics *metrics, uint64_t cpu_time);
 
 /* Gathers the values, unless that was done within the last 5 seconds. */
 void process_metrics_refresh(struct process_metrics *metrics, uint64_t now);

@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "daemon/collect/stage.h"
 #include "daemon/config/load.h"
 #include "daemon/http/web-load.h"
 #include "daemon/log/log.h"
@@ -102,7 +101,18 @@ static void start_next(struct reloader *reloader)
 		reloader->wants_replan = false;
 	}
 	reloader->running = true;
+	reloader->candidate.paused = reloader->wants_pause;
 	reloader->executor->submit(reloader->executor, WORKER_LOAD, &reloader->job);
+}
+
+static void report_finished(struct reloader *reloader, const struct error *failure)
+{
+	/* The callback may start the next job, whose worker would write over the cause. */
+	const struct error cause = reloader->outcome.error;
+
+	if (reloader->on_finished && !reloader->cancelled)
+		reloader->on_finished(reloader->data, failure ? &cause : NULL);
+	start_next(reloader);
 }
 
 static void finish_replan(struct job *job)
@@ -112,14 +122,13 @@ static void finish_replan(struct job *job)
 	int r = reloader->result;
 
 	if (r >= 0 && !reloader->cancelled)
-		r = collector_commit(reloader->deployment->collector,
-				     STEAL(reloader->candidate.stage), error);
+		r = candidate_apply_plan(&reloader->candidate, reloader->deployment, error);
 	candidate_release(&reloader->candidate, reloader->deployment);
 	if (r < 0)
 		log_warning("cannot fit the config to the counters anew, so reload it: %s",
 			    error->text);
 	reloader->running = false;
-	start_next(reloader);
+	report_finished(reloader, r < 0 ? error : NULL);
 }
 
 /* The cause is served to clients. One in the web config may quote a secret, so it stays out. */
@@ -150,17 +159,15 @@ static void finish_reload(struct job *job)
 		log_info("reloaded %s", config_name(reloader));
 	}
 	publish_outcome(reloader);
-	start_next(reloader);
+	report_finished(reloader, NULL);
 }
 
 int reloader_start(struct reloader *reloader, struct deployment *deployment,
 		   struct executor *executor, struct error *error)
 {
-	*reloader = (struct reloader){
-		.deployment = deployment,
-		.executor = executor,
-		.outcome = {.pid = getpid()},
-	};
+	reloader->deployment = deployment;
+	reloader->executor = executor;
+	reloader->outcome.pid = getpid();
 	load(&reloader->job);
 
 	const int r = apply(reloader);

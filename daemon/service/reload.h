@@ -3,7 +3,7 @@
 #include "daemon/service/deployment.h"
 #include "daemon/service/outcome.h"
 
-/* Loads the config, one load at a time, and reports how each went. */
+/* Loads the config, one load at a time, and reports how each went. Start from {0}. */
 struct reloader {
 	struct deployment *deployment;
 	struct executor *executor;
@@ -11,7 +11,11 @@ struct reloader {
 	bool running;
 	bool again; /* asked for while running, so the files may be newer than what was read */
 	bool wants_replan;
+	bool wants_pause; /* of each plan that is begun from now on */
 	bool cancelled;
+	/* Called after each reload and new plan. `failure` is the cause if a new plan failed. */
+	void (*on_finished)(void *data, const struct error *failure);
+	void *data;
 
 	/* The worker's while `running`. */
 	struct job job;

@@ -7,10 +7,12 @@
 
 #include "daemon/collect/report.h"
 #include "daemon/collect/schedule.h"
+#include "daemon/http/web-pack.h"
 #include "daemon/log/log.h"
 #include "daemon/metrics/status.h"
 #include "daemon/service/capabilities.h"
 #include "daemon/service/notify.h"
+#include "daemon/service/pause.h"
 #include "daemon/service/process.h"
 #include "daemon/service/watch.h"
 #include "daemon/service/workers.h"
@@ -27,6 +29,7 @@ struct service {
 	struct deployment deployment;
 	struct reloader reloader;
 	struct watch watch;
+	struct pause *pause;
 	struct process_metrics *process;
 	struct snapshot snapshot;
 	bool collecting;   /* collector_work() has more to do */
@@ -129,12 +132,20 @@ static void put_status(void *data, struct buffer *out)
 	collector_put_status(service->deployment.collector, out);
 }
 
+static int do_nothing(UNUSED sd_event_source *source, UNUSED void *data)
+{
+	return 0;
+}
+
 static int make_parts(struct service *service)
 {
 	struct deployment *deployment = &service->deployment;
 	struct kernel *kernel = deployment->kernel;
 
 	int r = sd_event_new(&service->loop);
+	/* The loop makes its queue at the first event, and would lose a signal if that failed. */
+	if (r >= 0)
+		r = sd_event_add_defer(service->loop, NULL, do_nothing, NULL);
 	if (r >= 0)
 		r = workers_new(service->loop, &service->executor);
 	if (r >= 0)
@@ -147,15 +158,15 @@ static int make_parts(struct service *service)
 	if (!service->process || !deployment->collector)
 		return -ENOMEM;
 
-	const struct http_backend backend = {
-		.refresh = refresh,
-		.metrics = take_metrics,
-		.status = put_status,
-		.data = service,
+	deployment->supervisor = (struct supervisor){
+		.listeners = &deployment->listeners,
+		.packed_web_config = &deployment->packed_web_config,
+		.process = service->process,
+		.answers.source = {refresh, take_metrics, put_status, service},
 	};
-	r = http_new(service->loop, &backend, &deployment->http);
+	r = add_signal(service, SIGHUP);
 	if (r >= 0)
-		r = add_signal(service, SIGHUP);
+		r = pause_new(service->loop, &service->reloader, &service->pause);
 	if (r >= 0)
 		r = prepare_stop_signal(service, SIGTERM);
 	if (r >= 0)
@@ -182,11 +193,13 @@ static int start(struct service *service, struct error *error)
 	if (deployment->activated)
 		log_info("the sockets come from systemd, so `listen` does not apply");
 
-	capabilities_reduce(deployment->kernel);
+	if (capabilities_reduce(deployment->kernel, !deployment->activated) < 0)
+		return error_no_memory(error);
 	r = make_parts(service);
 	if (r < 0)
 		return loop_failure(r, error);
-	return reloader_start(&service->reloader, deployment, service->executor, error);
+	return supervisor_start(&deployment->supervisor, service->loop, &deployment->store, error)
+		       ?: reloader_start(&service->reloader, deployment, service->executor, error);
 }
 
 /* In microseconds; UINT64_MAX for no end. */
@@ -210,7 +223,7 @@ static void collect(struct service *service)
 	service->collecting = collector_work(service->deployment.collector);
 	if (service->scrape_waits && collector_is_fresh(service->deployment.collector)) {
 		service->scrape_waits = false;
-		http_reading_done(service->deployment.http);
+		answers_reading_done(&service->deployment.supervisor.answers);
 	}
 }
 
@@ -247,11 +260,13 @@ static void release(struct service *service)
 
 	reloader_cancel(&service->reloader);
 	watch_stop(&service->watch);
-	if (deployment->http)
-		http_free(deployment->http);
+	supervisor_stop(&deployment->supervisor);
 	listeners_release(&deployment->listeners, NULL);
 	if (service->executor)
 		service->executor->drain(service->executor);
+	pause_free(service->pause);
+	kept_totals_release(&deployment->kept_totals);
+	packed_web_config_release(&deployment->packed_web_config);
 	collector_freep(&deployment->collector);
 	workers_free(service->executor);
 	process_metrics_free(service->process);

@@ -1,6 +1,7 @@
 #include "daemon/service/watch.h"
 
 #include "daemon/log/log.h"
+#include "daemon/service/timer.h"
 
 enum {
 	PERIOD_USEC = 2000000,
@@ -15,15 +16,6 @@ static void digest_files(struct job *job)
 	watch->earlier_digest = watch->digest;
 	watch->result =
 		reloader_digest_files(watch->reloader->deployment->settings, &watch->digest);
-}
-
-static void check_again_in(struct watch *watch, uint64_t microseconds)
-{
-	uint64_t now = 0;
-
-	sd_event_now(sd_event_source_get_event(watch->timer), CLOCK_MONOTONIC, &now);
-	sd_event_source_set_time(watch->timer, now + microseconds);
-	sd_event_source_set_enabled(watch->timer, SD_EVENT_ONESHOT);
 }
 
 static void reload_if_changed(struct job *job)
@@ -42,7 +34,7 @@ static void reload_if_changed(struct job *job)
 		log_info("the config's files have changed");
 		reloader_request(reloader);
 	}
-	check_again_in(watch, changed && !settled ? SETTLE_USEC : PERIOD_USEC);
+	timer_set_in(watch->timer, changed && !settled ? SETTLE_USEC : PERIOD_USEC);
 }
 
 static int on_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *data)
@@ -62,7 +54,7 @@ int watch_start(struct watch *watch, sd_event *loop, struct reloader *reloader)
 	const int r =
 		sd_event_add_time(loop, &watch->timer, CLOCK_MONOTONIC, 0, 0, on_timer, watch);
 	if (r >= 0)
-		check_again_in(watch, PERIOD_USEC);
+		timer_set_in(watch->timer, PERIOD_USEC);
 	return r;
 }
 

@@ -15,6 +15,7 @@ libpmc_a_SOURCES += \
 	lib/base/macros.h \
 	lib/base/map.c \
 	lib/base/map.h \
+	lib/base/pace.h \
 	lib/base/pattern.c \
 	lib/base/pattern.h \
 	lib/base/text.c \

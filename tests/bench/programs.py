@@ -1,6 +1,8 @@
 """The programs that count the reference load, and how they are scraped and measured."""
 
 import contextlib
+import mmap
+import os
 import re
 import socket
 import subprocess
@@ -18,6 +20,8 @@ SUBSYSTEMS = "block compaction filelock jbd2 signal task vmscan writeback ext4 x
 N_TRACEPOINTS = 150
 PERF_TYPES = {"software": 1, "tracepoint": 2}
 STEADY_FAMILY = re.compile(rb"# HELP (process_max_fds|\w+_info|\w+_available) ")
+MAPPING = re.compile(r"^([0-9a-f]+)-([0-9a-f]+) .*?^Rss: +(\d+)", re.M | re.S)
+FRAME_MASK = (1 << 55) - 1
 CONTENT_LENGTH = re.compile(rb"Content-Length: (\d+)")
 
 
@@ -65,12 +69,30 @@ class Client:
 
 def cpu_microseconds(program: Background) -> float:
     """User and system time of all its threads. The id is that of clock_getcpuclockid(3)."""
-    return time.clock_gettime_ns(~program.pid << 3 | 2) / 1000
+    return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in program.pids) / 1000
+
+
+def resident_frames(pid: int) -> set[int]:
+    """The physical pages that a process has mapped. Only root is told their numbers."""
+    frames: set[int] = set()
+    with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
+        maps = Path(f"/proc/{pid}/smaps").read_text("utf-8")
+        for start, end, kibibytes in MAPPING.findall(maps):
+            if int(kibibytes) > 0:
+                first, last = (int(address, 16) // mmap.PAGESIZE for address in (start, end))
+                entries = memoryview(os.pread(pagemap.fileno(), 8 * (last - first), 8 * first))
+                frames |= {entry & FRAME_MASK for entry in entries.cast("Q") if entry >> 63}
+    return frames
 
 
 def resident_mebibytes(program: Background) -> float:
-    lines = Path(f"/proc/{program.pid}/smaps_rollup").read_text("ascii").splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("Rss:")) / 1024
+    """A page that several of its processes map counts once."""
+    frames = {frame for pid in program.pids for frame in resident_frames(pid)}
+    return len(frames) * mmap.PAGESIZE / 2**20
+
+
+def pid_list(program: Background) -> str:
+    return ",".join(map(str, program.pids))
 
 
 def hits(field: bytes) -> int:
@@ -81,7 +103,7 @@ def hits(field: bytes) -> int:
 @contextlib.contextmanager
 def counting(program: Background, tracepoint: str, counts: list[float]) -> Iterator[None]:
     """Appends how often the program hit the tracepoint during the block."""
-    perf = ["perf", "stat", "-x,", "--log-fd=1", "-e", tracepoint, "-p", str(program.pid)]
+    perf = ["perf", "stat", "-x,", "--log-fd=1", "-e", tracepoint, "-p", pid_list(program)]
     command = [*perf, "--", "sh", "-c", "echo; cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         if not process.stdout or not process.stdout.readline():
@@ -94,7 +116,7 @@ def counting(program: Background, tracepoint: str, counts: list[float]) -> Itera
 def count_a_tick(program: Background, tracepoint: str, interval: float) -> Sequence[float]:
     """How often the program hits the tracepoint in each of three of its intervals."""
     window = ["-I", str(round(interval * 1000)), "--interval-count=3"]
-    perf = ["perf", "stat", "-x,", "--log-fd=1", *window, "-e", tracepoint, "-p", str(program.pid)]
+    perf = ["perf", "stat", "-x,", "--log-fd=1", *window, "-e", tracepoint, "-p", pid_list(program)]
     return [hits(line.split(b",")[1]) for line in subprocess.check_output(perf).splitlines()]
 
 

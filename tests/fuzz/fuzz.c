@@ -20,6 +20,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{"event", fuzz_event},
 	{"event-file", fuzz_event_file},
 	{"formula", fuzz_formula},
+	{"front", fuzz_front},
 	{"mapfile", fuzz_mapfile},
 	{"procfs", fuzz_procfs},
 	{"ring", fuzz_ring},

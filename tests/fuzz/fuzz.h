@@ -43,5 +43,5 @@ bool is_printable(const char *text);
 bool is_stem(const char *text);
 
 fuzz_function fuzz_accept, fuzz_cgroup_path, fuzz_config, fuzz_cpu_list, fuzz_event,
-	fuzz_event_file, fuzz_formula, fuzz_mapfile, fuzz_procfs, fuzz_ring, fuzz_sysfs,
+	fuzz_event_file, fuzz_formula, fuzz_front, fuzz_mapfile, fuzz_procfs, fuzz_ring, fuzz_sysfs,
 	fuzz_web_config;

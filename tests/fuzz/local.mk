@@ -11,6 +11,7 @@ tests_fuzz_replay_LDADD = $(PRODUCT_LIBS)
 fuzz_sources = \
 	tests/fuzz/config.c \
 	tests/fuzz/events.c \
+	tests/fuzz/front.c \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/kernel-text.c \
 	tests/fuzz/ring.c \
@@ -21,7 +22,7 @@ FUZZ_CFLAGS = -std=gnu11 -pthread -O1 -g -fno-omit-frame-pointer \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS = 600
 FUZZ_TARGETS =
-fuzz_objects = $(addprefix fuzz/,$(libpmc_a_OBJECTS) $(filter-out daemon/cli/% daemon/service/%, \
+fuzz_objects = $(addprefix fuzz/,$(libpmc_a_OBJECTS) $(filter-out daemon/cli/%, \
 	$(libdaemon_a_OBJECTS)) $(fuzz_sources:.c=.o) tests/fuzz/entry.o)
 
 # The ordinary object stands in for the headers that a source depends on.

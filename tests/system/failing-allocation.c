@@ -18,6 +18,19 @@ static bool is_due(void)
 	return atomic_fetch_sub(countdown, 1) == 1;
 }
 
+int __real_front_load_filter(void);
+int __wrap_front_load_filter(void);
+
+/* libseccomp can crash or hang when an allocation fails, so it is left out. */
+int __wrap_front_load_filter(void)
+{
+	allocation_hook = NULL;
+
+	const int r = __real_front_load_filter();
+	allocation_hook = is_due;
+	return r;
+}
+
 __attribute__((constructor)) static void start_countdown(void)
 {
 	const int fd = open(getenv("PMCD_TEST_COUNTDOWN") ?: "", O_RDWR | O_CLOEXEC);

@@ -12,6 +12,7 @@ script_tests += \
 	tests/system/test_emulated_cpus.py \
 	tests/system/test_encode.py \
 	tests/system/test_fleet.py \
+	tests/system/test_front.py \
 	tests/system/test_harness.py \
 	tests/system/test_http.py \
 	tests/system/test_kubernetes.py \
@@ -73,6 +74,7 @@ tests_system_pmcd_failing_SOURCES = \
 	$(pmcd_SOURCES) \
 	tests/system/failing-allocation.c \
 	tests/unit/support/allocations.c
+tests_system_pmcd_failing_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=front_load_filter
 tests_system_pmcd_failing_LDADD = $(PRODUCT_LIBS)
 
 # Terminals and stand-ins, for stat, top and the page
@@ -83,3 +85,11 @@ EXTRA_DIST += \
 if HAVE_CHECK
 check_PROGRAMS += tests/system/simulated-host
 endif
+
+# A pmcd whose front breaks the rules, and a runtime that refuses a system call
+noinst_PROGRAMS += tests/system/pmcd-rogue
+check_PROGRAMS += tests/system/refusing
+tests_system_pmcd_rogue_SOURCES = $(pmcd_SOURCES) tests/system/rogue-front.c
+tests_system_pmcd_rogue_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=front_confine,--wrap=message_send
+tests_system_pmcd_rogue_LDADD = $(PRODUCT_LIBS)
+tests_system_refusing_LDADD = $(DEPS_LIBS)

@@ -14,6 +14,7 @@ from pathlib import Path
 import harness
 from harness import SRCDIR, WITH_TRACEFS, Daemon, Prometheus, Workload, parse, run
 from harness import needs_perf, needs_root, needs_tool, needs_tracefs
+from harness.process import descriptors_of, status_of
 from harness.skips import CAP_PERFMON, CAP_SYS_ADMIN, has_capability
 
 FAULTS = "groups: [{name: faults, events: [page-faults]}]"
@@ -150,10 +151,10 @@ class Serving(unittest.TestCase):
     def test_the_daemons_own_metrics_are_true(self):
         began = time.time()
         with Daemon(FAULTS) as daemon:
-            idle = len(daemon.descriptors())
+            pids = daemon.pids
+            idle = sum(len(descriptors_of(pid)) for pid in pids)
             metrics = daemon.scrape()
-            status = Path(f"/proc/{daemon.pid}/status").read_text()
-        resident = 1024 * int(re.search(r"VmRSS:\s+(\d+)", status)[1])
+            resident = 1024 * sum(int(status_of(pid)["VmRSS"].split()[0]) for pid in pids)
         version = run("--version").stdout.split()[1]
         self.assertEqual(metrics.value("pmcd_build_info", version=version), 1)
         self.assertEqual(metrics["pmcd_config_last_reload_successful"], 1)

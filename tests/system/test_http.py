@@ -9,6 +9,7 @@ import unittest
 
 import harness
 from harness import Daemon, needs_perf, needs_tool, parse
+from harness.process import descriptors_of
 
 CONFIG = """
     interval: 20ms
@@ -69,8 +70,8 @@ class Scrapes(unittest.TestCase):
             for connection in crowd:
                 self.addCleanup(connection.close)
             self.assertTrue(daemon.scrape().has("pmcd_build_info"))
-            sockets = [name for name in daemon.descriptors().values() if name.startswith("socket:")]
-            self.assertLess(len(sockets), 256 + 10)
+            sockets = [name for name in descriptors_of(daemon.front).values() if "socket:" in name]
+            self.assertAlmostEqual(len(sockets), 256, delta=10)
             self.assertEqual(daemon.log[before:].count("closed the oldest"), 1)
 
     def test_garbage_is_refused_and_not_logged(self):

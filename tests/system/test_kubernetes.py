@@ -22,6 +22,7 @@ from harness import (
     run,
     write,
 )
+from harness.process import status_of
 
 try:
     import yaml
@@ -177,6 +178,10 @@ class Container(unittest.TestCase):
                 )
                 self.assertGreaterEqual(metrics.value("pmcd_cgroup_context_switches_total"), 100)
                 self.assertGreaterEqual(metrics.total("pmcd_cpu_context_switches_total"), 100)
+                front = status_of(pod.front)
+                self.assertEqual((set(front["Uid"].split()), int(front["CapPrm"], 16)), ({"65534"}, 0))
+                self.assertEqual(front["Seccomp"], "2")
+                self.assertTrue(metrics.has("process_open_fds"))
                 for probe in "readinessProbe", "livenessProbe":
                     self.assertEqual(
                         pod.get(pod_spec()["containers"][0][probe]["httpGet"]["path"]).status, 200

@@ -252,7 +252,7 @@ class WebConfig(Case):
         self.assert_limit(lambda n: users % listed(f"u#: {HASH}", n), 1024, "1,?024")
 
     def test_length_of_a_header(self):
-        header = "http_server_config: {headers: {X-Frame-Options: %s}}"
+        header = "http_server_config: {headers: {Content-Security-Policy: %s}}"
         self.assert_limit(lambda n: header % ("a" * n), 1024, "1,?024")
 
     def test_size_of_a_certificate(self):

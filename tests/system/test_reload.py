@@ -15,6 +15,7 @@ from threading import Event
 
 import harness
 from harness import Daemon, free_port, needs_perf, parse, run, write
+from harness.process import descriptors_of, status_of
 
 ONE = "groups:\n  - {name: faults, events: [page-faults]}\n"
 TWO = ONE + "  - {name: switches, events: [context-switches]}\n"
@@ -176,8 +177,9 @@ class Reload(unittest.TestCase):
     def test_descriptors_and_memory_stay_flat_over_1000_reloads(self):
         def footprint():
             daemon.scrape()
-            status = Path(f"/proc/{daemon.pid}/status").read_text()
-            return len(daemon.descriptors()), int(re.search(r"RssAnon:\s+(\d+)", status)[1])
+            pids = daemon.pids
+            kibibytes = sum(int(status_of(pid)["RssAnon"].split()[0]) for pid in pids)
+            return sum(len(descriptors_of(pid)) for pid in pids), kibibytes
 
         def alternate(times):
             for turn in range(times):

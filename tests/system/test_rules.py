@@ -253,6 +253,9 @@ class Alerts(Case):
             firing("15m", braces(alertname="PmcdHardwareEventLost")),
         )
 
+    def test_a_pause_is_silent(self):
+        self.expect(event(5, "paused"), gives("count(count_over_time(ALERTS[1h]))", at="40m"))
+
     def test_a_lost_hardware_event_is_remembered_for_a_day(self):
         lost = braces(alertname="PmcdHardwareEventLost")
         self.expect(event(1, "permission"), firing("23h", lost), firing("25h"), step="30m")

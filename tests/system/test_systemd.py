@@ -116,12 +116,12 @@ class Units(Scratch):
     def analyze(self, *arguments):
         return subprocess.run(["systemd-analyze", *arguments], capture_output=True, text=True)
 
-    def test_the_service_is_rated_2_5_or_better(self):
+    def test_the_service_is_rated_2_2_or_better(self):
         result = self.analyze("security", "--offline=true", SERVICE)
         if "unrecognized option" in result.stderr:
             self.skipTest("needs systemd 250")
         exposure = re.search(r"exposure level .*: ([\d.]+)", result.stdout)[1]
-        self.assertLessEqual(float(exposure), 2.5)
+        self.assertLessEqual(float(exposure), 2.2)
 
     def test_systemd_understands_every_line(self):
         service = re.sub(r"(?m)^(Exec\w+=)\S+", rf"\g<1>{PMCD}", SERVICE.read_text())

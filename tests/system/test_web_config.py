@@ -4,7 +4,9 @@
 import base64
 import http.client
 import json
+import os
 import select
+import signal
 import socket
 import ssl
 import subprocess
@@ -24,6 +26,10 @@ SLOW_HASH = "$2b$11$SchaCEgdllPcy7hc5lhfzuAK2584jS7P/J.s6OgaVhYIsS4H1R682"
 HASH_OF_OTHER = "$2y$04$moDIOzkkE/r8S0RlO13xwOcORVp1Ix6Ll3uriVeBHOML38eylkWAK"
 SERVER = {"cert_file": "server.crt", "key_file": "server.key"}
 MUTUAL = {**SERVER, "client_ca_file": "ca.crt", "client_auth_type": "RequireAndVerifyClientCert"}
+RSA_128 = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
+ECDSA_256 = "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"
+ECDSA_CHACHA = "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256"
+ECDSA_CBC = "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA"
 
 
 def basic(user, password):
@@ -61,14 +67,17 @@ class Tls(WebConfigCase):
             cls.certify(authority, None, "basicConstraints=critical,CA:TRUE")
         for name in ("server", "renewed"):
             cls.certify(name, "ca", "subjectAltName=IP:127.0.0.1\nextendedKeyUsage=serverAuth")
-        cls.certify("expired", "ca", "subjectAltName=IP:127.0.0.1", days=-1)
+        cls.certify("expired", "ca", "subjectAltName=IP:127.0.0.1", days=0)
         names = "subjectAltName=DNS:scraper.test,IP:192.0.2.1,URI:spiffe://test/scraper"
         cls.certify("client", "ca", f"{names}\nextendedKeyUsage=clientAuth")
         cls.certify("stranger", "other-ca", names)
-        cls.certify("lapsed", "ca", names, days=-1)
+        cls.certify("lapsed", "ca", names, days=0)
+        lapsed_at = int(time.time()) + 2
+        cls.certify("rsa", "ca", "subjectAltName=IP:127.0.0.1", key="genrsa -out rsa.key 2048")
+        wait_until(lambda: time.time() > lapsed_at, "the certificates of 0 days to expire")
 
     @classmethod
-    def certify(cls, name, issuer, extensions, days=2):
+    def certify(cls, name, issuer, extensions, days=2, key=None):
         write(cls.files / "extensions", extensions)
         signer = (
             f"-CA {issuer}.crt -CAkey {issuer}.key -CAcreateserial"
@@ -76,7 +85,7 @@ class Tls(WebConfigCase):
             else f"-signkey {name}.key"
         )
         for command in (
-            f"ecparam -name prime256v1 -genkey -noout -out {name}.key",
+            key or f"ecparam -name prime256v1 -genkey -noout -out {name}.key",
             f"req -new -key {name}.key -subj /CN={name} -out request",
             f"x509 -req -in request {signer} -days {days} -extfile extensions -out {name}.crt",
         ):
@@ -125,6 +134,96 @@ class Tls(WebConfigCase):
             self.configure(tls_server_config={**SERVER, "max_version": "TLS12"})
             self.assertTrue(daemon.reload())
             self.assertEqual(self.curl(daemon, "--tlsv1.3"), 0)
+
+    def suites_of_tls_1_2(self, daemon):
+        """Those that a client can get, by OpenSSL's names."""
+        ciphers = ("AES128-GCM-SHA256", "AES256-GCM-SHA384", "CHACHA20-POLY1305", "AES128-SHA")
+        names = [f"ECDHE-{key}-{cipher}" for key in ("ECDSA", "RSA") for cipher in ciphers]
+        return {name for name in names if self.handshake(daemon, name)}
+
+    def handshake(self, daemon, suites, curve=None):
+        """The suite that is agreed on under TLS 1.2, or None."""
+        context = ssl.create_default_context(cafile=self.files / "ca.crt")
+        context.verify_flags = ssl.VERIFY_DEFAULT
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
+        context.set_ciphers(suites)
+        if curve:
+            context.set_ecdh_curve(curve)
+        try:
+            with socket.create_connection(daemon.address, timeout=60) as plain:
+                with context.wrap_socket(plain, server_hostname="127.0.0.1") as secure:
+                    return secure.cipher()[0]
+        except (ssl.SSLError, ConnectionError):
+            return None
+
+    def test_only_the_listed_cipher_suites_are_spoken(self):
+        listed = {"cipher_suites": [RSA_128, ECDSA_256, ECDSA_CHACHA, ECDSA_CBC]}
+        rsa = {"cert_file": "rsa.crt", "key_file": "rsa.key"}
+        with self.daemon() as daemon:
+            for settings, expected in (
+                (
+                    {**SERVER, **listed},
+                    {"ECDHE-ECDSA-AES256-GCM-SHA384", "ECDHE-ECDSA-CHACHA20-POLY1305"},
+                ),
+                ({**rsa, **listed}, {"ECDHE-RSA-AES128-GCM-SHA256"}),
+                ({**SERVER, "cipher_suites": [ECDSA_CBC, "TLS_AES_128_GCM_SHA256"]}, set()),
+            ):
+                self.configure(tls_server_config=settings)
+                self.assertTrue(daemon.reload())
+                self.assertEqual(self.suites_of_tls_1_2(daemon), expected)
+                self.assertEqual(self.curl(daemon, "--tlsv1.3"), 200)
+
+    def test_only_the_listed_curves_are_used(self):
+        rsa = {"cert_file": "rsa.crt", "key_file": "rsa.key"}
+        listed = {"curve_preferences": ["CurveP521", "CurveP384", "CurveP521"]}
+        with self.daemon(tls_server_config={**rsa, **listed}) as daemon:
+            curves = ("prime256v1", "secp384r1", "secp521r1")
+            usable = {curve for curve in curves if self.handshake(daemon, "ECDHE", curve)}
+            self.assertEqual(usable, {"secp384r1", "secp521r1"})
+            self.assertEqual(self.curl(daemon, "--tlsv1.3", "--curves", "X25519"), 0)
+
+            # The curve of the certificate's own key need not be in the list.
+            self.configure(tls_server_config={**SERVER, "curve_preferences": ["X25519"]})
+            self.assertTrue(daemon.reload())
+            for version in ("1.2", "1.3"):
+                self.assertEqual(self.curl(daemon, "--tls-max", version), 200)
+
+    def test_the_server_chooses_the_suite_unless_it_is_told_not_to(self):
+        small, large = "ECDHE-ECDSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES256-GCM-SHA384"
+        with self.daemon() as daemon:
+            for prefers, expected in ((True, large), (False, small)):
+                self.configure(tls_server_config={**SERVER, "prefer_server_cipher_suites": prefers})
+                self.assertTrue(daemon.reload())
+                self.assertEqual(self.handshake(daemon, f"{small}:{large}"), expected)
+
+    def test_what_other_exporters_take_is_served_as_strictly_or_more(self):
+        settings = {
+            **SERVER,
+            "cert": "the file comes first",
+            "min_version": "TLS10",
+            "client_auth_type": "RequireClientCert",
+            "client_allowed_sans": ["scraper.test"],
+        }
+        with self.daemon(tls_server_config=settings, http_server_config={"http2": True}) as daemon:
+            statuses = [self.curl(daemon, client=name) for name in ("stranger", "server", None)]
+            self.assertEqual(statuses, [200, 0, 0])
+            old = ("--tlsv1.0", "--tls-max", "1.1", "--ciphers", "ALL:@SECLEVEL=0")
+            self.assertEqual(self.curl(daemon, *old, client="client"), 0)
+
+    def test_a_new_front_has_the_certificate_and_the_users_that_are_in_force(self):
+        sections = {"tls_server_config": SERVER, "basic_auth_users": {"ann": HASH}}
+        flag = f"--web.config.file={self.configure(**sections)}"
+        with Daemon(CONFIG, flag, loses_fronts=True) as daemon:
+            sections["tls_server_config"] = self.install("renewed.crt", "renewed.key")
+            self.configure(**sections)
+            self.assertTrue(daemon.reload())
+            self.install("expired.crt", "expired.key")
+            self.assertFalse(daemon.reload())
+            os.kill(daemon.front, signal.SIGKILL)
+            daemon.wait_log("starting another")
+            self.assertEqual(self.served_name(daemon), "renewed")
+            self.assertEqual(self.curl(daemon), 401)
+            self.assertEqual(self.curl(daemon, "-u", f"ann:{PASSWORD}"), 200)
 
     def test_certificates_may_be_written_in_the_file(self):
         pems = {
@@ -251,10 +350,12 @@ class Tls(WebConfigCase):
                 connection.sendall(start)
             self.assertEqual(self.curl(daemon), 200)
 
+            front = daemon.front
+
             def sleeps():
                 states = set()
                 for _ in range(20):
-                    states.add(Path(f"/proc/{daemon.pid}/stat").read_text().rpartition(") ")[2][0])
+                    states.add(Path(f"/proc/{front}/stat").read_text().rpartition(") ")[2][0])
                     time.sleep(0.002)
                 return states == {"S"}
 
@@ -263,15 +364,19 @@ class Tls(WebConfigCase):
 
     def test_settings_that_would_mislead_are_refused(self):
         for cause, settings in (
+            ("cipher suite .*RC4", {**SERVER, "cipher_suites": ["TLS_RSA_WITH_RC4_128_SHA"]}),
+            ("curve .*P-256", {**SERVER, "curve_preferences": ["P-256"]}),
+            ("true or false", {**SERVER, "prefer_server_cipher_suites": "maybe"}),
+            ('as "TLS13"', {**SERVER, "min_version": "tls13"}),
+            ('as "min_version"', {**SERVER, "Min_Version": "TLS13"}),
             (
-                "does not implement cipher_suites",
-                {**SERVER, "cipher_suites": ["TLS_AES_128_GCM_SHA256"]},
+                "no TLS_ECDHE_ECDSA suite",
+                {**SERVER, "max_version": "TLS12", "cipher_suites": [RSA_128]},
             ),
             ("cert_file", {"cert_fil": "server.crt"}),
             ("needs key_file", {"cert_file": "server.crt"}),
-            ("not both", {**SERVER, "cert": "text"}),
             ("cannot read .*missing.key", {**SERVER, "key_file": "missing.key"}),
-            ("TLS12 and later", {**SERVER, "min_version": "TLS11"}),
+            ("TLS12 and later", {**SERVER, "min_version": "TLS10", "max_version": "TLS11"}),
             ("below min_version", {**SERVER, "max_version": "TLS11"}),
             ("needs client_ca_file", {**MUTUAL, "client_ca_file": None}),
             ("does nothing without client_auth_type", {**MUTUAL, "client_auth_type": ""}),
@@ -359,9 +464,22 @@ class Passwords(WebConfigCase):
             self.assertTrue(daemon.reload())
             self.assertEqual(daemon.get("/-/ready").headers["X-Frame-Options"], "deny")
 
-    def test_what_is_not_implemented_is_refused(self):
-        self.assert_refused("does not implement rate_limit", rate_limit={"burst": 1})
-        self.assert_refused("does not implement HTTP/2", http_server_config={"http2": True})
+    def test_requests_past_the_rate_limit_get_429(self):
+        with self.daemon(rate_limit={"interval": "1h", "burst": 3}) as daemon:
+            statuses = [daemon.get(path).status for path in ("/metrics", "/", "/none", "/-/ready")]
+            self.assertEqual(statuses, [200, 200, 404, 429])
+            self.configure(rate_limit={"interval": "50ms", "burst": 1})
+            self.assertTrue(daemon.reload())
+            for _ in range(3):
+                daemon.wait(lambda: daemon.get("/-/ready").status == 200, "the next token")
+
+    def test_what_other_exporters_refuse_is_refused(self):
+        for name, value, cause in (
+            ("X-Frame-Options", "allow", "deny"),
+            ("X-Frame-Options", "DENY", 'as "deny"'),
+            ("X-Content-Type-Options", "sniff", "nosniff"),
+        ):
+            self.assert_refused(cause, http_server_config={"headers": {name: value}})
         self.assert_refused("basic_auth_users", basic_auth_user={"ann": HASH})
         self.assert_refused(
             "X-Frame-Options", http_server_config={"headers": {"x-frame-options": "deny"}}

@@ -27,6 +27,7 @@ static struct store store;
 static struct snapshot snapshot;
 static struct series *readings, *ballast;
 static bool reading_is_slow;
+static unsigned n_questions;
 static int listener;
 static struct buffer reply;
 static unsigned long dispatches;
@@ -40,16 +41,25 @@ static void run_loop(void)
 	dispatches += r > 0;
 }
 
-static bool refresh(UNUSED void *data)
+static void finish_reading(void)
 {
-	if (!reading_is_slow)
-		series_set(readings, readings->value + 1);
-	return !reading_is_slow;
+	series_set(readings, readings->value + 1);
+	ck_assert_int_eq(snapshot_take(&snapshot, &store), 0);
+	http_answered(http, SUBJECT_METRICS);
 }
 
-static const struct snapshot *take_metrics(UNUSED void *data)
+static void ask_backend(UNUSED void *data, enum subject subject)
 {
-	return snapshot_take(&snapshot, &store) < 0 ? NULL : &snapshot;
+	n_questions++;
+	if (subject != SUBJECT_METRICS)
+		http_answered(http, subject);
+	else if (!reading_is_slow)
+		finish_reading();
+}
+
+static const struct snapshot *last_metrics(UNUSED void *data)
+{
+	return &snapshot;
 }
 
 static int new_listener(void)
@@ -78,7 +88,7 @@ static void set_up(void)
 	readings = series_hold(&store, &readings_spec, "");
 	ck_assert_int_ge(sd_event_new(&loop), 0);
 	ck_assert_int_eq(
-		http_new(loop, &(struct http_backend){.refresh = refresh, .metrics = take_metrics},
+		http_new(loop, &(struct http_backend){.ask = ask_backend, .metrics = last_metrics},
 			 &http),
 		0);
 	serve(new_listener());
@@ -235,14 +245,32 @@ END_TEST
 START_TEST(scrapes_wait_for_a_slow_reading_and_others_do_not)
 {
 	reading_is_slow = true;
-	const int first = ask(GET_METRICS), second = ask(GET_METRICS);
+	const int fd = ask(GET_METRICS);
 
-	RUN_UNTIL(clients_in(CLIENT_AWAITS_READING) == 2);
+	RUN_UNTIL(clients_in(CLIENT_AWAITS_ANSWER) == 1);
 	ck_assert_contains(answer(ask("GET /-/healthy HTTP/1.1\r\nHost: x\r\n\r\n")), " 200 ");
-	series_set(readings, 7);
-	http_reading_done(http);
-	ck_assert_contains(answer(first), "\nreadings_total 7\n");
-	ck_assert_contains(answer(second), "\nreadings_total 7\n");
+	finish_reading();
+	ck_assert_contains(answer(fd), "\nreadings_total 1\n");
+}
+END_TEST
+
+START_TEST(scrapes_that_come_after_a_question_share_the_next_answer)
+{
+	reading_is_slow = true;
+	const int early = ask(GET_METRICS);
+
+	RUN_UNTIL(clients_in(CLIENT_AWAITS_ANSWER) == 1);
+
+	const int late = ask(GET_METRICS), later = ask(GET_METRICS);
+	RUN_UNTIL(clients_in(CLIENT_AWAITS_ANSWER) == 3);
+	ck_assert_uint_eq(n_questions, 1);
+	finish_reading();
+	ck_assert_contains(answer(early), "\nreadings_total 1\n");
+	RUN_UNTIL(n_questions == 2);
+	finish_reading();
+	ck_assert_contains(answer(late), "\nreadings_total 2\n");
+	ck_assert_contains(answer(later), "\nreadings_total 2\n");
+	ck_assert_uint_eq(n_questions, 2);
 }
 END_TEST
 
@@ -251,7 +279,7 @@ START_TEST(stopping_with_a_scrape_waiting_is_clean)
 	reading_is_slow = true;
 	const int fd = ask(GET_METRICS);
 
-	RUN_UNTIL(clients_in(CLIENT_AWAITS_READING) == 1);
+	RUN_UNTIL(clients_in(CLIENT_AWAITS_ANSWER) == 1);
 	http_free(STEAL(http));
 	ck_assert_int_le(recv(fd, &(char){0}, 1, 0), 0);
 }
@@ -439,6 +467,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, other_methods_and_paths_are_refused);
 	tcase_add_test(tests, headers_may_have_16_kib);
 	tcase_add_test(tests, scrapes_wait_for_a_slow_reading_and_others_do_not);
+	tcase_add_test(tests, scrapes_that_come_after_a_question_share_the_next_answer);
 	tcase_add_test(tests, stopping_with_a_scrape_waiting_is_clean);
 	tcase_add_test(tests, a_request_that_takes_too_long_loses_its_connection);
 	tcase_add_test(tests, trickling_gains_no_time_on_a_kept_connection);

@@ -12,7 +12,7 @@ arm_prepare() {
 	cross_build aarch64-linux-gnu "$tree/root" "$work/arm"
 	rm -rf "$payload"
 	make -s -C "$work/arm/build" install DESTDIR="$payload"
-	install -D -t "$payload/usr/bin" "$work"/arm/build/tests/system/{workload,ring-check}
+	install -D -t "$payload/usr/bin" "$work"/arm/build/tests/system/{workload,ring-check,pmcd-rogue}
 	install -D -m 644 -t "$payload/etc/systemd/system" "$here/guest/lab.service"
 	add_cases "$payload"
 	tar -cf "$work/arm/payload.tar" -C "$payload" .

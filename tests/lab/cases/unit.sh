@@ -3,6 +3,9 @@
 # shellcheck disable=SC2154 # the helpers set workload_pid and url
 # The installed units under real systemd, on Debian's kernel.
 
+# shellcheck source=tests/lab/guest/front-helpers.sh
+. /lab/front-helpers.sh
+
 unit=pmcd-exporter
 config=/etc/pmcd/pmcd.yaml
 paranoid=/proc/sys/kernel/perf_event_paranoid
@@ -70,6 +73,8 @@ test_the_unit_counts_at_debians_paranoid_level() {
 	assert "$(property UID) > 60000" "a dynamic user"
 	wait_until exported pmcd_cpu_ipc
 	count_everything
+	assert_front_is_confined "$(property UID)"
+	assert "$(value after process_open_fds) > 10" "the descriptors of both"
 	control stop
 	assert_equal "$(property Result) $(property ExecMainStatus)" "success 0" "the stop"
 	assert_equal "$(cat $paranoid)" 3 "the level afterwards"
@@ -125,6 +130,7 @@ test_the_socket_starts_the_service() {
 	systemctl start $unit.socket
 	assert_equal "$(property ActiveState)" inactive "before a request"
 	exported pmcd_cpu_instructions_total
+	assert_front_is_confined "$(property UID)"
 	control reload
 	control restart
 	exported pmcd_cpu_instructions_total
@@ -152,6 +158,30 @@ test_passwords_work_from_a_file_that_only_root_can_read() {
 	assert_contains "$(wget -q -O - "$url/metrics" 2>&1)" 401
 	wget -q -O metrics "http://ann:sesame:1@${url#*//}/metrics"
 	series metrics pmcd_cpu_instructions_total >/dev/null
+}
+
+has_logged() {
+	journalctl -o cat "_SYSTEMD_INVOCATION_ID=$(property InvocationID)" >journal
+	grep -q "$1" journal
+}
+
+test_a_front_that_breaks_the_rules_gets_nowhere_and_one_that_dies_is_replaced() {
+	local pid
+	override ExecStart= ExecStart=/usr/bin/pmcd-rogue \
+		"Environment=PMCD_TEST_ROGUE=escape PMCD_TEST_DIRECTORY=/etc/pmcd PMCD_TEST_PORT=${url##*:}"
+	prepare 3
+	control start
+	pid=$(property MainPID)
+	wait_until has_logged 'listening on'
+	assert_nothing_escaped journal
+
+	scrape before
+	kill -KILL "$(pidof pmcd-front)"
+	wait_until has_logged 'starting another'
+	scrape after
+	assert_front_is_confined "$(property UID)"
+	assert "$(increase pmcd_cpu_instructions_total) > 0" "the total"
+	assert_equal "$(property MainPID) $(property NRestarts)" "$pid 0" "the collector"
 }
 
 has_restarted() {

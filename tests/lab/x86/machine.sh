@@ -45,14 +45,14 @@ needed_libraries() {
 # make_initramfs NAME COMPILER BUILD BUSYBOX [SYSROOT]
 make_initramfs() {
 	local root=$work/x86/$1 sysroot=${5-}
-	local programs=("$3/pmcd" "$3/tests/system/workload" "$sysroot/usr/bin/perf")
+	local programs=("$3/pmcd" "$3"/tests/system/{workload,pmcd-rogue} "$sysroot/usr/bin/perf")
 	rm -rf "$root"
 	mkdir -p "$root"/{bin,lib,dev,proc,sys,tmp,etc/pmcd}
 	ln -s lib "$root/lib64"
 	cp "${programs[@]}" "$4" "$root/bin"
 	$2 -std=gnu11 -D_GNU_SOURCE -O2 -I"$srcdir" ${sysroot:+"--sysroot=$sysroot"} -static \
 		-o "$root/bin/pmu-model" "$here/x86/pmu-model.c"
-	strip -g "$root"/bin/{pmcd,workload,pmu-model}
+	strip -g "$root"/bin/{pmcd,pmcd-rogue,workload,pmu-model}
 	# shellcheck disable=SC2046 # a word for each library
 	copy_libraries "$sysroot" "$root" $(needed_libraries "${programs[@]}") libbpf.so.1 libpfm.so.4
 	cp "$srcdir/conf/pmcd.yaml" "$root/etc/pmcd"

@@ -1,5 +1,6 @@
 """Waiting, and processes that run beside a test."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -36,6 +37,30 @@ def free_port() -> int:
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return int(listener.getsockname()[1])
+
+
+def status_of(pid: int) -> dict[str, str]:
+    """The fields of /proc/PID/status."""
+    lines = Path(f"/proc/{pid}/status").read_text(encoding="utf-8").splitlines()
+    return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+
+
+def children_of(pid: int) -> list[int]:
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(path.read_bytes().rpartition(b") ")[2].split()[1]) == pid:
+                found.append(int(path.parent.name))
+    return found
+
+
+def descriptors_of(pid: int) -> dict[int, str]:
+    """What each open descriptor refers to."""
+    found = {}
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            found[int(link.name)] = os.readlink(link)
+    return found
 
 
 class Background:
@@ -86,6 +111,11 @@ class Background:
         return self.process.pid
 
     @property
+    def pids(self) -> list[int]:
+        """Of all the processes that it consists of."""
+        return [self.pid]
+
+    @property
     def log(self) -> str:
         return (self.directory / "log").read_text(encoding="utf-8", errors="replace")
 
@@ -105,14 +135,7 @@ class Background:
         self.wait(lambda: text in self.log[since:], f"{text!r} in the log")
 
     def descriptors(self) -> dict[int, str]:
-        """What each open descriptor refers to."""
-        found = {}
-        for link in Path(f"/proc/{self.pid}/fd").iterdir():
-            try:
-                found[int(link.name)] = os.readlink(link)
-            except FileNotFoundError:
-                continue
-        return found
+        return descriptors_of(self.pid)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""

@@ -10,10 +10,11 @@ from typing import Any, Callable, Mapping, NamedTuple, Optional, Sequence
 
 from .exposition import Metrics, parse
 from .paths import PMCD, write
-from .process import DEADLINE, Argument, Background
+from .process import DEADLINE, Argument, Background, children_of
 
 LISTENING = re.compile(r"listening on https?://(\S+):(\d+)/metrics")
 RELOAD_ENDED = re.compile(r"reloaded|reload failed")
+FRONT_ENDED = re.compile(r"the front (.*); starting another in (\S+) s")
 SHARED_READING = 0.011  # Seconds within which two scrapes may be given one reading.
 
 
@@ -39,7 +40,8 @@ class Response(NamedTuple):
 class Daemon(Background):
     """pmcd serving a config for a `with` block, after which it must stop cleanly.
 
-    With `listen=None` the config decides where it listens.
+    With `listen=None` the config decides where it listens. A front that has to be replaced fails
+    the test, unless `loses_fronts` is set.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class Daemon(Background):
         listen: Optional[str] = "127.0.0.1:0",
         prefix: Sequence[Argument] = (),
         binary: Path = PMCD,
+        loses_fronts: bool = False,
         **popen: Any,
     ) -> None:
         super().__init__(**popen)
@@ -57,6 +60,7 @@ class Daemon(Background):
         if listen:
             self.command.append(f"--web.listen-address={listen}")
         self._stopped = False
+        self._loses_fronts = loses_fronts
 
     def wait_ready(self) -> None:
         self.wait(lambda: LISTENING.search(self.log), "the daemon to listen")
@@ -68,6 +72,17 @@ class Daemon(Background):
     def finish(self) -> None:
         if not self._stopped and (status := self.stop()) != 0:
             raise AssertionError(f"the daemon ended with status {status}:\n{self.log}")
+        if not self._loses_fronts and FRONT_ENDED.search(self.log):
+            raise AssertionError(f"a front ended:\n{self.log[-6000:]}")
+
+    @property
+    def front(self) -> int:
+        """The process that serves HTTP."""
+        return self.wait(lambda: children_of(self.pid), "a front")[0]
+
+    @property
+    def pids(self) -> list[int]:
+        return [self.pid, self.front]
 
     @property
     def address(self) -> tuple[str, int]:
