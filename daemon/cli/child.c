@@ -8,7 +8,9 @@
 #include "lib/events/sources/libpfm-environment.h"
 
 enum {
-	EXIT_NOT_RUN = 127,
+	EXIT_NOT_EXECUTABLE = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_BY_SIGNAL = 128,
 };
 
 static void restore(const struct child_settings *settings)
@@ -30,7 +32,7 @@ __attribute__((noreturn)) static void wait_and_exec(int parent, const char *cons
 	char go;
 
 	if (TEMP_FAILURE_RETRY(read(parent, &go, 1)) != 1)
-		_exit(EXIT_NOT_RUN);
+		_exit(EXIT_NOT_FOUND);
 	restore(settings);
 	libpfm_restore_environment();
 	if (dup2(settings->stdout_fd, STDOUT_FILENO) >= 0)
@@ -38,7 +40,7 @@ __attribute__((noreturn)) static void wait_and_exec(int parent, const char *cons
 
 	const int cause = errno;
 	send(parent, &cause, sizeof(cause), MSG_NOSIGNAL);
-	_exit(EXIT_NOT_RUN);
+	_exit(EXIT_NOT_FOUND);
 }
 
 static int cannot_run(const struct child *child, int cause, struct error *error)
@@ -93,6 +95,14 @@ bool child_reap(struct child *child)
 		return false;
 	child->pid = 0;
 	return true;
+}
+
+int child_exit_status(const struct child *child, int start_result)
+{
+	if (start_result < 0)
+		return start_result == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+	return WIFSIGNALED(child->status) ? EXIT_BY_SIGNAL + WTERMSIG(child->status)
+					  : WEXITSTATUS(child->status);
 }
 
 void child_release(struct child *child)

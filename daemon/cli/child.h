@@ -29,5 +29,8 @@ int child_start(struct child *child, struct error *error);
 /* Whether it has ended. It does not wait. */
 bool child_reap(struct child *child);
 
+/* As a shell gives it, once the command is reaped or child_start() has failed with that code. */
+int child_exit_status(const struct child *child, int start_result);
+
 /* Ends a command that was never started. One that runs is left running. */
 void child_release(struct child *child);

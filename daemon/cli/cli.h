@@ -60,3 +60,5 @@ enum exit_status command_list(const struct options *options, struct kernel *kern
 enum exit_status command_encode(const struct options *options, struct kernel *kernel);
 enum exit_status command_probe(const struct options *options, struct kernel *kernel);
 enum exit_status command_reload(const struct options *options, struct kernel *kernel);
+enum exit_status command_pause(const struct options *options, struct kernel *kernel);
+enum exit_status command_resume(const struct options *options, struct kernel *kernel);

@@ -31,6 +31,7 @@ libdaemon_a_SOURCES += \
 	daemon/cli/options-table.h \
 	daemon/cli/options.c \
 	daemon/cli/options.h \
+	daemon/cli/pause.c \
 	daemon/cli/probe-findings.c \
 	daemon/cli/probe-findings.h \
 	daemon/cli/probe-front.c \

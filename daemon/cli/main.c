@@ -13,7 +13,8 @@ static enum exit_status (*const commands[N_COMMANDS])(const struct options *, st
 	[COMMAND_ONCE] = command_once,     [COMMAND_LIST] = command_list,
 	[COMMAND_ENCODE] = command_encode, [COMMAND_PROBE] = command_probe,
 	[COMMAND_RELOAD] = command_reload, [COMMAND_STAT] = command_stat,
-	[COMMAND_TOP] = command_top,
+	[COMMAND_TOP] = command_top,       [COMMAND_PAUSE] = command_pause,
+	[COMMAND_RESUME] = command_resume,
 };
 
 /*

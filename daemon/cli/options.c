@@ -203,8 +203,8 @@ static int parse_operand(struct parser *parser, const char *word)
 {
 	if (!parser->has_command)
 		return parse_command(parser, word);
-	/* The flags after the name of a command to count are that command's own. */
-	if (parser->result->command == COMMAND_ONCE || parser->result->command == COMMAND_STAT)
+	/* The flags after the name of a command to run are that command's own. */
+	if (strstr(command_specs[parser->result->command].operands, "-- COMMAND"))
 		parser->flags_ended = true;
 	return append(parser, &parser->result->options.arguments, word);
 }

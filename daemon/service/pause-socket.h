@@ -21,9 +21,14 @@ struct pause_request {
 	uint64_t duration; /* in microseconds */
 };
 
-/* It comes once the counters are closed or open again, and also when a hold is ended by others. */
+enum pause_result {
+	PAUSE_DONE, /* the counters are closed, or open again */
+	PAUSE_FAILED,
+	PAUSE_HOLD_ENDED, /* by its time or by another client; this one comes unasked */
+};
+
 struct pause_reply {
-	uint32_t failed;
+	uint32_t result;
 	struct error sentence;
 };
 

@@ -41,31 +41,31 @@ struct pause {
 	} counters;
 };
 
-static void reply(int fd, bool failed, const char *sentence)
+static void reply(int fd, enum pause_result result, const char *sentence)
 {
-	struct pause_reply message = {.failed = failed};
+	struct pause_reply message = {.result = result};
 
 	error_format(&message.sentence, "%s", sentence);
 	send(fd, &message, sizeof(message), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void tell(struct borrower *borrower, bool failed, const char *sentence)
+static void tell(struct borrower *borrower, enum pause_result result, const char *sentence)
 {
-	reply(sd_event_source_get_io_fd(borrower->source), failed, sentence);
+	reply(sd_event_source_get_io_fd(borrower->source), result, sentence);
 	borrower->awaits_reply = false;
 }
 
-static void tell_waiting(struct pause *pause, bool failed, const char *sentence)
+static void tell_waiting(struct pause *pause, enum pause_result result, const char *sentence)
 {
 	for (size_t i = 0; i < MOST_BORROWERS; i++)
 		if (pause->borrowers[i].awaits_reply)
-			tell(&pause->borrowers[i], failed, sentence);
+			tell(&pause->borrowers[i], result, sentence);
 }
 
 static void end_hold(struct borrower *borrower, const char *why)
 {
 	if (borrower->holds_until > 0)
-		tell(borrower, true, why);
+		tell(borrower, PAUSE_HOLD_ENDED, why);
 	borrower->holds_until = 0;
 }
 
@@ -88,7 +88,7 @@ static uint64_t expire(struct pause *pause, uint64_t now)
 		struct borrower *borrower = &pause->borrowers[i];
 
 		if (borrower->holds_until <= now)
-			end_hold(borrower, "the pause's time is up; give a longer one with --for");
+			end_hold(borrower, "the time is up; ask for more with --for");
 		last = MAX(last, borrower->holds_until);
 		next = MIN(next, borrower->holds_until ?: TIMER_NEVER);
 	}
@@ -118,7 +118,7 @@ static void report_state(struct pause *pause, uint64_t time_left)
 			     (int)getpid(), n, n == 1 ? "" : "s", (double)time_left / USEC_PER_SEC);
 	else
 		error_format(&sentence, "process %d is counting", (int)getpid());
-	tell_waiting(pause, false, sentence.text);
+	tell_waiting(pause, PAUSE_DONE, sentence.text);
 }
 
 static void reconcile(struct pause *pause);
@@ -180,7 +180,7 @@ static void on_plan_finished(void *data, const struct error *failure)
 	}
 	if (failure && paused != pause->reloader->wants_pause) {
 		end_every_pause(pause, failure->text);
-		tell_waiting(pause, true, failure->text);
+		tell_waiting(pause, PAUSE_FAILED, failure->text);
 		pause->retry_at = paused ? timer_now(pause->timer) + RETRY_DELAY : 0;
 	}
 	reconcile(pause);
@@ -266,7 +266,7 @@ static int on_connection(UNUSED sd_event_source *source, int listener, UNUSED ui
 
 	throttle_count(&pause->throttle);
 	if (refusal) {
-		reply(fd, true, refusal);
+		reply(fd, PAUSE_FAILED, refusal);
 		close(fd);
 	}
 	return 0;

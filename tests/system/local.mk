@@ -21,6 +21,7 @@ script_tests += \
 	tests/system/test_list.py \
 	tests/system/test_once.py \
 	tests/system/test_page.py \
+	tests/system/test_pause.py \
 	tests/system/test_perf_stat.py \
 	tests/system/test_preset_codes.py \
 	tests/system/test_presets.py \
