@@ -67,7 +67,7 @@ static enum terms_state judge_terms(const struct target *target, size_t first, s
 /* Returns whether the reading is done with. One that has no value joins the next. */
 static bool add_piece(struct target *target, const struct plan_piece *piece, double seconds)
 {
-	double terms[FORMULA_MAX_TERMS];
+	double terms[FORMULA_MAX_TERMS] = {0};
 	double value = 0;
 	bool idle = true;
 
