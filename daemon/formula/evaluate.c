@@ -10,6 +10,12 @@ static bool is_idle(const struct formula *formula, const double *values)
 	return true;
 }
 
+static bool divides_by_zero(const struct formula_step *step, const double *results)
+{
+	return (step->operation == STEP_DIVIDE || step->operation == STEP_RATIO) &&
+	       results[step->operands[1]] == 0;
+}
+
 static double value_of(const struct formula_step *step, const double *values, double seconds,
 		       const double *results)
 {
@@ -38,10 +44,10 @@ bool formula_evaluate(const struct formula *formula, const double *values, doubl
 		const struct formula_step *step = &formula->steps[i];
 
 		result = value_of(step, values, seconds, results);
-		/* d_ratio(0, 0) is 0, but not for a target that did nothing at all. */
-		if (idle && step->operation == STEP_RATIO && result == 0 &&
-		    results[step->operands[1]] == 0)
-			result = NAN;
+		/* A target that did nothing has no share, whatever d_ratio or a condition makes of
+		 * it. */
+		if (idle && divides_by_zero(step, results))
+			return false;
 		results[i] = result;
 	}
 	if (!isfinite(result))

@@ -82,12 +82,15 @@ START_TEST(conditions_and_logic_bind_as_in_perf)
 }
 END_TEST
 
-START_TEST(d_ratio_gives_an_idle_target_no_value)
+START_TEST(an_idle_target_has_no_share)
 {
 	ck_assert_double_nan(value_of("d_ratio(c, c)"));
 	ck_assert_double_nan(value_of("1 - d_ratio(c, 6 * c)"));
 	ck_assert_double_nan(value_of("d_ratio(a, c)"));
+	ck_assert_double_nan(value_of("c / c if c > 0 else 0"));
 	ck_assert_double_eq(value_of("a * d_ratio(c, c)"), 0);
+	ck_assert_double_eq(value_of("a / c if c > 0 else 0"), 0);
+	ck_assert_double_eq(value_of("c / 2"), 0);
 }
 END_TEST
 
@@ -327,7 +330,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_weighted_sum_gives_its_weights);
 	tcase_add_test(tests, other_formulas_are_no_sums_and_only_some_add_up);
 	tcase_add_test(tests, conditions_and_logic_bind_as_in_perf);
-	tcase_add_test(tests, d_ratio_gives_an_idle_target_no_value);
+	tcase_add_test(tests, an_idle_target_has_no_share);
 	tcase_add_test(tests, one_operand_can_settle_and_and_or);
 	tcase_add_test(tests, an_event_keeps_its_case_and_loses_its_backslashes);
 	tcase_add_test(tests, a_branch_that_the_facts_rule_out_is_never_looked_up);
