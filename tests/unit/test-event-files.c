@@ -96,6 +96,9 @@ START_TEST(every_field_reaches_the_code)
 			"{'EventName':'INST_RETIRED.ANY','EventCode':'0x00','UMask':'0x01','"
 			"Counter':'Fixed counter 0'},"
 			"{'EventName':'TOPDOWN.SLOTS','UMask':'0x4','Counter':'Fixed counter 3'},"
+			"{'EventName':'TOPDOWN_FE_BOUND.ALL','UMask':'0x6','Counter':'37'},"
+			"{'EventName':'TOPDOWN_RETIRING.ALL','UMask':'0x7','Counter':'Fixed "
+			"counter 6'},"
 			"{'EventName':'PLACEHOLDER','EventCode':'0x0','UMask':'0x0','Counter':'"
 			"Fixed counter 9'},"
 			"{'EventName':'WIDE','EventCode':'0x24','CounterMask':'256'},"
@@ -111,6 +114,8 @@ START_TEST(every_field_reaches_the_code)
 	ck_assert_uint_eq(encoded(resolver, "cpu_clk_unhalted.ref_tsc")->code.config, 0x300);
 	ck_assert_uint_eq(encoded(resolver, "inst_retired.any")->code.config, 0xc0);
 	ck_assert(encoded(resolver, "topdown.slots")->leads);
+	ck_assert_uint_eq(encoded(resolver, "topdown_fe_bound.all")->code.config, 0x19c);
+	ck_assert_uint_eq(encoded(resolver, "topdown_retiring.all")->code.config, 0x2c2);
 	unavailable(resolver, "placeholder", REASON_UNSUPPORTED);
 	unavailable(resolver, "wide", REASON_UNSUPPORTED);
 	unavailable(resolver, "wordy", REASON_UNSUPPORTED);

@@ -56,9 +56,15 @@ static bool translate_fixed(const char *name, uint64_t *select)
 		char name[32];
 		uint16_t select;
 	} fixed[] = {
-		{"inst_retired.any", 0x00c0},      {"cpu_clk_unhalted.thread", 0x003c},
-		{"cpu_clk_unhalted.core", 0x003c}, {"cpu_clk_unhalted.thread_any", 0x003c},
-		{"cpu_clk_unhalted.ref", 0x0300},  {"cpu_clk_unhalted.ref_tsc", 0x0300},
+		{"inst_retired.any", 0x00c0},
+		{"cpu_clk_unhalted.thread", 0x003c},
+		{"cpu_clk_unhalted.core", 0x003c},
+		{"cpu_clk_unhalted.thread_any", 0x003c},
+		{"cpu_clk_unhalted.ref", 0x0300},
+		{"cpu_clk_unhalted.ref_tsc", 0x0300},
+		{"topdown_bad_speculation.all", 0x0073},
+		{"topdown_fe_bound.all", 0x019c},
+		{"topdown_retiring.all", 0x02c2},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
@@ -82,8 +88,9 @@ static void encode_core(struct record *record, const struct host *host, struct f
 	uint64_t select = (code & 0xff) | (code >> 8) << 32 | (umask & 0xff) << 8 |
 			  (umask >> 8 | number_of(record, "UMaskExt", 0xff)) << 40;
 
-	if (host->cpu.vendor == VENDOR_INTEL && !event->counters && (code == 0 || code == 0x0a) &&
-	    !translate_fixed(event->name, &select))
+	/* Some files number the fixed counters from 32. */
+	if (host->cpu.vendor == VENDOR_INTEL && !(uint32_t)event->counters &&
+	    (code == 0 || code == 0x0a) && !translate_fixed(event->name, &select))
 		event->unusable = "its file gives it a fixed counter that Linux has no code for";
 	event->config =
 		select | number_of(record, "EdgeDetect", 1) << 18 |
