@@ -60,9 +60,8 @@ bool local_collector_counts_anything(const struct local_collector *local)
 			    REASON_NONE)
 				return true;
 		for (size_t i = 0; i < plan->groups[group].n_metrics; i++)
-			if (plan->groups[group].metrics[i].vendor &&
-			    collector_metric_status(local->collector, group, i).reason ==
-				    REASON_NONE)
+			if (collector_metric_status(local->collector, group, i).reason ==
+			    REASON_NONE)
 				return true;
 	}
 	return false;

@@ -1,8 +1,4 @@
-/*
- * Intel's formulas take the TSC, and the uncore's clock, to be the ticks of one clock. Counted on
- * each CPU or socket and added up, they are that many times too large. For a single CPU every
- * factor here is 1. docs/vendor-metrics.md lists them.
- */
+/* Faults in the vendors' formulas. docs/vendor-metrics.md lists them. */
 #include "daemon/plan/vendor-errata.h"
 
 #include <fnmatch.h>
@@ -11,6 +7,11 @@
 /* How many CPUs' worth of time the TSC was counted for. */
 #define CPUS "(cpu\\-clock / 1e9 / duration_time)"
 
+/*
+ * Intel's formulas take the TSC, and the uncore's clock, to be the ticks of one clock. Counted on
+ * each CPU or socket and added up, they are that many times too large. For a single CPU every
+ * factor here is 1.
+ */
 static const struct correction {
 	const char *name;     /* a glob */
 	const char *mentions; /* the formulas of some versions need none */
@@ -29,6 +30,11 @@ static const struct correction {
 const char *vendor_formula(const struct draft *draft, const struct file_metric *metric,
 			   bool exported)
 {
+	/* Linux 6.12 has this one twice. Here its umask has lost a digit, and would count nothing.
+	 */
+	if (strcmp(metric->name, "tma_info_memory_load_l3_miss_latency") == 0 &&
+	    strstr(metric->formula, "umask\\=0x0@"))
+		return "tma_info_memory_latency_load_l3_miss_latency";
 	if (draft->config->scope->targets == TARGETS_BY_CPU)
 		return metric->formula;
 	for (const struct correction *row = corrections;

@@ -36,6 +36,7 @@ script_tests += \
 	tests/system/test_threads.py \
 	tests/system/test_top.py \
 	tests/system/test_usage.py \
+	tests/system/test_vendor_metrics.py \
 	tests/system/test_web_config.py
 
 EXTRA_DIST += \

@@ -64,7 +64,8 @@ unit_tests += \
 	tests/unit/test-task-scopes \
 	tests/unit/test-topdown \
 	tests/unit/test-topology \
-	tests/unit/test-uncore
+	tests/unit/test-uncore \
+	tests/unit/test-vendor-metrics
 
 EXTRA_DIST += \
 	tests/unit/data/encodings.tsv \
