@@ -9,6 +9,7 @@ dist_prometheus_DATA = \
 examplesdir = $(pkgdatadir)/examples
 dist_examples_DATA = \
 	conf/examples/database-threads.yaml \
+	conf/examples/hypervisor.yaml \
 	conf/examples/pods.yaml \
 	conf/examples/services.yaml
 

@@ -25,7 +25,7 @@ groups:
   # IPC of every systemd service.
   #- name: services
   #  scope: cgroup
-  #  cgroups: ["/system.slice/*.service"]
+  #  kinds: [service]
   #  events: [cycles, instructions]
 
   # IPC of each thread of one program.

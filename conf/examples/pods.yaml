@@ -6,11 +6,8 @@
 groups:
   - name: pods
     scope: cgroup
-    cgroups:
-      # The kubelet's systemd driver: guaranteed pods, then burstable and best-effort ones.
-      - /kubepods.slice/kubepods-pod*.slice
-      - /kubepods.slice/kubepods-b*.slice/kubepods-*-pod*.slice
-      # Its cgroupfs driver.
-      - /kubepods/pod*
-      - /kubepods/b*/pod*
+    kinds: [pod]
     events: [cycles, instructions, cpu-clock, context-switches]
+
+  # Whether a pod waits for a CPU, or is held back by its CPU limit.
+  - {preset: scheduler, scope: cgroup, kinds: [pod]}

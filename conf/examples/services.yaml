@@ -5,9 +5,10 @@
 groups:
   - name: services
     scope: cgroup
-    cgroups:
-      - /system.slice/*.service
-      - /system.slice/*.slice/*.service   # instances, such as postgresql@15-main
-    exclude:
-      - /system.slice/*getty.slice/**
+    kinds: [service]
+    # Login prompts do nothing, and a user's own services already count in user@UID.service.
+    exclude: &noise ["/**/*getty@*", "/user.slice/*/user@*.service/*/**"]
     events: [cycles, instructions, cpu-clock, context-switches]
+
+  # Whether a service waits for a CPU, or is held back by its CPU quota.
+  - {preset: scheduler, scope: cgroup, kinds: [service], exclude: *noise}

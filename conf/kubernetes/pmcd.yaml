@@ -22,14 +22,11 @@ data:
         events: [context-switches, cpu-migrations, page-faults]
       - name: workloads
         scope: cgroup
-        cgroups:
-          - /system.slice/*.service
-          # Pods, under the kubelet's systemd driver and under its cgroupfs driver.
-          - /kubepods.slice/kubepods-pod*.slice
-          - /kubepods.slice/kubepods-b*.slice/kubepods-*-pod*.slice
-          - /kubepods/pod*
-          - /kubepods/b*/pod*
+        kinds: [service, pod]
         events: [cycles, instructions, cpu-clock, context-switches]
+      - preset: scheduler
+        scope: cgroup
+        kinds: [service, pod]
 ---
 apiVersion: apps/v1
 kind: DaemonSet

@@ -10,7 +10,8 @@
 static bool selects_no_cgroup(const struct config_group *group, const struct kernel *kernel)
 {
 	const struct cgroup_filter filter = {group->cgroups.items, group->cgroups.count,
-					     group->exclude.items, group->exclude.count};
+					     group->exclude.items, group->exclude.count,
+					     group->kinds};
 	const struct cgroup_node *node;
 	struct cgroup_mounts mounts;
 	struct cgroup_tree tree;

@@ -37,3 +37,8 @@ bool config_variant_applies(const struct config_variant *variant, const struct h
 	return config_when_holds(host, &variant->when) && core &&
 	       variant->smt != (host->smt ? SMT_OFF : SMT_ON);
 }
+
+bool config_kinds_meet(const struct config_group *a, const struct config_group *b)
+{
+	return !a->kinds || !b->kinds || (a->kinds & b->kinds);
+}

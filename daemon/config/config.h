@@ -158,13 +158,17 @@ struct config_group {
 	/* Set by `pmcd once -- CMD`: matches[0].pid is counted from its exec, with its children. */
 	bool command;
 
-	struct string_list cgroups;
+	unsigned kinds;             /* enum workload; 0 takes any cgroup */
+	struct string_list cgroups; /* if `kinds` stands alone, one glob that matches all */
 	struct string_list exclude;
 	enum backend backend;
 
 	uint64_t digest; /* equal for groups that say the same, wherever they stand */
 	struct origin origin;
 };
+
+/* False if the groups' `kinds` leave them no cgroup in common. */
+bool config_kinds_meet(const struct config_group *a, const struct config_group *b);
 
 /* A checked config. Nothing changes it once it is loaded. */
 struct config {

@@ -133,6 +133,7 @@ uint64_t digest_group(const struct config_group *group)
 	add_metrics(&digest, group);
 	add_sample(&digest, &group->sample);
 	add_tasks(&digest, group);
+	add_number(&digest, group->kinds);
 	add_list(&digest, &group->cgroups);
 	add_list(&digest, &group->exclude);
 	add_number(&digest, group->backend);

@@ -135,6 +135,7 @@ static int move_groups(struct loader *loader, const struct config_flags *flags)
 		group->command = flags->command != 0;
 		group->matches = match;
 		group->n_matches = match->pid != 0;
+		group->kinds = 0;
 		group->cgroups = cgroups;
 	}
 	return 0;

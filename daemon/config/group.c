@@ -27,6 +27,7 @@ enum group_key {
 	KEY_MAX_TARGETS,
 	KEY_MATCH,
 	KEY_THREAD_NAMES,
+	KEY_KINDS,
 	KEY_CGROUPS,
 	KEY_EXCLUDE,
 	KEY_BACKEND,
@@ -51,6 +52,7 @@ static const char *const keys[N_KEYS] = {
 	[KEY_MAX_TARGETS] = "max_targets",
 	[KEY_MATCH] = "match",
 	[KEY_THREAD_NAMES] = "thread_names",
+	[KEY_KINDS] = "kinds",
 	[KEY_CGROUPS] = "cgroups",
 	[KEY_EXCLUDE] = "exclude",
 	[KEY_BACKEND] = "backend",
@@ -74,6 +76,7 @@ static const struct scope_rule {
 	{KEY_EXCLUDE, SCOPE_KEY_EXCLUDE, false},
 	{KEY_BACKEND, SCOPE_KEY_BACKEND, false},
 	{KEY_MATCH, SCOPE_KEY_MATCH, true},
+	{KEY_KINDS, SCOPE_KEY_CGROUPS, false},
 	{KEY_CGROUPS, SCOPE_KEY_CGROUPS, true},
 };
 
@@ -143,6 +146,8 @@ static int check_scope(struct loader *loader, const struct yaml_field *fields,
 
 		if (value && !applies)
 			return misplaced(loader, &fields[rule->key], rule, group->scope);
+		if (rule->key == KEY_CGROUPS && !value && fields[KEY_KINDS].value)
+			continue;
 		if (applies && rule->needed &&
 		    (!value || (value->kind != NODE_SCALAR && !value->count)))
 			missing = rule;
@@ -150,7 +155,9 @@ static int check_scope(struct loader *loader, const struct yaml_field *fields,
 	if (missing)
 		return config_fail(loader->error, &group->origin,
 				   "scope %s needs %s, to say what is counted", group->scope->name,
-				   keys[missing->key]);
+				   missing->key == KEY_CGROUPS && !fields[KEY_KINDS].value
+					   ? "cgroups or kinds"
+					   : keys[missing->key]);
 	return 0;
 }
 
@@ -188,6 +195,7 @@ static int read_targets(struct loader *loader, const struct yaml_field *fields,
 		?: read_matches(loader, &fields[KEY_MATCH], group)
 		?: read_thread_names(loader, &fields[KEY_THREAD_NAMES], group)
 		?: read_cgroup_globs(loader, &fields[KEY_CGROUPS], &group->cgroups)
+		?: read_kinds(loader, &fields[KEY_KINDS], group)
 		?: read_cgroup_globs(loader, &fields[KEY_EXCLUDE], &group->exclude);
 }
 

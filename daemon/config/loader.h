@@ -97,6 +97,7 @@ int read_cpus(struct loader *loader, const struct yaml_field *field, struct conf
 int read_matches(struct loader *loader, const struct yaml_field *field, struct config_group *group);
 int read_thread_names(struct loader *loader, const struct yaml_field *field,
 		      struct config_group *group);
+int read_kinds(struct loader *loader, const struct yaml_field *field, struct config_group *group);
 int read_cgroup_globs(struct loader *loader, const struct yaml_field *field,
 		      struct string_list *ret);
 

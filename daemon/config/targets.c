@@ -5,6 +5,7 @@
 #include "daemon/config/loader.h"
 #include "lib/base/pattern.h"
 #include "lib/base/text.h"
+#include "lib/host/cgroup-identity.h"
 
 enum {
 	MAX_PID = 4 * 1024 * 1024, /* PID_MAX_LIMIT in Linux */
@@ -128,6 +129,32 @@ int read_cgroup_globs(struct loader *loader, const struct yaml_field *field,
 	for (size_t i = 0; i < list.count && r == 0; i++)
 		r = read_cgroup_glob(loader, &list.items[i], &globs[i]);
 	*ret = (struct string_list){globs, list.count};
+	return r;
+}
+
+/* It comes after `cgroups`. */
+int read_kinds(struct loader *loader, const struct yaml_field *field, struct config_group *group)
+{
+	static const char *const names[] = {"service", "pod", "container", "vm"};
+	static const enum workload kinds[ARRAY_SIZE(names)] = {WORKLOAD_SERVICE, WORKLOAD_POD,
+							       WORKLOAD_CONTAINER, WORKLOAD_VM};
+	static const char *const anywhere[] = {"/**"};
+	struct yaml_list list = {0};
+	int r = read_entries(loader, field, &list);
+
+	if (r < 0 || !field->value)
+		return r;
+	if (list.count == 0)
+		return config_fail(loader->error, &field->key->origin,
+				   "kinds is empty: give it service, pod, container or vm");
+	for (size_t i = 0; i < list.count && r == 0; i++) {
+		int index = 0;
+
+		r = yaml_keyword(&list.items[i], YAML_WORDS("kind", names), &index, loader->error);
+		group->kinds |= kinds[index];
+	}
+	if (group->cgroups.count == 0)
+		group->cgroups = (struct string_list){anywhere, ARRAY_SIZE(anywhere)};
 	return r;
 }
 

@@ -61,7 +61,7 @@ static bool runs_beside(const struct config_group *other, const struct config_gr
 	for (size_t i = 0; i < other->cgroups.count; i++)
 		for (size_t j = 0; j < group->cgroups.count; j++)
 			if (same_text(other->cgroups.items[i], group->cgroups.items[j]))
-				return true;
+				return config_kinds_meet(other, group);
 	return false;
 }
 

@@ -48,6 +48,8 @@ static bool cgroups_may_meet(const struct draft *a, const struct draft *b)
 	const struct glob_start *theirs = b->glob_starts,
 				*their_end = theirs + b->config->cgroups.count;
 
+	if (!config_kinds_meet(a->config, b->config))
+		return false;
 	while (ours < our_end && theirs < their_end) {
 		const int order = compare_starts(ours, theirs);
 		const struct glob_start *later = order < 0 ? theirs : ours;

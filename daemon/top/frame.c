@@ -118,6 +118,8 @@ static const char *short_cgroup_name(const char *path, struct arena *arena)
 	struct cgroup_identity identity;
 
 	cgroup_identify(path, &identity);
+	if (identity.workload == WORKLOAD_VM)
+		return arena_printf(arena, "vm %s", identity.vm);
 	if (identity.kind == CGROUP_POD)
 		return arena_printf(arena, "pod %s", identity.pod_uid);
 	if (identity.kind == CGROUP_CONTAINER)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/host/cgroup-vm.h"
 
 enum {
 	UUID_LENGTH = 36,
@@ -71,9 +72,11 @@ static void note_unit(const char *name, struct cgroup_identity *identity)
 static const char *find_pod_uid(const char *name, size_t *length)
 {
 	const char *podman = strstr(name, "libpod_pod_");
-	const char *slice = strstr(name, "-pod");
-	const char *uid = slice ? slice + strlen("-pod") : text_after(name, "pod");
+	const char *uid = text_after(name, "pod");
 
+	/* The last, as a slice's name repeats those of its ancestors, such as my-pods.slice. */
+	for (const char *at = name; (at = strstr(at, "-pod")); at++)
+		uid = at + strlen("-pod");
 	if (podman) {
 		uid = podman + strlen("libpod_pod_");
 		*length = CONTAINER_ID_LENGTH;
@@ -118,21 +121,38 @@ static void note_container(const char *name, struct cgroup_identity *identity)
 	}
 }
 
+static enum workload workload_of(enum cgroup_kind kind)
+{
+	switch (kind) {
+	case CGROUP_SERVICE:
+		return WORKLOAD_SERVICE;
+	case CGROUP_POD:
+		return WORKLOAD_POD;
+	case CGROUP_CONTAINER:
+		return WORKLOAD_CONTAINER;
+	default:
+		return WORKLOAD_NONE;
+	}
+}
+
 void cgroup_identify(const char *path, struct cgroup_identity *ret)
 {
+	char parent[NAME_MAX + 1] = "";
+
 	*ret = (struct cgroup_identity){0};
 	for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
 		const size_t length = strcspn(path, "/");
-		char name[NAME_MAX + 1];
+		char name[NAME_MAX + 1] = "";
 
-		ret->kind = CGROUP_OTHER;
-		if (length <= NAME_MAX) {
+		if (length <= NAME_MAX)
 			memcpy(name, path, length);
-			name[length] = '\0';
-			note_unit(name, ret);
-			note_pod(name, ret);
-			note_container(name, ret);
-		}
+		ret->kind = CGROUP_OTHER;
+		note_unit(name, ret);
+		note_pod(name, ret);
+		note_container(name, ret);
+		ret->workload = cgroup_vm_name(parent, name, ret->vm) ? WORKLOAD_VM
+								      : workload_of(ret->kind);
+		memcpy(parent, name, sizeof(parent));
 		path += length;
 	}
 }

@@ -8,6 +8,7 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/host/cgroup-glob.h"
+#include "lib/host/cgroup-identity.h"
 
 /* The new nodes of one directory. */
 struct finds {
@@ -40,6 +41,14 @@ void cgroup_tree_release(struct cgroup_tree *tree)
 	map_release(&tree->by_path);
 }
 
+static bool is_of_kinds(const char *path, unsigned kinds)
+{
+	struct cgroup_identity identity;
+
+	cgroup_identify(path, &identity);
+	return identity.workload & kinds;
+}
+
 static void apply_filter(const struct cgroup_filter *filter, struct cgroup_node *node)
 {
 	for (size_t i = 0; i < filter->n_globs; i++) {
@@ -47,6 +56,8 @@ static void apply_filter(const struct cgroup_filter *filter, struct cgroup_node 
 		node->searched =
 			node->searched || cgroup_glob_reaches_below(filter->globs[i], node->path);
 	}
+	if (node->selected && filter->kinds)
+		node->selected = is_of_kinds(node->path, filter->kinds);
 	for (size_t i = 0; i < filter->n_excludes && (node->selected || node->searched); i++) {
 		if (!cgroup_glob_match(filter->excludes[i], node->path))
 			continue;

@@ -27,6 +27,7 @@ struct cgroup_filter {
 	size_t n_globs;
 	const char *const *excludes;
 	size_t n_excludes;
+	unsigned kinds; /* enum workload; 0 takes any cgroup */
 };
 
 /* The cgroups that a filter selects, and those on the way to them. */

@@ -11,6 +11,8 @@ libpmc_a_SOURCES += \
 	lib/host/cgroup-mount.h \
 	lib/host/cgroup-tree.c \
 	lib/host/cgroup-tree.h \
+	lib/host/cgroup-vm.c \
+	lib/host/cgroup-vm.h \
 	lib/host/detect.c \
 	lib/host/detect.h \
 	lib/host/host.c \

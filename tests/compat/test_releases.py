@@ -10,6 +10,17 @@ from harness import PMCD, main, needs_cgroups, needs_perf
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 
 
+def with_fewer_labels(lines):
+    """An info family may gain labels after those that it had, since a join names what it takes."""
+    return lines | {
+        line[:end] + "}"
+        for line in lines
+        if "_info{" in line
+        for end in range(line.index("{"), len(line))
+        if line[end] == ","
+    }
+
+
 class Releases(unittest.TestCase):
     def assert_kept(self, section):
         self.assertTrue(RELEASES)
@@ -17,7 +28,7 @@ class Releases(unittest.TestCase):
             lines = (release / "interface.txt").read_text("utf-8").splitlines()
             promised = {line for line in lines if line.startswith(section + "\t")}
             self.assertTrue(promised)
-            broken = sorted(promised - describe(section, PMCD, release))
+            broken = sorted(promised - with_fewer_labels(describe(section, PMCD, release)))
             self.assertFalse(broken, "\n".join([f"{release.name} promised:", *broken]))
 
     def test_flags(self):

@@ -91,6 +91,7 @@ static void check_identity(const char *path)
 	cgroup_identify(path, &identity);
 	REQUIRE(is_stem(cgroup_kind_name(identity.kind)));
 	REQUIRE(strstr(path, identity.container_id) && strstr(path, identity.unit));
+	REQUIRE(identity.workload != WORKLOAD_VM || *identity.vm);
 	REQUIRE(identity.kind != CGROUP_CONTAINER || *identity.container_id);
 	REQUIRE(identity.kind != CGROUP_POD || *identity.pod_uid);
 }

@@ -162,12 +162,12 @@ class Container(unittest.TestCase):
     def counts_a_pod(self, capabilities):
         """Returns the capabilities that the daemon keeps."""
         with Cgroup() as node, Workload() as work:
-            path = f"kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod{UID.replace('-', '_')}.slice"
+            path = f"kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod{UID.replace('-', '_')}.slice"
             cgroup = node
             for name in [*path.split("/"), f"cri-containerd-{'a' * 64}.scope"]:
                 cgroup = cgroup.child(name)
             cgroup.add(work.pid)
-            text = config().replace("- /", f"- {node.path}/")
+            text = re.sub(r"( +)kinds:", rf"\1cgroups: {node.path}/**\n\1kinds:", config())
             with Pod(text, capabilities) as pod:
                 work.step("sleeps 100")
                 metrics = pod.scrape()

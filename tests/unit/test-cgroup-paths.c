@@ -138,6 +138,8 @@ static const struct {
 	{"/libpod_parent/libpod-" ID, "container", "", "", ID},
 	{"/machine-libpod_pod_" ID ".slice", "pod", "machine-libpod_pod_" ID ".slice", ID, ""},
 	{"/system.slice/podman.service", "service", "podman.service", "", ""},
+	{"/my-pods-kubepods-pod" UID_IN_SLICE ".slice", "pod",
+	 "my-pods-kubepods-pod" UID_IN_SLICE ".slice", UID, ""},
 	{"/pod" UID "x", "other", "", "", ""},
 };
 
@@ -163,6 +165,48 @@ START_TEST(a_cut_off_path_gives_whole_ids_or_none)
 		ck_assert(!identity.container_id[0] || strlen(identity.container_id) == 64);
 		ck_assert(!identity.pod_uid[0] || strlen(identity.pod_uid) >= 32);
 	}
+}
+END_TEST
+
+#define MACHINE(name) "/machine.slice/machine-" name ".scope"
+
+static const struct {
+	const char *path;
+	const char *vm;
+	bool is_vm;
+} vms[] = {
+	{MACHINE("qemu\\x2d2\\x2dinstance\\x2d00000001"), "instance-00000001", true},
+	{MACHINE("qemu\\x2d2\\x2dweb") "/libvirt/vcpu0", "web", false},
+	{MACHINE("qemu\\x2d12\\x2d7\\x2ddb.example"), "7-db.example", true},
+	{MACHINE("qemu\\x2dsome\\x2duser\\x2d3\\x2dweb"), "web", true},
+	{MACHINE("qemu\\x2dembed\\x2d12345678\\x2d1\\x2dweb"), "web", true},
+	{MACHINE("ch\\x2d4711\\x2dweb"), "web", true},
+	{MACHINE("build\\x2d1\\x2da"), "build-1-a", true},
+	{MACHINE("qemu\\x2dtest"), "qemu-test", true},
+	{MACHINE("caf\\xc3\\xa9"), "caf\xc3\xa9", true},
+	{MACHINE("a\\x00\\x2"), "a\\x00\\x2", true},
+	{"/machine.slice/machine-prod.slice/machine-qemu\\x2d1\\x2dweb.scope", "web", true},
+	{"/machine.slice/systemd-vmspawn@my-vm.service", "my-vm", true},
+	{"/machine/qemu-1-vm1.libvirt-qemu", "vm1", true},
+	{"/machine/qemu-1-vm1.libvirt-qemu/emulator", "vm1", false},
+	{"/machine/ftp.libvirt-qemu", "ftp", true},
+	{"/qemu.slice/100.scope", "100", true},
+	{"/qemu.slice/helper.scope", "", false},
+	{"/system.slice/100.scope", "", false},
+	{MACHINE("lxc\\x2d7\\x2dct"), "", false},
+	{MACHINE(""), "", false},
+	{"/machine/lxc-7-ct.libvirt-lxc", "", false},
+	{"/machine.slice/libpod-" ID ".scope", "", false},
+	{"/machine.slice/systemd-nspawn@ct.service", "", false},
+};
+
+START_TEST(a_path_tells_the_vm)
+{
+	struct cgroup_identity identity;
+
+	cgroup_identify(vms[_i].path, &identity);
+	ck_assert_str_eq(identity.vm, vms[_i].vm);
+	ck_assert_int_eq(identity.workload == WORKLOAD_VM, vms[_i].is_vm);
 }
 END_TEST
 
@@ -267,7 +311,7 @@ START_TEST(the_walk_enters_only_where_a_glob_can_match)
 	sim_add_cgroup(sim, "/b/inner");
 	sim_add_cgroup(sim, "/c/x/inner");
 	ck_assert_int_eq(cgroup_mounts_find(&sim->kernel, &found, NULL), 0);
-	cgroup_tree_init(&tree, &found.perf, &(struct cgroup_filter){wanted, 2, unwanted, 2});
+	cgroup_tree_init(&tree, &found.perf, &(struct cgroup_filter){wanted, 2, unwanted, 2, 0});
 	ck_assert_int_eq(cgroup_tree_walk(&tree), 0);
 	assert_nodes(&tree.nodes, "(/)(/a)(/b)[/c](/a/getty.service)[/a/web.service](/c/x)");
 
@@ -338,6 +382,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_glob_of_many_stars_does_not_take_for_ever);
 	tcase_add_loop_test(tests, a_path_tells_the_kind_unit_pod_and_container, 0, n_identities);
 	tcase_add_loop_test(tests, a_cut_off_path_gives_whole_ids_or_none, 0, n_identities);
+	tcase_add_loop_test(tests, a_path_tells_the_vm, 0, ARRAY_SIZE(vms));
 	tcase_add_loop_test(tests, mountinfo_names_the_hierarchy_of_perf_events, 0,
 			    ARRAY_SIZE(mounts));
 	tcase_add_test(tests, damaged_mountinfo_gives_absolute_paths_or_nothing);

@@ -72,8 +72,80 @@ START_TEST(cgroups_are_summed_over_cpus_in_every_layout)
 	ck_assert_double_eq(
 		rig_value(rig,
 			  "pmcd_cgroup_info{cgroup=\"/system.slice/web.service\",kind=\"service\","
-			  "unit=\"web.service\",pod_uid=\"\",container_id=\"\"}"),
+			  "unit=\"web.service\",pod_uid=\"\",container_id=\"\",vm=\"\"}"),
 		1);
+	rig_free(rig);
+}
+END_TEST
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define KIND_POD                                 \
+	"/kubelet.slice/kubelet-kubepods.slice/" \
+	"kubelet-kubepods-pod6f1c2a34_0b7d_4e59_9a10_52c8d3e7f601.slice"
+
+static const char *const fleet[] = {
+	"/system.slice/ssh.service",
+	"/system.slice/system-postgresql.slice/postgresql@15-main.service",
+	"/user.slice/user-1000.slice/user@1000.service",
+	"/user.slice/user-1000.slice/user@1000.service/app.slice/sync.service",
+	KIND_POD,
+	"/kubepods/burstable/pod6f1c2a34-0b7d-4e59-9a10-52c8d3e7f601",
+	KIND_POD "/cri-containerd-" ID ".scope",
+	"/docker/" ID,
+	"/qemu.slice/100.scope",
+	"/machine.slice/systemd-vmspawn@a.service",
+	"/init.scope",
+};
+
+static const struct {
+	const char *config;
+	const char *selected; /* a mark for each of the fleet */
+} selections[] = {
+	{GROUP("kinds: service"), "xxxx......."},
+	{GROUP("kinds: [pod]"), "....xx....."},
+	{GROUP("kinds: [container]"), "......xx..."},
+	{GROUP("kinds: [vm]"), "........xx."},
+	{GROUP("kinds: [pod, vm]"), "....xx..xx."},
+	{GROUP("kinds: [service], cgroups: '/system.slice/**'"), "xx........."},
+	{GROUP("kinds: [service], exclude: ['/user.slice/**', '/**/ssh*']"), ".x........."},
+};
+
+START_TEST(kinds_select_cgroups_wherever_they_lie)
+{
+	struct sim *sim = new_host("0", SIM_CGROUP_V2);
+	char selected[ARRAY_SIZE(fleet) + 1] = "";
+	size_t n_selected = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fleet); i += 2)
+		sim_add_cgroup(sim, "%s", fleet[i]);
+
+	struct rig *rig = rig_new(sim, selections[_i].config);
+	for (size_t i = 1; i < ARRAY_SIZE(fleet); i += 2)
+		sim_add_cgroup(sim, "%s", fleet[i]);
+	rig_run(rig, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(fleet); i++) {
+		selected[i] = cycles(rig, fleet[i]) > 0 ? 'x' : '.';
+		n_selected += selected[i] == 'x';
+	}
+	ck_assert_str_eq(selected, selections[_i].selected);
+	ck_assert_uint_eq(rig_count(rig, "pmcd_cgroup_cycles_total"), n_selected);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(groups_of_different_kinds_may_count_one_event_on_different_cpus)
+{
+	struct sim *sim = new_host("0-3", SIM_CGROUP_V2);
+
+	sim_add_cgroup(sim, "/a.service");
+	sim_add_cgroup(sim, "/qemu.slice/100.scope");
+
+	struct rig *rig =
+		rig_new(sim, GROUP("kinds: service, cpus: 0") "- {name: v, scope: cgroup, kinds: "
+							      "vm, cpus: 1-3, events: cycles}\n");
+	rig_run(rig, 1);
+	ck_assert_double_eq(cycles_in_a_second(rig, "/a.service"), 1e9);
+	ck_assert_double_eq(cycles_in_a_second(rig, "/qemu.slice/100.scope"), 3e9);
 	rig_free(rig);
 }
 END_TEST
@@ -371,6 +443,9 @@ Suite *test_suite(void)
 	TCase *tests = tcase_create("cgroup scope");
 
 	tcase_add_loop_test(tests, cgroups_are_summed_over_cpus_in_every_layout, 0, 3);
+	tcase_add_loop_test(tests, kinds_select_cgroups_wherever_they_lie, 0,
+			    ARRAY_SIZE(selections));
+	tcase_add_test(tests, groups_of_different_kinds_may_count_one_event_on_different_cpus);
 	tcase_add_test(tests, an_idle_cgroup_beside_a_busy_one_reads_zero_for_every_member);
 	tcase_add_test(tests, busy_cgroups_on_separate_cpus_all_report_in_every_interval);
 	tcase_add_test(tests, series_grow_with_cgroups_and_not_with_cpus);

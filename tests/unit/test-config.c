@@ -183,6 +183,12 @@ START_TEST(keys_of_another_scope_are_errors)
 		{"scope: cgroup, cgroups: /a, sample: {kind: branches}", "sample does not apply"},
 		{"events: a, scope: process", "scope process needs match"},
 		{"events: a, scope: cgroup, cgroups: []", "scope cgroup needs cgroups"},
+		{"events: a, scope: cgroup", "scope cgroup needs cgroups or kinds"},
+		{"events: a, scope: cgroup, kinds: []", "kinds is empty"},
+		{"events: a, scope: cgroup, kinds: pod, cgroups: []",
+		 "scope cgroup needs cgroups,"},
+		{"events: a, scope: cgroup, kinds: [vm, pods]", "did you mean \"pod\"?"},
+		{"events: a, kinds: pod", "kinds does not apply to scope cpu, only to: cgroup"},
 		{"events: a, scope: cgroups", "did you mean \"cgroup\"?"},
 		{"preset: power, scope: cpu", "works only with scope uncore"},
 	};

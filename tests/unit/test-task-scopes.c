@@ -370,8 +370,9 @@ END_TEST
 
 START_TEST(pools_are_named_by_rule_or_without_their_number)
 {
-	static const char *const names[] = {"worker-1",  "worker-22", "worker3", "GC Thread#0",
-					    "G1 Conc#1", "42",        "\xff-1",  "\xfe-2"};
+	static const char *const names[] = {"worker-1",  "worker-22",  "worker3",  "GC Thread#0",
+					    "G1 Conc#1", "42",         "\xff-1",   "\xfe-2",
+					    "CPU 0/KVM", "CPU 12/KVM", "CPU 1/TCG"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		sim_spawn_thread(sim, 10, next_tid++, names[i]);
@@ -384,7 +385,9 @@ START_TEST(pools_are_named_by_rule_or_without_their_number)
 	assert_pool("gc", 4);
 	assert_pool("42", 2);
 	assert_pool("\xef\xbf\xbd", 4);
-	ck_assert_uint_eq(rig_count(rig, POOL_SECONDS), 5);
+	assert_pool("CPU/KVM", 4);
+	assert_pool("CPU/TCG", 2);
+	ck_assert_uint_eq(rig_count(rig, POOL_SECONDS), 7);
 }
 END_TEST
 

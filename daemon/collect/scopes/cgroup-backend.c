@@ -12,6 +12,7 @@ int cgroup_labels_build(struct cgroup_labels *labels, const char *path, struct s
 	labels_add(&labels->info, "unit", identity.unit);
 	labels_add(&labels->info, "pod_uid", identity.pod_uid);
 	labels_add(&labels->info, "container_id", identity.container_id);
+	labels_add(&labels->info, "vm", identity.vm);
 	spec->labels = buffer_text(&labels->own);
 	spec->info_labels = buffer_text(&labels->info);
 	return spec->labels && spec->info_labels ? 0 : -ENOMEM;

@@ -21,7 +21,7 @@ struct cgroup_scope {
 
 static const struct family_spec info_family = {
 	.name = "pmcd_cgroup",
-	.help = "What each cgroup is, and the unit, pod and container that it belongs to.",
+	.help = "What each cgroup is, and the unit, pod, container and VM that it belongs to.",
 	.type = FAMILY_INFO,
 	.steady = true,
 };
@@ -86,7 +86,8 @@ static int cgroup_create(const struct group_context *context, void **state, enum
 {
 	const struct config_group *config = context->group->config;
 	const struct cgroup_filter filter = {config->cgroups.items, config->cgroups.count,
-					     config->exclude.items, config->exclude.count};
+					     config->exclude.items, config->exclude.count,
+					     config->kinds};
 	CLEANUP(freep) struct cgroup_scope *scope = calloc(1, sizeof(*scope));
 
 	if (!scope)

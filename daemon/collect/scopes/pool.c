@@ -1,8 +1,10 @@
 /* The pool scope: the threads of a process that have like names add to one target. */
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "daemon/collect/scopes/task-threads.h"
+#include "lib/base/text.h"
 
 /* "worker-12" is in "worker". A name that would be left empty stays whole. */
 static size_t pool_name_length(const char *name)
@@ -14,6 +16,15 @@ static size_t pool_name_length(const char *name)
 	while (length > 0 && strchr("-_#:/. ", name[length - 1]))
 		length--;
 	return length ?: strlen(name);
+}
+
+/* QEMU numbers its vCPU threads in the middle. For "CPU 3/KVM" this is "/KVM"; else NULL. */
+static const char *vcpu_accelerator(const char *name)
+{
+	const char *number = text_after(name, "CPU ");
+	const size_t digits = number ? strspn(number, "0123456789") : 0;
+
+	return digits > 0 && number[digits] == '/' ? number + digits : NULL;
 }
 
 static int label_pool(const struct config_group *group, UNUSED pid_t pid, UNUSED pid_t tid,
@@ -30,7 +41,12 @@ static int label_pool(const struct config_group *group, UNUSED pid_t pid, UNUSED
 		if (r != 0)
 			return MIN(r, 0);
 	}
-	memcpy(pool, name, pool_name_length(name));
+
+	const char *accelerator = vcpu_accelerator(name);
+	if (accelerator)
+		snprintf(pool, sizeof(pool), "CPU%s", accelerator);
+	else
+		memcpy(pool, name, pool_name_length(name));
 	labels_add(labels, "pool", pool);
 	return 0;
 }
