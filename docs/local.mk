@@ -19,6 +19,7 @@ EXTRA_DIST += \
 	docs/running.md \
 	docs/scheduler.md \
 	docs/security.md \
+	docs/series.md \
 	docs/tested.md \
 	docs/testing.md \
 	docs/threads.md \

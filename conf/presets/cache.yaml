@@ -70,7 +70,7 @@ counters:
     help: Requests from this core to the last-level cache (on Arm, reads)
     otherwise: &no_llc >
       this core has no event for the last-level cache; on AMD, count the amd_l3 PMU in a group
-      with scope uncore
+      with scope l3
     variants:
       - {when: *intel, event: cache-references}
       - {when: [*zen2, *zen3], sum: *early_zen_l2}

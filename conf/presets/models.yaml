@@ -71,6 +71,8 @@
 - &neoverse_n3 ["tag:neoverse_n3"]
 - &neoverse_v3 ["tag:neoverse_v3"]
 
-# The scopes that count on CPUs, and those whose counters Linux switches with a task or a cgroup.
-- &cpus [cpu, system]
+# The scopes that add up whole cores, all that count on CPUs, and those whose counters Linux switches
+# with a task or a cgroup.
+- &whole_cores [core, l3, node, socket, system]
+- &cpus [cpu, *whole_cores]
 - &work [thread, pool, process, cgroup]

@@ -10,8 +10,8 @@ counters: &topdown_counters
     help: Slots in which the core could have started an operation
     otherwise: &no_slots >
       top-down needs Intel's Sandy Bridge or Gracemont, Zen 4, Neoverse V1 or N2, or a later core
-      that pmcd knows; up to Skylake with SMT on, it also needs scope system, as the two threads of
-      a core share their slots
+      that pmcd knows; up to Skylake with SMT on, it also needs scope system, socket, node, l3 or
+      core, as the two threads of a core share their slots
     variants:
       - &four_wide
         when: *sandy_bridge_to_skylake
@@ -31,7 +31,7 @@ counters: &topdown_counters
       - &four_wide_smt
         <<: *four_wide
         smt: true
-        scope: system
+        scope: *whole_cores
         formula: 2 * core_cycles
 
       # The topdown-* events are 8-bit shares, which Linux starts afresh only when it reads them on

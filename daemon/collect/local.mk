@@ -74,6 +74,7 @@ libdaemon_a_SOURCES += \
 	daemon/collect/scopes/cpu-sources.c \
 	daemon/collect/scopes/cpu-sources.h \
 	daemon/collect/scopes/cpu.c \
+	daemon/collect/scopes/domains.c \
 	daemon/collect/scopes/pool.c \
 	daemon/collect/scopes/process-heirs.c \
 	daemon/collect/scopes/process-heirs.h \

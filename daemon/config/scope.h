@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/count/counter.h"
+#include "lib/host/seating.h"
 
 /* The keys of a group that only some scopes take. */
 enum scope_key {
@@ -18,7 +19,7 @@ enum scope_key {
 enum scope_targets {
 	TARGETS_ONE,
 	TARGETS_BY_CPU,
-	TARGETS_BY_SOCKET,
+	TARGETS_BY_DOMAIN,
 	TARGETS_DISCOVERED,
 };
 
@@ -31,6 +32,8 @@ struct scope {
 	unsigned keys;    /* enum scope_key */
 	enum place_kind place;
 	enum scope_targets targets;
+	enum cpu_domain
+		domain; /* the CPUs that a target adds up; DOMAIN_CPU if it is no such sum */
 	/* A target adds up several places, so two groups may mean different sums by equal labels.
 	 */
 	bool sums;
@@ -39,6 +42,12 @@ struct scope {
 	const struct family_spec *info; /* if not NULL, each target has a series of it */
 	const struct scope_ops *ops;
 };
+
+/* Whether a target can lie on only one kind of core. */
+static inline bool scope_keeps_core_types_apart(const struct scope *scope)
+{
+	return scope->targets == TARGETS_BY_CPU || scope->domain == DOMAIN_CORE;
+}
 
 /* The first is the default. */
 struct scope_list {

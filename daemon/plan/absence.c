@@ -118,8 +118,8 @@ int absence_explain(struct draft *draft, struct draft_count *count, const struct
 /* A sum over both kinds of core that lacks one kind would pass for the whole. */
 int absence_explain_core_type(struct draft *draft, struct draft_count *count)
 {
-	const bool partial = draft->config->scope->targets == TARGETS_BY_CPU || count->pmu_named ||
-			     count->may_be_partial;
+	const bool partial = scope_keeps_core_types_apart(draft->config->scope) ||
+			     count->pmu_named || count->may_be_partial;
 	size_t core_type = 0;
 
 	while (count->sums[core_type].n_terms > 0)

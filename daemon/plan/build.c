@@ -334,6 +334,7 @@ int plan_build(struct config *config, struct host *host, const struct plan_optio
 	}
 	plan->config = config;
 	plan->host = host;
+	plan->depends_on_online_cpus = host->hybrid;
 	plan->options = *options;
 	atomic_init(&plan->holders, 1);
 

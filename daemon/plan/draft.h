@@ -34,6 +34,7 @@ struct draft_term {
 	const struct encoding *encoding;
 	double weight; /* from the raw count to the unit of its count */
 	bool pinned;
+	bool in_formula; /* as in struct config_term */
 };
 
 /* How a count is had on one core type. With no terms it is not. */
@@ -118,13 +119,6 @@ int drafts_check_names(struct planner *planner, const struct draft *drafts, size
 static inline unsigned draft_all_core_types(const struct draft *draft)
 {
 	return (1U << draft->n_core_types) - 1;
-}
-
-/* Whether a target is a socket or the machine, as far as the scope says. */
-static inline bool draft_covers_sockets(const struct draft *draft)
-{
-	return draft->config->scope->targets == TARGETS_ONE ||
-	       draft->config->scope->targets == TARGETS_BY_SOCKET;
 }
 
 enum priority draft_priority(const struct draft *draft);

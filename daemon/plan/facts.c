@@ -12,9 +12,11 @@ static int take_census(struct draft *draft, struct error *why)
 {
 	if (draft->census)
 		return 0;
+	draft->planner->plan->depends_on_online_cpus = true;
 
 	struct census *census = ARENA_NEW(&draft->planner->scratch, struct census, 1);
-	const int r = census ? census_take(draft->planner->plan->host, draft->config->cpus, census)
+	const int r = census ? census_take(draft->planner->plan->host, draft->config->cpus,
+					   draft->config->scope->domain, census)
 			     : -ENOMEM;
 	if (r < 0 && r != -ENOMEM)
 		return error_set(why, -ENODATA, "the layout of the CPUs cannot be read: %s",
@@ -26,7 +28,7 @@ static int take_census(struct draft *draft, struct error *why)
 static bool is_core_wide(const struct draft *draft)
 {
 	return !draft->planner->plan->host->smt ||
-	       (draft_covers_sockets(draft) && draft->census->whole_cores);
+	       (draft->config->scope->domain >= DOMAIN_CORE && draft->census->whole_cores);
 }
 
 /* Whether the CPU is that Arm part, at that revision or a later one. */
@@ -39,25 +41,34 @@ static bool is_part(const struct cpu_identity *cpu, const char *id)
 	       (cpu->midr & MIDR_VERSION) >= (midr & MIDR_VERSION);
 }
 
-/* These divide a sum over the machine, so for a socket they are that socket's share. */
+/* These divide a sum over a target, so they are what the target has. */
 static int count_things(const struct draft *draft, enum fact fact, double *ret, struct error *why)
 {
-	const struct census *census = draft->census;
-	const unsigned numbers[N_FACTS] = {
-		[FACT_NUM_PACKAGES] = census->n_packages, [FACT_NUM_DIES] = census->n_dies,
-		[FACT_NUM_CORES] = census->n_cores,       [FACT_NUM_CPUS] = census->n_present,
-		[FACT_NUM_CPUS_ONLINE] = census->n_cpus,
+	static const struct {
+		enum cpu_domain counted;
+		enum cpu_domain narrowest; /* of the targets that it has a meaning for */
+	} things[N_FACTS] = {
+		[FACT_NUM_PACKAGES] = {DOMAIN_SOCKET, DOMAIN_SOCKET},
+		[FACT_NUM_DIES] = {DOMAIN_DIE, DOMAIN_SOCKET},
+		[FACT_NUM_CORES] = {DOMAIN_CORE, DOMAIN_CORE},
+		[FACT_NUM_CPUS] = {DOMAIN_CPU, DOMAIN_SOCKET},
+		[FACT_NUM_CPUS_ONLINE] = {DOMAIN_CPU, DOMAIN_CORE},
 	};
+	const enum cpu_domain domain = draft->config->scope->domain;
+	const char *narrowest = domain_names[things[fact].narrowest];
 
-	if (!draft_covers_sockets(draft))
+	if (domain < things[fact].narrowest)
 		return error_set(
 			why, -ENODATA,
-			"it uses %s, so it holds only for a whole socket; use scope system",
-			fact_names[fact]);
-	*ret = numbers[fact];
-	if (draft->config->scope->targets == TARGETS_BY_SOCKET)
-		*ret /= MAX(census->n_packages, 1U);
-	return 0;
+			"it uses %s, so it holds only for a whole %s; use scope system or %s",
+			fact_names[fact], narrowest, narrowest);
+	*ret = fact == FACT_NUM_CPUS ? draft->census->n_present
+				     : draft->census->each_has[things[fact].counted];
+	if (*ret > 0)
+		return 0;
+	return error_set(why, -ENODATA,
+			 "it uses %s, which differs from one %s to the next; use scope system",
+			 fact_names[fact], domain_names[domain]);
 }
 
 /* A described machine is only planned for, and any value gives the same plan. */
@@ -79,6 +90,7 @@ int draft_fact(struct draft *draft, enum fact fact, const char *argument, double
 
 	switch (fact) {
 	case FACT_SMT_ON:
+		draft->planner->plan->depends_on_online_cpus = true;
 		*ret = host->smt;
 		return 0;
 	case FACT_HAS_PMEM:
@@ -103,7 +115,7 @@ int draft_fact(struct draft *draft, enum fact fact, const char *argument, double
 /* One event of each kind that a formula has. */
 struct kinds {
 	const char *core;
-	const char *both_threads;
+	const char *both_threads; /* not one under `events`, whose meaning the user has chosen */
 	const char *every_cpu;
 	const char *uncore;
 };
@@ -116,26 +128,42 @@ static void note_kind(const struct host *host, const struct draft_term *term, st
 		kinds->every_cpu = term->spelling;
 	else
 		kinds->core = term->spelling;
-	if (term->class == EVENT_CORE && host->cpu.counters.version >= 3 &&
+	if (term->in_formula && term->class == EVENT_CORE && host->cpu.counters.version >= 3 &&
 	    (term->encoding->code.config & EVTSEL_ANY))
 		kinds->both_threads = term->spelling;
 }
 
-static int check_kinds(const struct draft *draft, const struct kinds *kinds, struct error *why)
+static int check_whole_cores(struct draft *draft, const struct kinds *kinds, struct error *why)
 {
-	if (kinds->both_threads && !is_core_wide(draft))
-		return error_set(why, -ENODATA,
-				 "%s counts both threads of a core, so the formula holds only for "
-				 "whole cores; use scope system, with all threads of "
-				 "each core among its CPUs",
-				 kinds->both_threads);
-	if (kinds->uncore && !draft->census->all_selected &&
-	    (draft->config->cpus || kinds->core || kinds->every_cpu))
-		return error_set(why, -ENODATA,
-				 "%s counts for a whole socket, but the group leaves CPUs out; "
-				 "name all of them in `cpus`, the isolated ones too",
-				 kinds->uncore);
-	return 0;
+	if (!kinds->both_threads)
+		return 0;
+
+	const int r = take_census(draft, why);
+	if (r != 0 || is_core_wide(draft))
+		return r;
+	return error_set(why, -ENODATA,
+			 "%s counts both threads of a core, so the formula holds only for whole "
+			 "cores; use scope system, core or one between, with all threads of each "
+			 "core online and among its CPUs",
+			 kinds->both_threads);
+}
+
+static int check_whole_targets(struct draft *draft, const struct kinds *kinds, struct error *why)
+{
+	const enum cpu_domain domain = MIN(draft->config->scope->domain, DOMAIN_SOCKET);
+
+	if (!kinds->uncore || draft->config->scope->uncore ||
+	    (!draft->config->cpus && !kinds->core && !kinds->every_cpu))
+		return 0;
+
+	const int r = take_census(draft, why);
+	if (r != 0 || draft->census->whole)
+		return r;
+	return error_set(
+		why, -ENODATA,
+		"%s counts for a whole %s, but the group leaves CPUs out; name all of them "
+		"in `cpus`, the isolated ones too",
+		kinds->uncore, domain_names[domain]);
 }
 
 int draft_check_reach(struct draft *draft, struct draft_count *const *terms, size_t n_terms,
@@ -144,20 +172,25 @@ int draft_check_reach(struct draft *draft, struct draft_count *const *terms, siz
 	const bool all_types = core_types == 0 || core_types == draft_all_core_types(draft);
 	struct kinds kinds = {0};
 
-	/* The user who lists an event under `events` has chosen what it means. */
 	for (size_t i = 0; i < n_terms; i++)
-		for (size_t type = 0; type < draft->n_core_types && !terms[i]->planned->stem;
-		     type++)
+		for (size_t type = 0; type < draft->n_core_types; type++)
 			if (terms[i]->sums[type].n_terms > 0)
 				note_kind(draft->planner->plan->host, terms[i]->sums[type].terms,
 					  &kinds);
 	if (!all_types && kinds.core && (kinds.uncore || kinds.every_cpu) &&
-	    draft->config->scope->targets != TARGETS_BY_CPU)
+	    !scope_keeps_core_types_apart(draft->config->scope))
 		return error_set(
 			why, -ENODATA,
 			"it is for one kind of core, but %s counts for all kinds together%s",
 			kinds.uncore ?: kinds.every_cpu, kinds.uncore ? "" : "; use scope cpu");
-	if (!kinds.both_threads && !kinds.uncore)
-		return 0;
-	return take_census(draft, why) ?: check_kinds(draft, &kinds, why);
+	return check_whole_cores(draft, &kinds, why) ?: check_whole_targets(draft, &kinds, why);
+}
+
+int draft_check_reach_of_sum(struct draft *draft, const struct draft_sum *sum, struct error *why)
+{
+	struct kinds kinds = {0};
+
+	for (size_t i = 0; i < sum->n_terms; i++)
+		note_kind(draft->planner->plan->host, &sum->terms[i], &kinds);
+	return check_whole_cores(draft, &kinds, why) ?: check_whole_targets(draft, &kinds, why);
 }

@@ -16,3 +16,6 @@ int draft_fact(struct draft *draft, enum fact fact, const char *argument, double
  */
 int draft_check_reach(struct draft *draft, struct draft_count *const *terms, size_t n_terms,
 		      unsigned core_types, struct error *why);
+
+/* The same for a formula that is a weighted sum. */
+int draft_check_reach_of_sum(struct draft *draft, const struct draft_sum *sum, struct error *why);

@@ -108,7 +108,7 @@ static unsigned formula_core_types(const struct draft *draft, const struct draft
 
 	for (size_t i = 0; i < formula->formula->n_terms; i++)
 		for (size_t core_type = 0; core_type < draft->n_core_types; core_type++)
-			if (draft->config->scope->targets == TARGETS_BY_CPU &&
+			if (scope_keeps_core_types_apart(draft->config->scope) &&
 			    formula->terms[i]->sums[core_type].n_terms == 0)
 				core_types &= ~(1U << core_type);
 	return core_types;

@@ -57,6 +57,20 @@ static int add_part(const struct host *host, const struct plan_part *part,
 	return 0;
 }
 
+static int count_domains(const struct kernel *kernel, enum cpu_domain domain,
+			 const struct cpuset *selected, size_t *ret)
+{
+	CLEANUP(seating_release) struct seating seating = {0};
+	struct cpuset firsts;
+	const int r = seating_read(&seating, kernel, selected);
+
+	if (r < 0)
+		return r;
+	seating_firsts(&seating, domain, selected, &firsts);
+	*ret = cpuset_count(&firsts);
+	return 0;
+}
+
 int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 			struct plan_needs *ret)
 {
@@ -76,12 +90,15 @@ int plan_estimate_needs(const struct plan *plan, const struct plan_group *group,
 	}
 	for (size_t i = 0; i < group->n_parts && r == 0; i++)
 		r = add_part(plan->host, &group->parts[i], &selected, &sockets, &ret->descriptors);
+
+	size_t n_targets = scope->uncore ? cpuset_count(&sockets) : 1;
+	if (scope->targets == TARGETS_BY_CPU)
+		n_targets = cpuset_count(&selected);
+	if (r == 0 && scope->targets == TARGETS_BY_DOMAIN && !scope->uncore)
+		r = count_domains(plan->host->kernel, scope->domain, &selected, &n_targets);
 	if (r < 0)
 		return r;
-	if (scope->targets == TARGETS_BY_CPU)
-		ret->series *= cpuset_count(&selected);
-	if (scope->targets == TARGETS_BY_SOCKET)
-		ret->series *= cpuset_count(&sockets);
+	ret->series *= n_targets;
 	if (scope->targets == TARGETS_DISCOVERED)
 		ret->each = scope->name;
 	return 0;

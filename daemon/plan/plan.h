@@ -201,6 +201,8 @@ struct plan {
 	struct plan_meter meter;
 	struct string_list warnings;
 	const char *event_files_version; /* NULL if no event file was read */
+	/* Its kinds of core, or what its formulas assume, may change with the online CPUs. */
+	bool depends_on_online_cpus;
 	struct arena arena;
 	/* Tracepoints that were tried stay open until they are counted, as a last close is slow. */
 	int *trial_fds;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "daemon/plan/facts.h"
 #include "daemon/plan/scheduler.h"
 #include "lib/cpu/capacity.h"
 #include "lib/events/sources/builtin.h"
@@ -37,6 +38,24 @@ static int look_up(struct draft *draft, const struct config_term *term, struct l
 			    : r;
 }
 
+/* A target must hold all that the PMU counts for. */
+static const char *uncore_mismatch(const struct scope *scope, const struct config_term *term,
+				   const struct route *route)
+{
+	const enum cpu_domain domain = pmu_domain(route->pmu);
+
+	if (scope->domain >= domain && (term->in_formula || scope->targets == TARGETS_BY_DOMAIN))
+		return NULL;
+	if (domain == DOMAIN_CORE)
+		return "counts for a whole core; put it in a group with `scope: core`";
+	if (domain == DOMAIN_L3)
+		return "counts for a whole L3 cache; put it in a group with `scope: l3`";
+	return term->in_formula
+		       ? "counts for a whole socket, so the formula holds only in scope system or "
+			 "socket, or if it has no core event, in scope uncore"
+		       : "counts for a whole package; put it in a group with `scope: uncore`";
+}
+
 static const char *scope_mismatch(const struct draft *draft, const struct config_term *term,
 				  enum event_class class, const struct route *route)
 {
@@ -47,14 +66,10 @@ static const char *scope_mismatch(const struct draft *draft, const struct config
 		return class == EVENT_CORE || class == EVENT_SOFTWARE
 			       ? "is no uncore event; count it in a group of another scope"
 			       : NULL;
-	if (class == EVENT_UNCORE && term->in_formula)
-		return draft_covers_sockets(draft)
-			       ? NULL
-			       : "counts for a whole socket, so the formula holds only in scope "
-				 "system, or if it has no core event, in scope uncore";
-	if (class == EVENT_UNCORE || route->n_units > 1 ||
-	    (route->n_encodings > 0 &&
-	     (route->encodings[0].per_package || route->encodings[0].snapshot)))
+	if (class == EVENT_UNCORE)
+		return uncore_mismatch(draft->config->scope, term, route);
+	if (route->n_units > 1 || (route->n_encodings > 0 && (route->encodings[0].per_package ||
+							      route->encodings[0].snapshot)))
 		return "counts for a whole package; put it in a group with `scope: uncore`";
 	if (route->n_encodings > 0 && route->encodings[0].needs.registers == REGISTER_LDLAT)
 		return "reads zero unless it is sampled; use `sample: {kind: load_latency}`";
@@ -94,7 +109,8 @@ static int pick_event(struct draft *draft, const struct config_term *term,
 	*ret = (struct draft_term){.spelling = spelling,
 				   .class = resolution->class,
 				   .route = route,
-				   .pinned = resolution->pinned};
+				   .pinned = resolution->pinned,
+				   .in_formula = term->in_formula};
 
 	const int r = trial_route(draft, spelling, route, &ret->encoding, &refusal);
 	if (r == 0 && !ret->encoding)
@@ -115,6 +131,21 @@ static bool add_stem(struct draft_sum *sum, const struct draft_count *count, siz
 		absence_note(failure, count->planned->reason ?: REASON_UNSUPPORTED,
 			     count->planned->detail);
 	return own->n_terms > 0;
+}
+
+/* Returns 1, 0 with the failure noted, or -ENOMEM. */
+static int is_within_reach(struct draft *draft, const struct draft_sum *sum,
+			   struct failure *failure)
+{
+	struct error why;
+	const int r = draft_check_reach_of_sum(draft, sum, &why);
+
+	if (r != -ENODATA)
+		return r ?: 1;
+
+	const char *detail = arena_strdup(&draft->planner->plan->arena, why.text);
+	absence_note(failure, REASON_UNSUPPORTED, detail);
+	return detail ? 0 : -ENOMEM;
 }
 
 /* Leaves *ret without terms if the variant cannot be counted on that core type. */
@@ -150,8 +181,13 @@ static int pick_sum(struct draft *draft, const struct draft_count *count,
 		picked->weight = term->weight * (count->config->unit ? 1 : picked->encoding->scale);
 		sum.n_terms++;
 	}
-	*ret = sum;
-	return 0;
+
+	/* An event that a formula names is a count without a name, and that formula is checked. */
+	const bool was_formula = count->config->as && variant->terms[0].in_formula;
+	const int r = was_formula ? is_within_reach(draft, &sum, failure) : 1;
+	if (r > 0)
+		*ret = sum;
+	return MIN(r, 0);
 }
 
 static bool runs_on_every_cpu(const struct draft_sum *sum)
@@ -324,6 +360,10 @@ int draft_try_sum(struct draft *draft, struct draft_count *count,
 		!draft->planned->ruled_out && config_variant_applies(variant, host, NULL);
 	const bool needed =
 		applies && count_core_types(count->sums, draft->n_core_types) < draft->n_core_types;
+
+	/* SMT is on while some core has two threads online. */
+	if (variant->smt != SMT_EITHER && config_when_holds(host, &variant->when))
+		draft->planner->plan->depends_on_online_cpus = true;
 
 	/* A user's events are checked on every host. A preset's would load sources for nothing. */
 	if (count->config->from_preset && count->config->as && !needed)

@@ -4,46 +4,66 @@
 
 #include "lib/base/file.h"
 #include "lib/host/pmu.h"
-#include "lib/host/topology.h"
 
 enum {
 	LEAF_TSC = 0x15,
 	LEAF_FREQUENCY = 0x16,
 };
 
-struct seat {
-	struct cpu_position position;
-	bool selected;
-};
-
-static int compare_numbers(long a, long b)
+/* How many domains of the inner kind begin in the one that has this first CPU. */
+static unsigned count_within(const struct seating *seating, enum cpu_domain outer, int first,
+			     enum cpu_domain inner)
 {
-	return (a > b) - (a < b);
+	unsigned n = 0;
+
+	for (const struct seat *seat = seating->seats; seat < seating->seats + seating->n_seats;
+	     seat++)
+		n += seat->first[outer] == first && seat->first[inner] == seat->cpu;
+	return n;
 }
 
-static int compare_seats(const void *left, const void *right)
+/* 0 if those domains differ in it. */
+static unsigned count_in_each(const struct seating *seating, enum cpu_domain outer,
+			      const struct cpuset *firsts, enum cpu_domain inner)
 {
-	const struct cpu_position *a = &((const struct seat *)left)->position;
-	const struct cpu_position *b = &((const struct seat *)right)->position;
+	const unsigned n = count_within(seating, outer, cpuset_next(firsts, -1), inner);
 
-	return compare_numbers(a->socket, b->socket) ?: compare_numbers(a->die, b->die)
-		       ?: compare_numbers(a->core, b->core);
+	CPUSET_FOREACH (first, firsts)
+		if (count_within(seating, outer, first, inner) != n)
+			return 0;
+	return n;
 }
 
-static void count_seats(struct seat *seats, struct census *census)
+static bool selects_whole(const struct seating *seating, enum cpu_domain domain,
+			  const struct cpuset *selected)
 {
-	qsort(seats, census->n_cpus, sizeof(*seats), compare_seats);
-	for (const struct seat *seat = seats; seat < seats + census->n_cpus; seat++) {
-		const bool new_package =
-			seat == seats || seat->position.socket != seat[-1].position.socket;
-		const bool new_die = new_package || seat->position.die != seat[-1].position.die;
-		const bool new_core = new_die || seat->position.core != seat[-1].position.core;
+	struct cpuset firsts;
 
-		census->n_packages += new_package;
-		census->n_dies += new_die;
-		census->n_cores += new_core;
-		census->whole_cores &= new_core || seat->selected == seat[-1].selected;
+	seating_firsts(seating, domain, selected, &firsts);
+	for (const struct seat *seat = seating->seats; seat < seating->seats + seating->n_seats;
+	     seat++)
+		if (seat->first[domain] >= 0 && cpuset_has(&firsts, seat->first[domain]) &&
+		    !cpuset_has(selected, seat->cpu))
+			return false;
+	return true;
+}
+
+/* Linux does not tell an offline CPU's core, but that core has fewer threads than the others. */
+static bool has_offline_sibling(const struct seating *seating, const struct cpuset *selected)
+{
+	unsigned most = 0;
+	unsigned fewest_selected = UINT_MAX;
+
+	for (const struct seat *seat = seating->seats; seat < seating->seats + seating->n_seats;
+	     seat++) {
+		const unsigned n =
+			count_within(seating, DOMAIN_CORE, seat->first[DOMAIN_CORE], DOMAIN_CPU);
+
+		most = MAX(most, n);
+		if (cpuset_has(selected, seat->cpu))
+			fewest_selected = MIN(fewest_selected, n);
 	}
+	return fewest_selected < most;
 }
 
 static unsigned count_present(const struct kernel *kernel, unsigned otherwise)
@@ -58,37 +78,38 @@ static unsigned count_present(const struct kernel *kernel, unsigned otherwise)
 	return cpuset_count(&present);
 }
 
-int census_take(const struct host *host, const struct cpuset *wanted, struct census *ret)
+int census_take(const struct host *host, const struct cpuset *wanted, enum cpu_domain domain,
+		struct census *ret)
 {
+	CLEANUP(seating_release) struct seating seating = {0};
 	struct cpuset online;
 	struct cpuset selected;
-	size_t n = 0;
+	struct cpuset firsts;
 
-	*ret = (struct census){1, 1, 1, 1, 1, .all_selected = !wanted, .whole_cores = true};
+	*ret = (struct census){.n_present = 1, .whole = !wanted, .whole_cores = true};
+	for (enum cpu_domain inner = 0; inner < N_DOMAINS; inner++)
+		ret->each_has[inner] = 1;
 	if (host->described)
 		return 0;
 
-	int r = topology_online(host->kernel, &online)
-			?: topology_select(host->kernel, wanted, &selected);
+	const int r = topology_online(host->kernel, &online)
+		?: topology_select(host->kernel, wanted, &selected)
+		?: seating_read(&seating, host->kernel, &online);
 	if (r < 0)
 		return r;
+	seating_firsts(&seating, domain, cpuset_count(&selected) > 0 ? &selected : &online,
+		       &firsts);
+	for (enum cpu_domain inner = 0; inner < N_DOMAINS; inner++)
+		ret->each_has[inner] = count_in_each(&seating, domain, &firsts, inner);
+	ret->whole = selects_whole(&seating, domain, &selected);
+	ret->whole_cores = selects_whole(&seating, DOMAIN_CORE, &selected) &&
+			   (host->hybrid || !has_offline_sibling(&seating, &selected));
 
-	CLEANUP(freep) struct seat *seats = calloc(cpuset_count(&online) + 1, sizeof(*seats));
-	if (!seats)
-		return -ENOMEM;
-	CPUSET_FOREACH (cpu, &online) {
-		seats[n].selected = cpuset_has(&selected, cpu);
-		r = topology_position(host->kernel, cpu, &seats[n++].position);
-		if (r < 0)
-			return r;
-	}
-	*ret = (struct census){
-		.n_cpus = (unsigned)n,
-		.n_present = count_present(host->kernel, (unsigned)n),
-		.all_selected = cpuset_equal(&online, &selected),
-		.whole_cores = true,
-	};
-	count_seats(seats, ret);
+	seating_firsts(&seating, domain, &online, &firsts);
+	ret->n_present = domain < DOMAIN_SOCKET
+				 ? 0
+				 : count_present(host->kernel, cpuset_count(&online)) /
+					   MAX(cpuset_count(&firsts), 1U);
 	return 0;
 }
 

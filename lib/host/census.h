@@ -1,20 +1,20 @@
 #pragma once
 
 #include "lib/host/host.h"
+#include "lib/host/seating.h"
 
-/* How many of each thing a machine has online, and how a selection of its CPUs lies among them. */
+/* What the domains of one kind hold, of those in which a CPU is selected. */
 struct census {
-	unsigned n_packages;
-	unsigned n_dies;
-	unsigned n_cores;
-	unsigned n_cpus;
-	unsigned n_present; /* CPUs, also those that are offline */
-	bool all_selected;
-	bool whole_cores; /* each selected CPU's siblings are selected too */
+	/* How many online CPUs, cores, dies and sockets each has; 0 if they differ in that. */
+	unsigned each_has[N_DOMAINS];
+	unsigned n_present; /* CPUs, also those that are offline; 0 for less than a socket */
+	bool whole;         /* all their CPUs are selected */
+	bool whole_cores;   /* each selected CPU's siblings are online and selected too */
 };
 
 /* Selects as topology_select(). A described machine has one of each. Returns 0 or -errno. */
-int census_take(const struct host *host, const struct cpuset *wanted, struct census *ret);
+int census_take(const struct host *host, const struct cpuset *wanted, enum cpu_domain domain,
+		struct census *ret);
 
 /* Each is 0 if the machine does not say. */
 double host_tsc_hertz(const struct host *host);

@@ -25,6 +25,8 @@ libpmc_a_SOURCES += \
 	lib/host/pmu.h \
 	lib/host/privilege.c \
 	lib/host/privilege.h \
+	lib/host/seating.c \
+	lib/host/seating.h \
 	lib/host/topology.c \
 	lib/host/topology.h \
 	lib/host/tracefs.c \

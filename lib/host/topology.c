@@ -121,6 +121,33 @@ int topology_position(const struct kernel *kernel, int cpu, struct cpu_position 
 	return r < 0 ? r : read_node(directory, &ret->node);
 }
 
+static int read_first(const struct kernel *kernel, int cpu, const char *file, int *ret)
+{
+	char name[PATH_MAX];
+	struct cpuset cpus;
+	const int r = path_format(name, "cpu%d/%s", cpu, file) ?: read_list(kernel, name, &cpus);
+
+	*ret = r == 0 ? cpuset_next(&cpus, -1) : -1;
+	return is_shortage(r) ? r : 0;
+}
+
+int topology_first_sibling(const struct kernel *kernel, int cpu, int *ret)
+{
+	return read_first(kernel, cpu, "topology/thread_siblings_list", ret);
+}
+
+int topology_first_of_l3(const struct kernel *kernel, int cpu, int *ret)
+{
+	long level;
+	const int r = file_read_long(&level, CPU_DIRECTORY "/cpu%d/cache/index3/level",
+				     kernel->sysfs, cpu);
+
+	*ret = -1;
+	if (r < 0)
+		return is_shortage(r) ? r : 0;
+	return level == 3 ? read_first(kernel, cpu, "cache/index3/shared_cpu_list", ret) : 0;
+}
+
 void online_watch_init(struct online_watch *watch, struct kernel *kernel)
 {
 	struct cpuset possible;

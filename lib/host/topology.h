@@ -26,6 +26,10 @@ int topology_select(const struct kernel *kernel, const struct cpuset *wanted, st
 
 int topology_position(const struct kernel *kernel, int cpu, struct cpu_position *ret);
 
+/* The lowest online CPU of this one's core, and of its L3 cache; -1 if sysfs does not say. */
+int topology_first_sibling(const struct kernel *kernel, int cpu, int *ret);
+int topology_first_of_l3(const struct kernel *kernel, int cpu, int *ret);
+
 /* Notices a change of the online CPUs with no allocation. */
 struct online_watch {
 	int fd;

@@ -10,7 +10,10 @@ from typing import Any
 from harness import SRCDIR, Cgroup, Daemon, Workload, run, write
 
 RULE_FILES = [SRCDIR / f"conf/prometheus/pmcd-{name}.yml" for name in ("rules", "alerts")]
-SCOPES = ("cpu", "system", "thread", "pool", "process", "cgroup", "uncore")
+CPU_SCOPES = ("cpu", "core", "l3", "node", "socket", "system")
+SCOPES = (*CPU_SCOPES, "thread", "pool", "process", "cgroup", "uncore")
+# The scopes for which a machine may have no target, with their labels.
+UNSURE_SCOPES = {"l3": {"l3"}, "uncore": {"pmu", "socket"}}
 MODEL = "GenuineIntel-6-8F"  # It has every preset, and both kinds of sample.
 SAMPLE_LABELS = {"load_latency": {"source", "le"}, "branches": {"kind", "outcome"}}
 
@@ -34,7 +37,7 @@ def _scraped() -> dict[str, set[str]]:
                 "histograms": {"formula": [1]},
             }
             for scope in SCOPES
-            if scope != "uncore"
+            if scope not in UNSURE_SCOPES
         ]
         with Daemon(json.dumps({"interval": "50ms", "groups": groups})) as daemon:
 
@@ -59,7 +62,7 @@ def exportable() -> dict[str, set[str]]:
     The stem "formula" stands for any formula of the user's.
     """
     found = _scraped()
-    labels = {scope: found.get(f"pmcd_{scope}_formula", {"pmu", "socket"}) for scope in SCOPES}
+    labels = {scope: UNSURE_SCOPES.get(scope) or found[f"pmcd_{scope}_formula"] for scope in SCOPES}
     groups = [
         {
             "name": f"{preset['name']}-{scope}",

@@ -38,6 +38,7 @@ unit_tests += \
 	tests/unit/test-costs \
 	tests/unit/test-counting \
 	tests/unit/test-cpu \
+	tests/unit/test-domains \
 	tests/unit/test-drivers \
 	tests/unit/test-encoders \
 	tests/unit/test-event-files \

@@ -262,6 +262,8 @@ START_TEST(each_share_and_its_counter_is_the_vendors_or_absent)
 
 	ask_vendor(core, expected);
 	assert_shares(core, "groups: {preset: topdown2, scope: system}", "system", "", expected);
+	assert_shares(core, "groups: {preset: topdown2, scope: core}", "core",
+		      "{socket=\"0\",core=\"0\"}", expected);
 	if (!core->smt)
 		assert_shares(
 			core,

@@ -4,6 +4,10 @@
 
 #define SCOPES(ROW)        \
 	ROW(scope_cpu)     \
+	ROW(scope_core)    \
+	ROW(scope_l3)      \
+	ROW(scope_node)    \
+	ROW(scope_socket)  \
 	ROW(scope_system)  \
 	ROW(scope_thread)  \
 	ROW(scope_pool)    \

@@ -31,7 +31,7 @@ bool cpu_sources_need_scan(void *state)
 {
 	const struct cpu_sources *sources = state;
 
-	return !cpuset_equal(&sources->online, sources->context->online);
+	return sources->scan_again || !cpuset_equal(&sources->online, sources->context->online);
 }
 
 void cpu_sources_destroy(void *state)
@@ -92,12 +92,10 @@ int cpu_sources_keep(struct cpu_sources *sources, struct scan *scan, const struc
 
 	if (!entry)
 		return -ENOMEM;
-	if (entry->source && !scan_should_reopen(scan, entry->source)) {
-		entry->kept = true;
-		return 0;
-	}
 
-	const int r = scan_open(scan, spec, &entry->source);
+	const int r = entry->source && !scan_should_reopen(scan, entry->source)
+			      ? scan_relabel(scan, entry->source, spec->labels)
+			      : scan_open(scan, spec, &entry->source);
 	entry->kept = r == 0;
 	if (r == -ESRCH)
 		cpuset_remove(&sources->online, spec->place.cpu);
@@ -148,7 +146,7 @@ static int packages_add(struct packages *packages, const struct cpu_position *po
 }
 
 static int keep_cpu(struct cpu_sources *sources, struct scan *scan, struct source_spec *spec,
-		    struct packages *packages)
+		    const struct cpu_labeller *labeller, struct packages *packages)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
 	struct cpu_position position;
@@ -162,12 +160,14 @@ static int keep_cpu(struct cpu_sources *sources, struct scan *scan, struct sourc
 		labels_add(&labels, "pmu", spec->part->pmu);
 		labels_add_number(&labels, "socket", MAX(position.socket, 0));
 	}
+	if (labeller && !labeller->label(labeller->data, spec->place.cpu, &labels))
+		return 0;
 	spec->labels = buffer_text(&labels);
 	return cpu_sources_keep(sources, scan, spec);
 }
 
 static int keep_unit(struct cpu_sources *sources, struct scan *scan, const struct plan_part *part,
-		     const struct pmu *unit)
+		     const struct pmu *unit, const struct cpu_labeller *labeller)
 {
 	CLEANUP(packages_release)
 	struct packages packages = {.by_die = unit->has_cpumask &&
@@ -179,11 +179,12 @@ static int keep_unit(struct cpu_sources *sources, struct scan *scan, const struc
 				  : cpu_sources_select(sources, scan, &cpus);
 
 	while (r == 0 && (spec.place.cpu = cpuset_next(&cpus, spec.place.cpu)) >= 0)
-		r = keep_cpu(sources, scan, &spec, &packages);
+		r = keep_cpu(sources, scan, &spec, labeller, &packages);
 	return r;
 }
 
-int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan)
+int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan,
+			   const struct cpu_labeller *labeller)
 {
 	const struct plan_group *group = sources->context->group;
 	int r = 0;
@@ -192,7 +193,7 @@ int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan)
 	     part++)
 		if (part->class == EVENT_UNCORE || group->config->scope->uncore)
 			for (size_t i = 0; i < part->n_units && r == 0; i++)
-				r = keep_unit(sources, scan, part, part->units[i]);
+				r = keep_unit(sources, scan, part, part->units[i], labeller);
 	if (r < 0 && !is_shortage(r))
 		scan_report(scan, REASON_UNSUPPORTED,
 			    "the cpumask of one of its PMUs cannot be read; if the driver was "
@@ -208,23 +209,31 @@ static bool has_only_uncore_parts(const struct plan_group *group)
 	return group->n_parts > 0;
 }
 
-int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label)
+int cpu_sources_keep_all(struct cpu_sources *sources, struct scan *scan, const struct cpuset *cpus,
+			 const struct cpu_labeller *labeller)
 {
 	CLEANUP(buffer_release) struct buffer labels = {0};
-	struct cpuset cpus;
-	int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
+	const bool on_cpus = !has_only_uncore_parts(sources->context->group);
+	int r = 0;
 
-	if (has_only_uncore_parts(sources->context->group))
-		cpus = (struct cpuset){0};
-	for (int cpu = -1; r == 0 && (cpu = cpuset_next(&cpus, cpu)) >= 0;) {
+	for (int cpu = -1; on_cpus && r == 0 && (cpu = cpuset_next(cpus, cpu)) >= 0;) {
 		buffer_clear(&labels);
-		r = label ? label(sources->context, cpu, &labels) : 0;
-		if (r == 0)
+		if (!labeller || labeller->label(labeller->data, cpu, &labels))
 			r = cpu_sources_keep(sources, scan,
 					     &(struct source_spec){
 						     .labels = buffer_text(&labels),
 						     .place = {.kind = PLACE_CPU, .cpu = cpu},
 					     });
 	}
-	return cpu_sources_finish(sources, scan, r ?: cpu_sources_keep_units(sources, scan));
+	return r ?: cpu_sources_keep_units(sources, scan, labeller);
+}
+
+int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan,
+		     const struct cpu_labeller *labeller)
+{
+	struct cpuset cpus;
+	const int r = cpu_sources_begin(sources, scan) ?: cpu_sources_select(sources, scan, &cpus);
+
+	return cpu_sources_finish(sources, scan,
+				  r ?: cpu_sources_keep_all(sources, scan, &cpus, labeller));
 }

@@ -11,6 +11,7 @@ struct cpu_sources {
 	struct map by_place;
 	/* As the last scan found them, which may have been between two ticks. */
 	struct cpuset online;
+	bool scan_again; /* after the next tick, even if they stay the same */
 };
 
 /* For struct scope_ops. Hotplug and broken counters are all that call for a scan. */
@@ -36,14 +37,26 @@ int cpu_sources_keep(struct cpu_sources *sources, struct scan *scan,
  */
 int cpu_sources_finish(struct cpu_sources *sources, struct scan *scan, int result);
 
-/* Appends the labels of a CPU's target. Returns 0 or -errno. */
-typedef int cpu_labeller(const struct group_context *context, int cpu, struct buffer *labels);
+struct cpu_labeller {
+	/* Appends the labels of a CPU's target. False if it has none, and so is not counted. */
+	bool (*label)(const void *data, int cpu, struct buffer *labels);
+	const void *data;
+};
 
-/* A whole scan, with a source on each CPU that the group selects. NULL gives them no labels. */
-int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan, cpu_labeller *label);
+/*
+ * Keeps a source on each of the CPUs, and the units of the group's uncore parts. A NULL labeller
+ * gives them no labels. Returns 0 or -errno.
+ */
+int cpu_sources_keep_all(struct cpu_sources *sources, struct scan *scan, const struct cpuset *cpus,
+			 const struct cpu_labeller *labeller);
+
+/* A whole scan, which does that for the CPUs that the group selects. */
+int cpu_sources_scan(struct cpu_sources *sources, struct scan *scan,
+		     const struct cpu_labeller *labeller);
 
 /*
  * Keeps each unit of the group's uncore parts, on the CPUs that speak for it. In scope uncore a
- * target is a PMU and a socket; elsewhere it has no labels. Returns 0 or -errno.
+ * target is a PMU and a socket; elsewhere it is that of the CPU. Returns 0 or -errno.
  */
-int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan);
+int cpu_sources_keep_units(struct cpu_sources *sources, struct scan *scan,
+			   const struct cpu_labeller *labeller);

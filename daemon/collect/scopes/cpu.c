@@ -1,15 +1,15 @@
 /* The cpu scope: each CPU is a target. */
 #include "daemon/collect/scopes/cpu-sources.h"
 
-static int label_cpu(UNUSED const struct group_context *context, int cpu, struct buffer *labels)
+static bool label_cpu(UNUSED const void *data, int cpu, struct buffer *labels)
 {
 	labels_add_number(labels, "cpu", cpu);
-	return 0;
+	return true;
 }
 
 static int scan_cpus(void *state, struct scan *scan)
 {
-	return cpu_sources_scan(state, scan, label_cpu);
+	return cpu_sources_scan(state, scan, &(struct cpu_labeller){.label = label_cpu});
 }
 
 static const struct scope_ops ops = {

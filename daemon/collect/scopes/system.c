@@ -18,6 +18,7 @@ const struct scope scope_system = {
 	.keys = SCOPE_KEY_SAMPLE | SCOPE_KEY_CPUS,
 	.place = PLACE_CPU,
 	.targets = TARGETS_ONE,
+	.domain = DOMAIN_MACHINE,
 	.sums = true,
 	.ops = &ops,
 };

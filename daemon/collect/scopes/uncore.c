@@ -7,7 +7,7 @@ static int scan_units(void *state, struct scan *scan)
 
 	return cpu_sources_finish(sources, scan,
 				  cpu_sources_begin(sources, scan)
-					  ?: cpu_sources_keep_units(sources, scan));
+					  ?: cpu_sources_keep_units(sources, scan, NULL));
 }
 
 static const struct scope_ops ops = {
@@ -21,7 +21,8 @@ const struct scope scope_uncore = {
 	.name = "uncore",
 	.keys = SCOPE_KEY_MAX_TARGETS,
 	.place = PLACE_CPU,
-	.targets = TARGETS_BY_SOCKET,
+	.targets = TARGETS_BY_DOMAIN,
+	.domain = DOMAIN_SOCKET,
 	.sums = true,
 	.uncore = true,
 	.ops = &ops,
