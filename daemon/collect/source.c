@@ -170,6 +170,8 @@ void source_add_times(struct source *source, const struct source_part *part, uin
 
 	times->enabled_in_interval += enabled;
 	times->running_in_interval += running;
+	if (!times->enabled)
+		return;
 	series_set(times->enabled, times->enabled->value + (double)enabled);
 	series_set(times->running, times->running->value + (double)running);
 }

@@ -123,6 +123,7 @@ static uint64_t digest_group(const struct plan *plan, const struct plan_group *g
 	uint64_t digest =
 		hash_bytes(group->config->digest, &group->n_slots, sizeof(group->n_slots));
 
+	digest = hash_bytes(digest, &(bool){group->enabled.name != NULL}, sizeof(bool));
 	/* A program with other parts replaces the old, and all its groups move with it. */
 	if (group->config->backend == BACKEND_BPF)
 		digest = hash_bytes(digest, &plan->meter.digest, sizeof(plan->meter.digest));
@@ -168,6 +169,9 @@ static int finish_group(struct draft *draft)
 		    list_parts(draft, draft->metrics[i].planned) < 0)
 			return -ENOMEM;
 	group->series_per_target = count_series(group);
+	/* The parts that are left take the numbers of the hardware's, whose times must not rise. */
+	if (draft->is_paused)
+		return 0;
 	return draft_family(draft, "enabled", "seconds", FAMILY_COUNTER,
 			    "Time for which a part of a group should have counted.",
 			    &group->enabled)

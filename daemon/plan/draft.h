@@ -103,6 +103,7 @@ struct draft {
 	const char *trial_pmu;          /* the last PMU that was tried, and where */
 	int trial_cpu;
 	struct plan_part *parts; /* NULL until it is fitted */
+	bool is_paused;          /* a pause has taken some of its events */
 };
 
 /* The steps, in order. Each returns as plan_build(). */

@@ -26,10 +26,14 @@ void draft_pause(struct draft *draft)
 			if (needs_hardware(draft->metrics[i].formula.terms[j])) {
 				metric->reason = REASON_PAUSED;
 				metric->detail = detail;
+				draft->is_paused = true;
 			}
 		}
 	}
-	for (size_t i = 0; i < draft->planned->n_counts; i++)
-		if (needs_hardware(&draft->counts[i]))
+	for (size_t i = 0; i < draft->planned->n_counts; i++) {
+		if (needs_hardware(&draft->counts[i])) {
 			draft_refuse(&draft->counts[i], REASON_PAUSED, detail);
+			draft->is_paused = true;
+		}
+	}
 }

@@ -11,6 +11,7 @@
 enum {
 	MOST_BORROWERS = 16,
 	CONNECTION_SPACING_USEC = 10000,
+	SHORTEST_HOLD_USEC = 10000,
 };
 
 /* A connection from `pmcd pause` or `pmcd resume`. */
@@ -87,6 +88,10 @@ static uint64_t expire(struct pause *pause, uint64_t now)
 	for (size_t i = 0; i < MOST_BORROWERS; i++) {
 		struct borrower *borrower = &pause->borrowers[i];
 
+		/* However long the counters take to close, a command gets to start. */
+		if (borrower->holds_until > 0 && borrower->awaits_reply)
+			borrower->holds_until =
+				MAX(borrower->holds_until, now + SHORTEST_HOLD_USEC);
 		if (borrower->holds_until <= now)
 			end_hold(borrower, "the time is up; ask for more with --for");
 		last = MAX(last, borrower->holds_until);

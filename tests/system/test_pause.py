@@ -24,8 +24,8 @@ CONFIG = """groups:
 - name: box
   scope: uncore
   required: true
-  counters: {ticks: uncore_box@ticks@}
-  metrics: {twice: 2 * ticks}
+  counters: {ticks: uncore_box@ticks@, clipped: "max(uncore_box@ticks@ - 1, 0)"}
+  metrics: {twice: 2 * uncore_box@ticks@}
 - {name: clock, events: [cpu-clock]}
 interval: 100ms
 """
@@ -85,12 +85,11 @@ class Pause(unittest.TestCase):
     def test_hardware_closes_software_goes_on_and_every_total_stays(self):
         with Lender() as daemon:
             before = daemon.scrape_until(lambda metrics: metrics.total(TICKS) > 1e9)
-            counters = daemon.counters()
-            self.assertIn("has paused 1 hardware event for 600 s", daemon.ask("pause").stderr)
-            self.assertEqual(daemon.counters(), counters - 1)
+            self.assertIn("has paused 2 hardware events for 600 s", daemon.ask("pause").stderr)
+            self.assertEqual(daemon.counters(), len(before.select(CLOCK)))
 
             during = daemon.scrape()
-            self.assertEqual([name for name in (TICKS, "pmcd_uncore_twice") if during.has(name)], [])
+            self.assertEqual([name for name in during.samples if name.startswith("pmcd_uncore_")], [])
             self.assertEqual(during.value("pmcd_event_available", event="ticks", reason="paused"), 0)
             self.assertEqual(during.value("pmcd_metric_available", metric="twice", reason="paused"), 0)
             self.assertGreater(during.total(CLOCK), before.total(CLOCK))
@@ -129,9 +128,9 @@ class Pause(unittest.TestCase):
             self.assertEqual(second.end(), 0)
             self.assertFalse(daemon.is_paused())
 
-    def test_pauses_and_reloads_at_once_leave_it_counting_with_no_counter_lost(self):
+    def test_pauses_and_reloads_at_once_leave_it_counting_and_no_counter_behind(self):
         with Lender() as daemon:
-            last, counters = daemon.scrape().total(TICKS), daemon.counters()
+            last = daemon.scrape().total(TICKS)
             for _ in range(10):
                 command = [PMCD, "pause", "--pid", str(daemon.pid), "--log.level=warn", "true"]
                 borrowers = [subprocess.Popen(command) for _ in range(3)]
@@ -140,7 +139,8 @@ class Pause(unittest.TestCase):
                 total = daemon.scrape().total(TICKS)
                 self.assertGreater(total, last)
                 last = total
-            daemon.wait(lambda: daemon.counters() == counters, "the old counters to close")
+            daemon.ask("pause")
+            self.assertEqual(daemon.counters(), len(daemon.scrape().select(CLOCK)))
 
 
 @needs_perf
@@ -175,7 +175,7 @@ sys.exit(7)"""
 
     def test_it_runs_on_with_a_warning_when_the_pause_is_ended(self):
         with Lender() as daemon:
-            with daemon.borrower("--for", "2s") as borrower:
+            with daemon.borrower("--for", "1ms") as borrower:
                 borrower.wait_log("sh runs on without a pause: the time is up")
                 daemon.wait_resumed()
                 self.assertEqual(borrower.end(), 0)

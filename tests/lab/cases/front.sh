@@ -5,7 +5,7 @@
 # shellcheck source=tests/lab/guest/front-helpers.sh
 . /lab/front-helpers.sh
 
-# guest: single p6 nehalem (icelake-6.1)
+# guest: (single p6 nehalem icelake-6.1)
 
 # fetch PATH FILE
 fetch() {
@@ -40,6 +40,8 @@ test_a_confined_front_serves_tls_passwords_and_the_page() {
 	assert "$(value after process_open_fds) > 10" "the descriptors of both"
 	stop_pmcd
 }
+
+# guest: p6 (single nehalem icelake-6.1)
 
 test_each_forbidden_thing_fails() {
 	echo 'groups: [{name: a, events: [instructions]}]' >pmcd.yaml

@@ -184,6 +184,23 @@ test_a_front_that_breaks_the_rules_gets_nowhere_and_one_that_dies_is_replaced() 
 	assert_equal "$(property MainPID) $(property NRestarts)" "$pid 0" "the collector"
 }
 
+# guest: (systemd)
+
+test_pause_finds_the_service_and_survives_systemctl_reload() {
+	prepare 3
+	control start
+	scrape before
+	pmcd pause
+	control reload
+	exported pmcd_event_available event=instructions reason=paused
+	assert_absent metrics pmcd_cpu_instructions_total
+	pmcd resume
+	scrape after
+	assert "$(increase pmcd_cpu_instructions_total) > 0" "the total"
+}
+
+# guest: systemd
+
 has_restarted() {
 	[ "$(property NRestarts) $(property ActiveState)" = "1 active" ]
 }
