@@ -38,12 +38,21 @@ static const char *const curve_names[N_CURVES] = {
 	[CURVE_X25519] = "X25519",
 };
 
+/* pmcd's own config takes one item for a list, but the other exporters do not. */
+static int read_list(const struct yaml_field *field, struct arena *arena, struct yaml_list *ret,
+		     struct error *error)
+{
+	if (field->value && field->value->kind != NODE_LIST)
+		return config_fail(error, &field->value->origin, "%s must be a list", field->name);
+	return yaml_list(field, arena, ret, error);
+}
+
 int web_read_suites(const struct yaml_field *field, struct tls_choices *choices,
 		    struct error *error)
 {
 	CLEANUP(arena_release) struct arena arena = {0};
 	struct yaml_list list = {0};
-	int r = yaml_list(field, &arena, &list, error);
+	int r = read_list(field, &arena, &list, error);
 
 	for (size_t i = 0; r == 0 && i < list.count; i++) {
 		int suite = 0;
@@ -64,7 +73,7 @@ int web_read_curves(const struct yaml_field *field, struct tls_choices *choices,
 {
 	CLEANUP(arena_release) struct arena arena = {0};
 	struct yaml_list list = {0};
-	int r = yaml_list(field, &arena, &list, error);
+	int r = read_list(field, &arena, &list, error);
 
 	for (size_t i = 0; r == 0 && i < list.count; i++) {
 		int curve = 0;

@@ -53,14 +53,17 @@ static int check_header_value(const char *name, const struct yaml_field *field, 
 {
 	static const char *const content_type_options[] = {"nosniff"};
 	static const char *const frame_options[] = {"deny", "sameorigin"};
+	const struct yaml_words *values = strcmp(name, "X-Content-Type-Options") == 0
+						  ? YAML_WORDS("value", content_type_options)
+					  : strcmp(name, "X-Frame-Options") == 0
+						  ? YAML_WORDS("value", frame_options)
+						  : NULL;
 	int which;
 
-	if (strcmp(name, "X-Content-Type-Options") == 0)
-		return web_read_word(field, YAML_WORDS("value", content_type_options), &which,
-				     error);
-	if (strcmp(name, "X-Frame-Options") == 0)
-		return web_read_word(field, YAML_WORDS("value", frame_options), &which, error);
-	return 0;
+	if (!values || !field->key)
+		return 0;
+	return field->value ? web_read_word(field, values, &which, error)
+			    : config_fail(error, &field->key->origin, "%s needs a value", name);
 }
 
 static int read_headers(struct web_config *web, const struct yaml_field *field, struct error *error)

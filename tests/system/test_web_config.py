@@ -196,6 +196,42 @@ class Tls(WebConfigCase):
                 self.assertTrue(daemon.reload())
                 self.assertEqual(self.handshake(daemon, f"{small}:{large}"), expected)
 
+    @needs_tool("promtool")
+    def test_files_are_judged_as_promtool_judges_them(self):
+        tls = [
+            {"cipher_suites": [RSA_128, ECDSA_CHACHA, ECDSA_CBC, "TLS_AES_128_GCM_SHA256"]},
+            {"cipher_suites": [ECDSA_CBC]},
+            {"cipher_suites": []},
+            {"cipher_suites": ["TLS_RSA_WITH_RC4_128_SHA"]},
+            {"cipher_suites": [RSA_128.lower()]},
+            {"cipher_suites": RSA_128},
+            {"curve_preferences": ["X25519", "CurveP521", "X25519"]},
+            {"curve_preferences": ["P256"]},
+            {"curve_preferences": "X25519"},
+            {"prefer_server_cipher_suites": False},
+            {"prefer_server_cipher_suites": "perhaps"},
+            {"min_version": "TLS11"},
+            {"min_version": "tls12"},
+            {"client_auth_type": ""},
+            {"client_auth_type": "Always"},
+        ]
+        headers = [
+            {"X-Frame-Options": "sameorigin", "X-XSS-Protection": "1; mode=block"},
+            {"X-Frame-Options": "SAMEORIGIN"},
+            {"X-Frame-Options": ""},
+            {"X-Content-Type-Options": "yes"},
+            {"Server": "mine"},
+        ]
+        documents = [{"tls_server_config": {**SERVER, **keys}} for keys in tls]
+        documents += [{"http_server_config": {"headers": each}} for each in headers]
+        paths = [write(self.files / f"{n}.yml", json.dumps(each)) for n, each in enumerate(documents)]
+        theirs = subprocess.run(["promtool", "check", "web-config", *paths], capture_output=True, text=True)
+        config = write(self.files / "pmcd.yaml", CONFIG)
+        for path, document in zip(paths, documents):
+            with self.subTest(document):
+                taken = f"{path} SUCCESS" in theirs.stdout + theirs.stderr
+                run("check", "-c", config, f"--web.config.file={path}", status=0 if taken else 2)
+
     def test_what_other_exporters_take_is_served_as_strictly_or_more(self):
         settings = {
             **SERVER,
