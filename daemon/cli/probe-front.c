@@ -11,7 +11,7 @@ void probe_front(struct probe *probe)
 	front_process_end(&front, r, &story);
 	if (r != 0) {
 		probe_note(probe, "front", FINDING_WARNING,
-			   "mount /proc, and let pmcd start processes",
+			   "let pmcd run its own program as a second process",
 			   "the process that would serve HTTP %s", story.text);
 		return;
 	}

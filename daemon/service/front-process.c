@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -26,6 +27,15 @@ const struct measure_text measure_texts[N_MEASURES] = {
 		 "allow the system call seccomp, on a kernel with CONFIG_SECCOMP_FILTER"},
 };
 
+/* The link is still the running program after an upgrade has replaced its file. */
+static const char *own_program(void)
+{
+	static const char link[] = "/proc/self/exe";
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return access(link, F_OK) == 0 ? link : (const char *)getauxval(AT_EXECFN);
+}
+
 /* Signals are for the collector, so the front never takes those that go to a whole group. */
 static int spawn(pid_t *ret, int orders, int questions)
 {
@@ -45,8 +55,7 @@ static int spawn(pid_t *ret, int orders, int questions)
 
 	int r = posix_spawn_file_actions_adddup2(&actions, orders, FRONT_ORDERS_FD);
 	r = r ?: posix_spawn_file_actions_adddup2(&actions, questions, FRONT_QUESTIONS_FD);
-	/* This is still the running program after an upgrade has replaced its file. */
-	r = r ?: posix_spawn(ret, "/proc/self/exe", &actions, &attributes, arguments, environ);
+	r = r ?: posix_spawn(ret, own_program(), &actions, &attributes, arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	return -r;

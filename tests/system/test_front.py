@@ -9,6 +9,8 @@ import select
 import shutil
 import signal
 import socket
+import subprocess
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -127,6 +129,18 @@ class Confinement(unittest.TestCase):
         os.chmod(daemon.command[0], 0o700)
         with daemon:
             self.assert_confined(daemon, NOBODY)
+
+    @needs_root
+    @needs_tool("unshare")
+    def test_it_serves_where_proc_is_mounted_elsewhere(self):
+        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+            self.skipTest("needs a mount namespace")
+        with open(PMCD, "rb") as inherited, tempfile.TemporaryDirectory() as elsewhere:
+            script = 'mount --rbind /proc "$0" && mount -t tmpfs none /proc && exec "$@"'
+            prefix = ["unshare", "--mount", "sh", "-c", script, elsewhere]
+            options = {"prefix": prefix, "pass_fds": [inherited.fileno()]}
+            with Daemon(CONFIG, f"--path.procfs={elsewhere}", **options) as daemon:
+                self.assert_confined(daemon, NOBODY)
 
     def test_only_the_front_holds_a_connection(self):
         with Daemon(CONFIG) as daemon, socket.create_connection(daemon.address) as client:

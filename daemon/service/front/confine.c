@@ -21,6 +21,11 @@ static int close_inherited(void)
 {
 	DIR *directory = opendir("/proc/self/fd");
 
+	if (!directory && errno == ENOENT) {
+		for (long fd = sysconf(_SC_OPEN_MAX) - 1; fd > STDERR_FILENO; fd--)
+			close((int)fd);
+		return 0;
+	}
 	if (!directory)
 		return -errno;
 	for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
