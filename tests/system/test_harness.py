@@ -48,14 +48,35 @@ class Tap(unittest.TestCase):
 
 class Totals(unittest.TestCase):
     def tally(self, command, makefile=""):
+        status, lines = self.run_tally(command, makefile)
+        return status, lines[-1]
+
+    def run_tally(self, command, makefile=""):
         with tempfile.TemporaryDirectory() as directory:
             Path(directory, "build-aux").symlink_to(SRCDIR / "build-aux")
             Path(directory, "Makefile").write_text(makefile)
-            script = f'. "$0/verdicts.sh"; {{ echo "PASS: first"; {command}; }} | "$0/tally"'
+            script = 'unset PMCD_EACH_TEST; . "$0/verdicts.sh"; '
+            script += f'{{ echo "PASS: first"; {command}; }} | "$0/tally"'
             result = subprocess.run(
                 ["bash", "-c", script, SRCDIR / "tests"], cwd=directory, capture_output=True
             )
-        return result.returncode, result.stdout.decode().splitlines()[-1]
+        return result.returncode, result.stdout.decode().splitlines()
+
+    def test_a_suite_is_one_line_beside_its_failures(self):
+        good = "tap_verdicts good printf '1..3\\nok 1\\nok 2 # SKIP why\\nok 3 # SKIP why\\n'"
+        bad = "tap_verdicts bad printf '1..2\\nnot ok 1 - sums\\nok 2\\n'"
+        expected = [
+            "PASS: first",
+            "ok     good: 1 passed, 2 skipped (why)",
+            "FAIL: bad 1 - sums",
+            "FAILED bad: 1 passed, 1 failed",
+            "3 passed, 1 failed, 2 skipped",
+        ]
+        # The second is how .ci/run takes the verdicts of `./bootstrap test`.
+        for command in [f"{good}; {bad}", f'{{ {good}; {bad}; }} | PMCD_EACH_TEST=1 "$0/tally"']:
+            status, lines = self.run_tally(command)
+            self.assertIn("    not ok 1 - sums", lines)
+            self.assertEqual((status, [line for line in lines if line[0] != " "]), (1, expected))
 
     def test_skips_are_counted_apart(self):
         totals = self.tally("tap_verdicts t printf '1..2\\nok 1\\nok 2 # SKIP why\\n'")
