@@ -119,12 +119,23 @@ static int no_certificate(UNUSED gnutls_session_t session, UNUSED const gnutls_d
 	return -1;
 }
 
+/*
+ * From version 1.0, libmicrohttpd queues a new connection for its next run, unless it is told that
+ * only one thread calls it. The library's version decides, as it may be newer than its header.
+ */
+static unsigned single_thread_flag(void)
+{
+	const unsigned no_thread_safety = 1U << 19;
+
+	return strverscmp(MHD_get_version(), "1.0") >= 0 ? no_thread_safety : 0;
+}
+
 /* It has no listening socket: accepting is ours, so that a reload never restarts it. */
 static int engine_start(struct http *http, bool tls)
 {
 	struct engine *engine = tls ? &http->secure : &http->plain;
 	const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
-			       (tls ? MHD_USE_TLS : 0);
+			       (tls ? MHD_USE_TLS : 0) | single_thread_flag();
 
 	if (engine->daemon)
 		return 0;
