@@ -19,8 +19,13 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libdeflate libcrypt libcap
-	libseccomp])
+PKG_CHECK_MODULES([DEPS], [libsystemd libmicrohttpd yaml-0.1 jansson libcrypt libcap libseccomp])
+dnl Older versions of libdeflate have no file for pkg-config.
+PKG_CHECK_MODULES([DEFLATE], [libdeflate], [],
+	[AC_CHECK_LIB([deflate], [libdeflate_gzip_compress], [DEFLATE_LIBS=-ldeflate],
+		[AC_MSG_ERROR([libdeflate is missing (libdeflate-dev)])])])
+DEPS_CFLAGS="$DEPS_CFLAGS $DEFLATE_CFLAGS"
+DEPS_LIBS="$DEPS_LIBS $DEFLATE_LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([exp], [m])
 

@@ -23,7 +23,7 @@ static const struct family_spec families[N_PROCESS_METRICS] = {
 	[PROCESS_VIRTUAL] = {"process_virtual_memory_bytes", "Virtual memory of pmcd.",
 			     FAMILY_GAUGE, .unit = "bytes"},
 	[PROCESS_OPEN_FDS] = {"process_open_fds", "File descriptors that pmcd has open.",
-			      FAMILY_GAUGE},
+			      .type = FAMILY_GAUGE},
 	[PROCESS_MAX_FDS] = {"process_max_fds", "File descriptors that pmcd may have open.",
 			     FAMILY_GAUGE, .steady = true},
 	[PROCESS_START_TIME] = {"process_start_time_seconds",

@@ -60,8 +60,11 @@ static int open_member(struct kernel *kernel, const struct event_code *code,
 	 */
 	attr.enable_on_exec = leader_fd < 0 && (place->from_exec || trial);
 	attr.inherit = place->inherit != INHERIT_NONE;
-	attr.inherit_thread = place->inherit == INHERIT_THREADS;
-	attr.remove_on_exec = place->inherit == INHERIT_FORKS;
+
+	struct attr_flags later = attr_flags(&attr);
+	later.inherit_thread = place->inherit == INHERIT_THREADS;
+	later.remove_on_exec = place->inherit == INHERIT_FORKS;
+	attr_set_flags(&attr, later);
 
 	if (place->kind == PLACE_TASK)
 		pid = place->tid;

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "lib/kernel/attr.h"
+
 struct cpuid_leaf {
 	uint32_t eax;
 	uint32_t ebx;

@@ -1,4 +1,5 @@
 libpmc_a_SOURCES += \
+	lib/kernel/attr.h \
 	lib/kernel/bpf.h \
 	lib/kernel/kernel.h \
 	lib/kernel/linux.c

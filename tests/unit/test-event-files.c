@@ -30,8 +30,8 @@ START_TEST(a_file_is_a_bare_array_or_an_object_with_a_header)
 		"[" WIDGETS "]",
 		"{'Header':{'Version':'1'},'Events':[" WIDGETS "]}",
 		"\xef\xbb\xbf[\r\n" WIDGETS "\r\n]\r\n",
-		"[7,{'MetricName':'m'},{'EventName':'Widgets.Made','EventCode':36,'UMask':'0X3F','"
-		"New':[1],'PEBS':'?'}]",
+		("[7,{'MetricName':'m'},{'EventName':'Widgets.Made','EventCode':36,'UMask':'0X3F',"
+		 "'New':[1],'PEBS':'?'}]"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {

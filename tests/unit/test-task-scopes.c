@@ -75,7 +75,7 @@ START_TEST(all_members_of_a_group_are_opened_on_one_task_with_the_same_flags)
 			continue;
 		members++;
 		ck_assert(event->pid == 10 && event->cpu == -1);
-		ck_assert(event->attr.inherit && event->attr.remove_on_exec);
+		ck_assert(event->attr.inherit && attr_flags(&event->attr).remove_on_exec);
 	}
 	ck_assert_uint_eq(members, 2);
 	rig_run(rig, 2);

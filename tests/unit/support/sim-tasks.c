@@ -100,7 +100,7 @@ static int task_open(struct kernel *kernel, const struct perf_event_attr *attr, 
 {
 	struct sim *sim = CONTAINER_OF(kernel, struct sim, kernel);
 
-	if (attr->inherit_thread && world.settings.before_5_13)
+	if (attr_flags(attr).inherit_thread && world.settings.before_5_13)
 		return -EINVAL;
 	if (pid <= 0 || (flags & PERF_FLAG_PID_CGROUP))
 		return world.plain.event_open(kernel, attr, pid, cpu, leader_fd, flags);
@@ -223,7 +223,7 @@ static struct task *clone_task(struct sim *sim, const struct task *maker, pid_t 
 	for (size_t i = 0; i < maker->n_held; i++) {
 		const struct perf_event_attr *attr = &sim->events[maker->held[i]]->attr;
 
-		if (attr->inherit && (pid != tid || !attr->inherit_thread))
+		if (attr->inherit && (pid != tid || !attr_flags(attr).inherit_thread))
 			hold(task, maker->held[i]);
 	}
 	report(sim, PERF_RECORD_FORK, 0, task);
@@ -243,7 +243,7 @@ static void load_program(struct sim *sim, struct task *task)
 	task->stack = ++world.n_programs;
 	task->forked = false;
 	for (size_t i = task->n_held; i-- > 0;) {
-		if (!sim->events[task->held[i]]->attr.remove_on_exec)
+		if (!attr_flags(&sim->events[task->held[i]]->attr).remove_on_exec)
 			continue;
 		world.busy_by_fd[task->held[i]] -= task->busy;
 		task->held[i] = task->held[--task->n_held];
