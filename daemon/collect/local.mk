@@ -70,6 +70,8 @@ libdaemon_a_SOURCES += \
 	daemon/collect/scopes/cgroup-backend.h \
 	daemon/collect/scopes/cgroup-bpf.c \
 	daemon/collect/scopes/cgroup-kernel.c \
+	daemon/collect/scopes/cgroup-reach.c \
+	daemon/collect/scopes/cgroup-reach.h \
 	daemon/collect/scopes/cgroup.c \
 	daemon/collect/scopes/cpu-sources.c \
 	daemon/collect/scopes/cpu-sources.h \

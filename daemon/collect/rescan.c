@@ -69,10 +69,13 @@ void rescan_consider(struct group *group, uint64_t now)
 		apply_scan(group);
 	if (!ops || rescan->state != SCAN_IDLE || descriptors_are_still_held(group))
 		return;
-	rescan->limits =
-		(struct scan_limits){collector->plan->config->max_series, retry_is_due(group, now)};
+	rescan->limits = (struct scan_limits){
+		.series = collector->plan->config->max_series,
+		.retries = retry_is_due(group, now),
+		.reopens = group->state.needs_scan || group->state.awaits_descriptors,
+	};
 	if (ops->needs_scan && !ops->needs_scan(group->discovery.state) &&
-	    !group->state.needs_scan && !group->state.awaits_descriptors && !rescan->limits.retries)
+	    !rescan->limits.reopens && !rescan->limits.retries)
 		return;
 	group->state.needs_scan = false;
 	rescan->state = SCAN_RUNNING;

@@ -36,7 +36,8 @@ struct scan {
 	struct scan_limits limits;
 	bool has_run;
 	struct changes changes;
-	uint64_t *dropped; /* digests of the labels that found no room */
+	size_t n_dropped_before; /* by the last scan */
+	uint64_t *dropped;       /* digests of the labels that found no room */
 	size_t n_dropped;
 	size_t dropped_capacity;
 };
@@ -114,6 +115,18 @@ static int drop(struct scan *scan, const char *labels)
 	return -EDQUOT;
 }
 
+/* Whether one more target fits, perhaps in place of another. If not, it notes the cause. */
+static bool has_room(struct scan *scan, bool frees_one)
+{
+	if (scan->n_live_targets - frees_one >= scan->planned->config->max_targets)
+		return false;
+	if (frees_one ||
+	    atomic_load(scan->all_series) + scan->planned->series_per_target <= scan->limits.series)
+		return true;
+	scan->changes.outcome.drop_cause = DROPPED_BY_MAX_SERIES;
+	return false;
+}
+
 /* Finds the target with these labels, which may be NULL, and checks that there is room for it. */
 static int admit(struct scan *scan, const char *labels, const struct found_source *leaving,
 		 struct found_target **ret)
@@ -123,16 +136,7 @@ static int admit(struct scan *scan, const char *labels, const struct found_sourc
 	*ret = map_get(&scan->targets, labels, strlen(labels));
 	if (*ret && (*ret)->n_sources > 0)
 		return 0;
-
-	const bool frees_one = leaving && leaving->target->n_sources == 1;
-	if (scan->n_live_targets - frees_one >= scan->planned->config->max_targets)
-		return drop(scan, labels);
-	if (!frees_one && atomic_load(scan->all_series) + scan->planned->series_per_target >
-				  scan->limits.series) {
-		scan->changes.outcome.drop_cause = DROPPED_BY_MAX_SERIES;
-		return drop(scan, labels);
-	}
-	return 0;
+	return has_room(scan, leaving && leaving->target->n_sources == 1) ? 0 : drop(scan, labels);
 }
 
 static void set_sources(struct scan *scan, struct found_target *target, size_t n_sources)
@@ -277,6 +281,15 @@ bool scan_should_reopen(const struct scan *scan, const struct found_source *sour
 	return is_dead(source) || (scan->limits.retries && source->n_refusals > 0);
 }
 
+bool scan_repeat_last(struct scan *scan)
+{
+	if (scan->limits.reopens || scan->limits.retries ||
+	    (scan->n_dropped_before > 0 && has_room(scan, false)))
+		return false;
+	scan_drop(scan, scan->n_dropped_before);
+	return true;
+}
+
 struct source *scan_source(const struct found_source *source)
 {
 	return source->change.source;
@@ -290,6 +303,7 @@ bool scan_is_first(const struct scan *scan)
 void scan_begin(struct scan *scan, const struct scan_limits *limits)
 {
 	scan->limits = *limits;
+	scan->n_dropped_before = scan->changes.outcome.n_dropped;
 	scan->changes.outcome = (struct scan_outcome){0};
 }
 

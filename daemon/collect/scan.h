@@ -46,6 +46,12 @@ void scan_report(struct scan *scan, enum reason reason, const char *detail);
 /* Whether the source's counters died, as after hotplug, or a refused open is due another try. */
 bool scan_should_reopen(const struct scan *scan, const struct found_source *source);
 
+/*
+ * For a scope that has found nothing new. If no source is to be reopened and no dropped target
+ * would now find room, this makes the scan end as the last one did, and returns true.
+ */
+bool scan_repeat_last(struct scan *scan);
+
 /* The source itself, to be named to its provider. */
 struct source *scan_source(const struct found_source *source);
 
@@ -57,6 +63,7 @@ bool scan_is_first(const struct scan *scan);
 struct scan_limits {
 	size_t series; /* for all groups together */
 	bool retries;  /* refused opens are due another try */
+	bool reopens;  /* a source may have died, or the last scan failed */
 };
 
 /* It only passes `group` on to new targets. NULL when out of memory. */

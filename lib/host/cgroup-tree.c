@@ -25,10 +25,17 @@ void cgroup_tree_init(struct cgroup_tree *tree, const struct cgroup_mount *mount
 	TAILQ_INIT(&tree->gone);
 }
 
+void cgroup_tree_listen(struct cgroup_tree *tree, const struct kernel *kernel, bool follows_cpusets)
+{
+	tree->listener.kernel = kernel;
+	tree->listener.follows_cpusets = follows_cpusets;
+}
+
 static void free_nodes(struct cgroup_nodes *nodes)
 {
 	for (struct cgroup_node *node = TAILQ_FIRST(nodes), *next; node; node = next) {
 		next = TAILQ_NEXT(node, link);
+		cgroup_watch_stop(&node->watch);
 		free(node);
 	}
 	TAILQ_INIT(nodes);
@@ -104,6 +111,7 @@ static int see_new(struct cgroup_tree *tree, struct cgroup_node *parent, const c
 	}
 	if (known)
 		known->gone = true;
+	tree->changed = true;
 	*ret = node;
 	return 0;
 }
@@ -137,13 +145,10 @@ static int compare_paths(const void *a, const void *b)
 		      (*(struct cgroup_node *const *)b)->path);
 }
 
-static int search(struct cgroup_tree *tree, struct cgroup_node *node)
+static int list_children(struct cgroup_tree *tree, struct cgroup_node *node, const char *path)
 {
-	char path[PATH_MAX];
 	struct stat status;
 
-	if (cgroup_directory(tree->mount, node->path, path) < 0)
-		return 0;
 	/* Two links mean no children, which saves listing some fifty control files. */
 	if (stat(path, &status) == 0 && status.st_nlink == 2)
 		return 0;
@@ -165,22 +170,69 @@ static int search(struct cgroup_tree *tree, struct cgroup_node *node)
 	return r;
 }
 
-static int search_all(struct cgroup_tree *tree)
+/* After one refusal the rest would be refused too, so they wait for the next walk. */
+static bool watch(struct cgroup_tree *tree, struct cgroup_node *node, const char *path)
+{
+	if (!tree->listener.kernel || tree->refusal != 0)
+		return false;
+
+	const int r = cgroup_watch_start(&node->watch, &tree->listener, path);
+	if (r != -ENOENT && r != -ENODEV && r != -EACCES)
+		tree->refusal = r;
+	return r == 0;
+}
+
+static int search(struct cgroup_tree *tree, struct cgroup_node *node)
+{
+	char path[PATH_MAX];
+
+	node->is_current = cgroup_directory(tree->mount, node->path, path) < 0;
+	if (node->is_current)
+		return 0;
+
+	/* The watch comes first, so that no child slips in between the two. */
+	const bool is_watched = watch(tree, node, path);
+	const int r = list_children(tree, node, path);
+	node->listing = tree->walks;
+	node->is_current = is_watched && r == 0;
+	return r;
+}
+
+/* No watch tells of a hierarchy that is mounted over this one. */
+static int see_root(struct cgroup_tree *tree)
 {
 	struct cgroup_node *node = NULL;
 	struct stat status;
 
 	if (stat(tree->mount->point, &status) < 0)
 		return -errno;
+	if (see_again(tree, NULL, tree->mount->root, status.st_ino))
+		return 0;
 
-	int r = see_again(tree, NULL, tree->mount->root, status.st_ino)
-			? 0
-			: see_new(tree, NULL, tree->mount->root, status.st_ino, &node);
+	const int r = see_new(tree, NULL, tree->mount->root, status.st_ino, &node);
 	if (node)
 		TAILQ_INSERT_TAIL(&tree->nodes, node, link);
-	for (node = TAILQ_FIRST(&tree->nodes); node && r == 0; node = TAILQ_NEXT(node, link))
-		if (node->searched && node->walk == tree->walks)
+	return r;
+}
+
+static int search_all(struct cgroup_tree *tree)
+{
+	struct cgroup_node *node;
+	bool is_current = true;
+	int r = 0;
+
+	tree->refusal = 0;
+	TAILQ_FOREACH (node, &tree->nodes, link) {
+		node->gone |= node->parent && node->parent->gone;
+		if (!node->searched || node->gone)
+			continue;
+		if (atomic_exchange(&node->watch.changed, false))
+			node->is_current = false;
+		if (!node->is_current && r == 0)
 			r = search(tree, node);
+		is_current &= node->is_current;
+	}
+	tree->is_current = is_current;
 	return r;
 }
 
@@ -192,7 +244,7 @@ static bool is_gone(const struct cgroup_tree *tree, const struct cgroup_node *no
 
 	if (node->gone || (node->parent && node->parent->gone))
 		return true;
-	if (node->walk == tree->walks)
+	if (node->walk == tree->walks || (node->parent && node->parent->listing != tree->walks))
 		return false;
 	if (cgroup_directory(tree->mount, node->path, path) < 0)
 		return true;
@@ -212,6 +264,8 @@ static void sweep(struct cgroup_tree *tree)
 			map_remove(&tree->by_path, node->path, length);
 		TAILQ_REMOVE(&tree->nodes, node, link);
 		TAILQ_INSERT_TAIL(&tree->gone, node, link);
+		cgroup_watch_stop(&node->watch);
+		tree->changed = true;
 	}
 }
 
@@ -219,8 +273,15 @@ int cgroup_tree_walk(struct cgroup_tree *tree)
 {
 	free_nodes(&tree->gone);
 	tree->walks++;
+	tree->changed = false;
+	cgroup_news_fetch();
 
-	const int r = search_all(tree);
+	const bool has_news = atomic_exchange(&tree->listener.has_news, false);
+	int r = see_root(tree);
+	if (r == 0 && tree->is_current && !has_news && !tree->changed)
+		return 0;
+	tree->is_current = false;
+	r = r ?: search_all(tree);
 	sweep(tree);
 	return r;
 }

@@ -9,6 +9,8 @@ libpmc_a_SOURCES += \
 	lib/host/cgroup-identity.h \
 	lib/host/cgroup-mount.c \
 	lib/host/cgroup-mount.h \
+	lib/host/cgroup-news.c \
+	lib/host/cgroup-news.h \
 	lib/host/cgroup-tree.c \
 	lib/host/cgroup-tree.h \
 	lib/host/cgroup-vm.c \

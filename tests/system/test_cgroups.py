@@ -43,6 +43,17 @@ def count_descriptors(daemon, kind):
     return sum(kind in target for target in daemon.descriptors().values())
 
 
+def count_watches(daemon):
+    fds = [fd for fd, target in daemon.descriptors().items() if "inotify" in target]
+    texts = [Path(f"/proc/{daemon.pid}/fdinfo/{fd}").read_text("ascii") for fd in fds]
+    return sum(text.count("inotify wd:") for text in texts)
+
+
+def let_ticks_pass(daemon, count):
+    end = daemon.scrape()["pmcd_samples_total"] + count
+    daemon.scrape_until(lambda now: now["pmcd_samples_total"] >= end)
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.stack = contextlib.ExitStack()
@@ -287,6 +298,92 @@ class Bpf(OnEitherBackend, Case):
                 workload.faults(1000)
                 self.assert_faults(before, daemon.scrape(), self.top, 1000)
                 self.assertIn(note, daemon.log)
+
+
+@needs_cgroups
+class Finding(Case):
+    def add(self, path):
+        (self.top.directory / path).mkdir(parents=True)
+        return f"{self.top.path}/{path}"
+
+    def test_the_examples_find_their_kind_in_any_layout(self):
+        uid = "6f1c2a34_0b7d_4e59_9a10_52c8d3e7f601"
+        cases = {
+            "services": ("system.slice/system-postgresql.slice/postgresql@15-main.service", {}),
+            "pods": (
+                f"kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod{uid}.slice",
+                {"pod_uid": uid.replace("_", "-")},
+            ),
+            "hypervisor": (r"machine.slice/machine-qemu\x2d3\x2dweb\x2d1.scope", {"vm": "web-1"}),
+        }
+        for example, (path, labels) in cases.items():
+            text = (harness.SRCDIR / f"conf/examples/{example}.yaml").read_text("utf-8")
+            with self.subTest(example), Daemon(f"interval: 50ms\n{text}") as daemon:
+                cgroup = self.add(path)
+                workload = self.stack.enter_context(Workload())
+                (self.top.directory / path / "cgroup.procs").write_text(str(workload.pid), "ascii")
+                daemon.scrape_until(lambda now: now.has("pmcd_cgroup_info", cgroup=cgroup, **labels))
+
+                def has_run(now):
+                    workload.faults(10)
+                    return now.total("pmcd_cgroup_cpu_clock_seconds_total", cgroup=cgroup) > 0
+
+                daemon.scrape_until(has_run)
+
+    def test_groups_share_their_watches_and_give_back_those_of_removed_cgroups(self):
+        second = f"- {{name: more, scope: cgroup, cgroups: '{self.all}', events: cpu-migrations}}"
+        with Daemon(config("auto", self.all).rstrip() + f"\n          {second}\n") as daemon:
+            if "inotify" in daemon.log:
+                self.skipTest("other programs have used up inotify")
+            self.assertEqual(count_watches(daemon), 2)
+            batch = [self.top.child(str(number)) for number in range(20)]
+            discover(daemon, *batch)
+            self.assertEqual(count_watches(daemon), 22)
+            for cgroup in batch:
+                cgroup.remove()
+            daemon.wait(lambda: count_watches(daemon) == 2, "the watches to go")
+
+    @needs_tool("strace")
+    def test_while_nothing_changes_no_cgroup_is_looked_at(self):
+        quiet = self.top.child("quiet")
+        with Daemon(config("auto", self.all)) as daemon:
+            if "inotify" in daemon.log:
+                self.skipTest("other programs have used up inotify")
+            let_ticks_pass(daemon, 3)
+            trace = ["strace", "-f", "-e", "trace=%file", "-p", str(daemon.pid)]
+            with harness.Background(trace) as tracer:
+                tracer.wait_log("attached")
+                let_ticks_pass(daemon, 5)
+                new = self.top.child("new")
+                discover(daemon, new)
+                tracer.stop()
+                self.assertIn(new.path, tracer.log)
+                self.assertNotIn(quiet.path, tracer.log)
+
+    @unittest.skipUnless({0, 1} <= os.sched_getaffinity(0), "needs CPUs 0 and 1")
+    def test_a_write_to_one_of_many_cpusets_is_noticed(self):
+        cgroups = [self.top.child(str(number)) for number in range(40)]
+        cpuset = self.make_cpuset(cgroups[0])
+        text = config("auto", f"{self.top.path}/*", more="cpus: 0")
+        with Daemon(text.replace("linger: 1s", "linger: 0s")) as daemon:
+            for cpus in "101":
+                let_ticks_pass(daemon, 4)
+                cpuset.write_text(cpus, "ascii")
+                daemon.scrape_until(lambda now: now.has(FAULTS, cgroup=cgroups[0].path) == (cpus == "0"))
+
+    def make_cpuset(self, cgroup):
+        """Returns the file that confines a child of the top cgroup."""
+        if (self.top.directory / "cpuset.cpus").exists() and (self.top.root / "cgroup.controllers").exists():
+            (self.top.directory / "cgroup.subtree_control").write_text("+cpuset", "ascii")
+            return cgroup.directory / "cpuset.cpus"
+        if not os.access("/sys/fs/cgroup/cpuset/cpuset.cpus", os.W_OK):
+            self.skipTest("needs the cpuset controller")
+        for path in self.top.path, cgroup.path:
+            directory = Path(f"/sys/fs/cgroup/cpuset{path}")
+            directory.mkdir(exist_ok=True)
+            self.stack.callback(directory.rmdir)
+            (directory / "cpuset.cpus").write_text("0-1", "ascii")
+        return directory / "cpuset.cpus"
 
 
 @needs_cgroups

@@ -30,6 +30,7 @@ unit_tests += \
 	tests/unit/test-catalog-libpfm \
 	tests/unit/test-catalog-sysfs \
 	tests/unit/test-catalog \
+	tests/unit/test-cgroup-news \
 	tests/unit/test-cgroup-paths \
 	tests/unit/test-cgroup-scope \
 	tests/unit/test-config-files \

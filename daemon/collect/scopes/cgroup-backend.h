@@ -13,6 +13,7 @@ struct cgroup_view {
 	struct cgroup_tree tree;
 	struct cpuset cpus;   /* the group's, of those online */
 	struct error trouble; /* why something is absent as of this scan; else empty */
+	bool needs_pass;      /* each cgroup is to be looked at, even if none has come or gone */
 };
 
 /* A back end keeps what it has for a cgroup in the node's `data`, which is NULL otherwise. */
@@ -22,7 +23,8 @@ struct cgroup_backend_ops {
 		      struct error *error);
 	/* Worker, first in each scan: follows `cpus`, and CPUs that went off and on. */
 	int (*follow_cpus)(void *state);
-	/* Worker, in each scan for each cgroup to count, parents first. Returns as scan_open(). */
+	/* Worker, for each cgroup to count, parents first, in each scan in which something has
+	 * changed. Returns as scan_open(). */
 	int (*count)(void *state, struct scan *scan, struct cgroup_node *node);
 	/* Worker. The node has data. Without a scan, the group is being destroyed. */
 	void (*drop)(void *state, struct scan *scan, struct cgroup_node *node);

@@ -102,10 +102,14 @@ static int kernel_follow_cpus(void *state)
 	if (make_room_for_cpus(backend) < 0)
 		return -ENOMEM;
 	for (int cpu = 0; (size_t)cpu < backend->n_cpus; cpu++) {
+		struct sentinel *sentinel = &backend->sentinels[cpu];
+		const unsigned life = sentinel->life;
+
 		if (cpuset_has(&backend->view->cpus, cpu))
-			tend_sentinel(kernel, &backend->sentinels[cpu], cpu);
+			tend_sentinel(kernel, sentinel, cpu);
 		else
-			close_sentinel(kernel, &backend->sentinels[cpu]);
+			close_sentinel(kernel, sentinel);
+		backend->view->needs_pass |= sentinel->life != life;
 	}
 	return 0;
 }
@@ -170,7 +174,9 @@ static int open_sources(struct kernel_backend *backend, struct scan *scan, struc
 		const int r = scan_open(scan, &spec, &on_cpu->source);
 		if (r == 0)
 			on_cpu->life = backend->sentinels[cpu].life;
-		else if (r != -ESRCH) /* the next scan sees that the CPU or the cgroup is gone */
+		else if (r == -ESRCH) /* the next scan sees whether the CPU or the cgroup is gone */
+			backend->view->needs_pass = true;
+		else
 			return r;
 	}
 	return 0;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "daemon/collect/scopes/cgroup-reach.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/count/scheduler-event.h"
@@ -13,6 +14,7 @@ extern const struct cgroup_backend_ops cgroup_backend_bpf;
 
 struct cgroup_scope {
 	struct cgroup_view view;
+	struct cgroup_reach reach;
 	const struct cgroup_backend_ops *backend;
 	void *backend_state;
 	struct error choice; /* which back end, and why */
@@ -64,13 +66,26 @@ static int choose_backend(struct cgroup_scope *scope, enum reason *reason, struc
 	return use_backend(scope, &cgroup_backend_kernel, reason, error);
 }
 
+static const char *explain_polling(int refusal)
+{
+	if (refusal == 0)
+		return "";
+	if (refusal == -ENOSPC)
+		return "; inotify has too few watches, so cgroups are listed each interval: raise "
+		       "fs.inotify.max_user_watches";
+	if (refusal == -EMFILE)
+		return "; inotify cannot be opened, so cgroups are listed each interval: raise "
+		       "fs.inotify.max_user_instances or the limit on descriptors";
+	return "; inotify cannot be used, so cgroups are listed each interval";
+}
+
 static void write_note(struct cgroup_scope *scope)
 {
 	const struct cgroup_mounts *mounts = &scope->view.mounts;
 	const char *trouble = scope->view.trouble.text;
 
 	error_format(
-		&scope->note, "%s%s%s%s%s", scope->choice.text,
+		&scope->note, "%s%s%s%s%s%s", scope->choice.text,
 		plan_file_part(scope->view.context->group) && mounts->cpu.version != 2
 			? "; a cgroup has a throttled time only if the cpu hierarchy of cgroup "
 			  "v1 has the same path"
@@ -78,7 +93,7 @@ static void write_note(struct cgroup_scope *scope)
 		mounts->perf.version == 1
 			? "; paths are those of the perf_event hierarchy of cgroup v1"
 			: "",
-		trouble[0] ? "; " : "", trouble);
+		explain_polling(scope->view.tree.refusal), trouble[0] ? "; " : "", trouble);
 }
 
 static int cgroup_create(const struct group_context *context, void **state, enum reason *reason,
@@ -100,6 +115,7 @@ static int cgroup_create(const struct group_context *context, void **state, enum
 		return r;
 	}
 	cgroup_tree_init(&scope->view.tree, &scope->view.mounts.perf, &filter);
+	cgroup_tree_listen(&scope->view.tree, context->kernel, false);
 	r = choose_backend(scope, reason, error);
 	if (r < 0)
 		return r;
@@ -145,26 +161,10 @@ static void drop_all(struct cgroup_scope *scope, struct scan *scan, struct cgrou
 		drop(scope, scan, node);
 }
 
-/* Returns 1 if the cgroup can run on one of the group's CPUs, 0 if not, or -errno. */
-static int is_within_reach(const struct cgroup_view *view, const struct cpuset *online,
-			   const struct cgroup_node *node)
-{
-	struct cpuset allowed;
-
-	if (cpuset_equal(&view->cpus, online))
-		return 1;
-
-	const int r = cgroup_read_cpus(&view->mounts, node->path, &allowed);
-	if (r < 0 && r != -ENOENT && r != -EACCES)
-		return r;
-	return cpuset_overlaps(r == 0 ? &allowed : online, &view->cpus);
-}
-
-static int update_node(struct cgroup_scope *scope, struct scan *scan, const struct cpuset *online,
-		       struct cgroup_node *node)
+static int update_node(struct cgroup_scope *scope, struct scan *scan, struct cgroup_node *node)
 {
 	char path[256];
-	int r = is_within_reach(&scope->view, online, node);
+	int r = cgroup_reach_test(&scope->reach, &scope->view.mounts, node);
 
 	if (r > 0)
 		r = scope->backend->count(scope->backend_state, scan, node)
@@ -174,7 +174,10 @@ static int update_node(struct cgroup_scope *scope, struct scan *scan, const stru
 	if (!node->data)
 		drop(scope, scan, node);
 
-	if (r == 0 || r == -ESRCH || r == -EDQUOT)
+	if (r == 0 || r == -EDQUOT)
+		return 0;
+	scope->view.needs_pass = true;
+	if (r == -ESRCH)
 		return 0;
 	if (r == -ENOMEM)
 		return r;
@@ -184,29 +187,40 @@ static int update_node(struct cgroup_scope *scope, struct scan *scan, const stru
 	return 0;
 }
 
+static int update_all(struct cgroup_scope *scope, struct scan *scan)
+{
+	struct cgroup_view *view = &scope->view;
+	int r = 0;
+
+	view->needs_pass = false;
+	view->trouble.text[0] = '\0';
+	drop_all(scope, scan, &view->tree.gone);
+	for (struct cgroup_node *node = TAILQ_FIRST(&view->tree.nodes); node && r == 0;
+	     node = TAILQ_NEXT(node, link))
+		if (node->selected)
+			r = update_node(scope, scan, node);
+	return r;
+}
+
 static int cgroup_scan(void *state, struct scan *scan)
 {
 	struct cgroup_scope *scope = state;
 	struct cgroup_view *view = &scope->view;
 	const struct kernel *kernel = view->context->kernel;
 	struct cpuset online;
-	int r = topology_online(kernel, &online);
+	const int r = topology_online(kernel, &online)
+		?: topology_select(kernel, view->context->group->config->cpus, &view->cpus)
+		?: scope->backend->follow_cpus(scope->backend_state);
 
-	view->trouble.text[0] = '\0';
-	if (r == 0)
-		r = topology_select(kernel, view->context->group->config->cpus, &view->cpus);
-	if (r == 0)
-		r = scope->backend->follow_cpus(scope->backend_state);
 	if (r < 0)
 		return r;
 
 	const int walked = cgroup_tree_walk(&view->tree);
-	drop_all(scope, scan, &view->tree.gone);
-	for (struct cgroup_node *node = TAILQ_FIRST(&view->tree.nodes); node && r == 0;
-	     node = TAILQ_NEXT(node, link))
-		if (node->selected)
-			r = update_node(scope, scan, &online, node);
-	return r < 0 ? r : walked;
+	view->needs_pass |=
+		cgroup_reach_update(&scope->reach, kernel, &view->mounts, &online, &view->cpus);
+	if (!view->needs_pass && !view->tree.changed && scan_repeat_last(scan))
+		return walked;
+	return update_all(scope, scan) ?: walked;
 }
 
 static void cgroup_settle(void *state)
@@ -227,6 +241,7 @@ static void cgroup_destroy(void *state)
 
 	drop_all(scope, NULL, &scope->view.tree.nodes);
 	scope->backend->destroy(scope->backend_state);
+	cgroup_reach_release(&scope->reach);
 	cgroup_tree_release(&scope->view.tree);
 	free(scope);
 }
