@@ -1,5 +1,5 @@
 /*
- * The loads of the cgroup benchmark. Each DIR is the directory of a cgroup.
+ * Loads for the benchmark. Each DIR is the directory of a cgroup.
  *
  *   cgroups-load pingpong ROUNDS DIR DIR   for each byte on stdin, two processes on one CPU pass a
  *                                          byte back and forth; prints the CPU time of a switch,

@@ -6,8 +6,8 @@ from typing import Mapping
 from figures import Rounds, number
 
 WIDTH, PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH = 780, 380, 104, 215
-MARGIN, TITLE_HEIGHT, ROW_HEIGHT, PANEL_HEIGHT = 16, 28, 24, 136
-PROGRAMS = ("pmcd", "floor", "node_exporter", "perf stat")
+MARGIN, TITLE_HEIGHT, ROW_HEIGHT, PANEL_HEIGHT = 16, 28, 24, 160
+PROGRAMS = ("pmcd", "floor", "node_exporter", "PCP", "perf stat")
 ACCENT, GREY, INK = "#1f6feb", "#aab2bd", "#24292f"
 
 
@@ -36,7 +36,7 @@ def panel(index: int, title: str, costs: Mapping[str, Rounds]) -> str:
 
 def draw(measures: Mapping[str, Mapping[str, Rounds]]) -> str:
     height = (len(measures) + 1) // 2 * PANEL_HEIGHT + 3 * MARGIN
-    note = "A bar is the median of the rounds, and its line their range. node_exporter takes no samples."
+    note = "A bar is the median of the rounds, and its line their range."
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
         f'viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">',

@@ -1,10 +1,12 @@
 EXTRA_DIST += \
-	tests/bench/cgroups.py \
 	tests/bench/chart.py \
+	tests/bench/crowds.py \
 	tests/bench/delays.py \
 	tests/bench/figures.py \
 	tests/bench/growth.py \
 	tests/bench/keys.py \
+	tests/bench/loads.py \
+	tests/bench/peers.py \
 	tests/bench/programs.py \
 	tests/bench/reference.py \
 	tests/bench/run.py \

@@ -1,8 +1,6 @@
 """The programs that count the reference load, and how they are scraped and measured."""
 
 import contextlib
-import mmap
-import os
 import re
 import socket
 import subprocess
@@ -12,28 +10,17 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from harness import BUILDDIR, Background, Daemon, free_port, parse
+from loads import TRACEPOINTS
 
-TRACING = Path("/sys/kernel/tracing")
 SOFTWARE = ("context-switches", "cpu-migrations", "page-faults", "minor-faults", "major-faults")
-# None of these fires on a scrape's path, where counting it would be billed to the program.
-SUBSYSTEMS = "block compaction filelock jbd2 signal task vmscan writeback ext4 xfs btrfs".split()
-N_TRACEPOINTS = 150
 PERF_TYPES = {"software": 1, "tracepoint": 2}
 STEADY_FAMILY = re.compile(rb"# HELP (process_max_fds|\w+_info|\w+_available) ")
-MAPPING = re.compile(r"^([0-9a-f]+)-([0-9a-f]+) .*?^Rss: +(\d+)", re.M | re.S)
-FRAME_MASK = (1 << 55) - 1
+CHUNK_FRAME = re.compile(rb"\r\n[0-9a-fA-F]+\r\n")
 CONTENT_LENGTH = re.compile(rb"Content-Length: (\d+)")
 
 
-def tracepoints() -> list[str]:
-    files = [file for name in SUBSYSTEMS for file in sorted(TRACING.glob(f"events/{name}/*/id"))]
-    if len(files) < N_TRACEPOINTS:
-        sys.exit(f"this kernel has fewer than {N_TRACEPOINTS} tracepoints in {SUBSYSTEMS}")
-    return [f"{file.parts[-3]}:{file.parts[-2]}" for file in files[:N_TRACEPOINTS]]
-
-
 def reference_events() -> list[str]:
-    return [*SOFTWARE, *tracepoints()]
+    return [*SOFTWARE, *TRACEPOINTS]
 
 
 def cpu_group(events: Sequence[str]) -> str:
@@ -43,7 +30,8 @@ def cpu_group(events: Sequence[str]) -> str:
 class Client:
     """One kept-alive connection, with as little of Python as can be in a scrape."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, path: str = "/metrics") -> None:
+        self.request = b"GET %s HTTP/1.1\r\nHost: localhost\r\n" % path.encode()
         self.socket = socket.create_connection(("127.0.0.1", port))
 
     def receive(self) -> bytes:
@@ -54,17 +42,21 @@ class Client:
     def get(self, gzip: bool = False) -> bytearray:
         """The body as it was sent, with the framing of its chunks if it has any."""
         encoding = b"Accept-Encoding: gzip\r\n" if gzip else b""
-        self.socket.sendall(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n%s\r\n" % encoding)
+        self.socket.sendall(self.request + encoding + b"\r\n")
         reply = self.receive()
         while b"\r\n\r\n" not in reply:
             reply += self.receive()
         headers, start = reply.split(b"\r\n\r\n", 1)
-        if not headers.startswith(b"HTTP/1.1 200") or gzip != (b"Encoding: gzip" in headers):
+        if not headers.startswith(b"HTTP/1.1 200") or not gzip and b"Encoding: gzip" in headers:
             raise ConnectionError(f"unexpected reply: {headers!r}")
         body, length = bytearray(start), CONTENT_LENGTH.search(headers)
         while len(body) < int(length[1]) if length else not body.endswith(b"\r\n0\r\n\r\n"):
             body += self.receive()
         return body
+
+    def count(self, text: bytes) -> int:
+        """How often a reply holds the text."""
+        return CHUNK_FRAME.sub(b"", self.get()).count(text)
 
 
 def cpu_microseconds(program: Background) -> float:
@@ -72,23 +64,16 @@ def cpu_microseconds(program: Background) -> float:
     return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in program.pids) / 1000
 
 
-def resident_frames(pid: int) -> set[int]:
-    """The physical pages that a process has mapped. Only root is told their numbers."""
-    frames: set[int] = set()
-    with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
-        maps = Path(f"/proc/{pid}/smaps").read_text("utf-8")
-        for start, end, kibibytes in MAPPING.findall(maps):
-            if int(kibibytes) > 0:
-                first, last = (int(address, 16) // mmap.PAGESIZE for address in (start, end))
-                entries = memoryview(os.pread(pagemap.fileno(), 8 * (last - first), 8 * first))
-                frames |= {entry & FRAME_MASK for entry in entries.cast("Q") if entry >> 63}
-    return frames
+def proportional_mebibytes(program: Background) -> float:
+    """A page that several processes map is divided among them."""
+    texts = (Path(f"/proc/{pid}/smaps_rollup").read_text("ascii") for pid in program.pids)
+    return sum(int(text.split("Pss:")[1].split()[0]) for text in texts) / 1024
 
 
-def resident_mebibytes(program: Background) -> float:
-    """A page that several of its processes map counts once."""
-    frames = {frame for pid in program.pids for frame in resident_frames(pid)}
-    return len(frames) * mmap.PAGESIZE / 2**20
+def wake_ups(program: Background) -> int:
+    """How often its threads have gone to sleep."""
+    files = (file for pid in program.pids for file in Path(f"/proc/{pid}/task").glob("*/status"))
+    return sum(int(file.read_text("utf-8").split("\nvoluntary_ctxt_switches:")[1].split()[0]) for file in files)
 
 
 def pid_list(program: Background) -> str:
@@ -113,13 +98,6 @@ def counting(program: Background, tracepoint: str, counts: list[float]) -> Itera
     counts.append(hits(count))
 
 
-def count_a_tick(program: Background, tracepoint: str, interval: float) -> Sequence[float]:
-    """How often the program hits the tracepoint in each of three of its intervals."""
-    window = ["-I", str(round(interval * 1000)), "--interval-count=3"]
-    perf = ["perf", "stat", "-x,", "--log-fd=1", *window, "-e", tracepoint, "-p", pid_list(program)]
-    return [hits(line.split(b",")[1]) for line in subprocess.check_output(perf).splitlines()]
-
-
 class Floor(Background):
     """Has the groups and the body of a pmcd that gave this reply."""
 
@@ -142,17 +120,20 @@ class Floor(Background):
 
 
 class NodeExporter(Background):
-    def __init__(self) -> None:
+    """Its perf collector alone, which always has the five software events."""
+
+    def __init__(self, tracepoints: Sequence[str]) -> None:
+        self._n_events = len(SOFTWARE) + len(tracepoints)
         self.port = free_port()
         options = [f"--web.listen-address=127.0.0.1:{self.port}", "--collector.disable-defaults"]
-        options += ["--collector.perf", *(f"--collector.perf.tracepoint={t}" for t in tracepoints())]
+        options += ["--collector.perf", *(f"--collector.perf.tracepoint={t}" for t in tracepoints)]
         super().__init__(["prometheus-node-exporter", *options])
 
     def wait_ready(self) -> None:
         self.wait_log("Listening on")
         client = Client(self.port)
         with client.socket:
-            if client.get().count(b"# TYPE node_perf_") < N_TRACEPOINTS:
+            if client.count(b"# TYPE node_perf_") < self._n_events:
                 sys.exit(f"node_exporter does not count the load:\n{self.log}")
 
 
@@ -160,8 +141,8 @@ class PerfStat(Background):
     def __init__(self, interval_ms: int) -> None:
         super().__init__()
         output = ["-x,", "-o", str(self.directory / "log")]  # Unlike stderr, this is buffered.
-        events = ",".join(reference_events())
+        events = ",".join(SOFTWARE)
         self.command = ["perf", "stat", "-a", "-A", *output, "-I", str(interval_ms), "-e", events]
 
     def wait_ready(self) -> None:
-        self.wait_log(tracepoints()[-1])
+        self.wait_log(SOFTWARE[-1])

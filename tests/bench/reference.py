@@ -1,28 +1,30 @@
-"""pmcd beside its peers and the floor, on 5 software events and 150 tracepoints a CPU."""
+"""pmcd beside its peers and the floor: a whole minute, and one scrape of many counters."""
 
 import contextlib
 import random
 import time
 from argparse import Namespace
-from typing import Mapping, Union
+from typing import Mapping, NamedTuple, Union
 
 from figures import Report, Rounds, progress
-from harness import BUILDDIR, Background, Daemon
+from harness import BUILDDIR, Background, Daemon, has_pmu
+from loads import TRACEPOINTS, Mover
+from peers import RELEASE, Pcp, Released
 from programs import (
     SOFTWARE,
     Client,
     Floor,
     NodeExporter,
     PerfStat,
-    count_a_tick,
     counting,
     cpu_group,
     cpu_microseconds,
+    proportional_mebibytes,
     reference_events,
-    resident_mebibytes,
+    wake_ups,
 )
 
-Server = Union[Daemon, Floor, NodeExporter]
+Server = Union[Daemon, Floor, NodeExporter, Pcp]
 
 PAUSE = 0.012  # Seconds after each scrape; pmcd shares a reading for 10 ms.
 SCRAPES = 40  # Of each program, in a round.
@@ -34,9 +36,9 @@ SYSCALL = "raw_syscalls:sys_enter"
 
 SCRAPE = "CPU a scrape, µs"
 GZIP_SCRAPE = "CPU a scrape with gzip, µs"
-SAMPLE = "CPU a sample, µs"
 MINUTE = "CPU a minute, ms"
-RSS = "RSS, MiB"
+MEMORY = "Memory (PSS), MiB"
+WAKE_UPS = "Wake-ups a minute, switches"
 
 
 class Contest(contextlib.ExitStack):
@@ -47,10 +49,11 @@ class Contest(contextlib.ExitStack):
         self.programs: dict[str, Background] = {}
         self.clients: dict[str, Client] = {}
         self.order = random.Random(1)
+        self.mover = Mover()
 
     def add(self, name: str, server: Server) -> None:
         self.programs[name] = self.enter_context(server)
-        self.clients[name] = Client(server.port)
+        self.clients[name] = Client(server.port, server.path if isinstance(server, Pcp) else "/metrics")
         self.callback(self.clients[name].socket.close)
 
     def scrape_each(self, times: int, gzip: bool) -> None:
@@ -58,6 +61,7 @@ class Contest(contextlib.ExitStack):
         clients = list(self.clients.values())
         for _ in range(times):
             self.order.shuffle(clients)
+            self.mover.move()
             for client in clients:
                 client.get(gzip)
                 time.sleep(PAUSE)
@@ -104,7 +108,9 @@ def bench_scrapes(report: Report, options: Namespace) -> None:
     syscalls = "Syscalls a scrape, calls"
     with Contest() as contest:
         contest.add("pmcd", daemon := reference_daemon("1h"))
-        contest.add("node_exporter", NodeExporter())
+        contest.add(RELEASE, Released(daemon.config.read_text("utf-8")))
+        contest.add("node_exporter", NodeExporter(TRACEPOINTS))
+        contest.add("PCP", Pcp(reference_events()))
         contest.add("floor", Floor(body := daemon.get("/metrics").body))
         report.costs[SCRAPE] = time_scrapes(contest, options.rounds, gzip=False)
         report.costs[syscalls] = count_scrape_syscalls(contest)
@@ -114,80 +120,75 @@ def bench_scrapes(report: Report, options: Namespace) -> None:
         for measure, gzip in ("Reply, KiB", False), ("Reply with gzip, KiB", True):
             sizes = {name: [len(client.get(gzip))] for name, client in contest.clients.items()}
             report.costs[measure] = divided(sizes, 1024)
-    report.compare(SCRAPE, "node_exporter", 0.1)
-    report.compare(GZIP_SCRAPE, "node_exporter", 0.25)
-    report.compare(SCRAPE, "floor")
-    report.compare(GZIP_SCRAPE, "floor")
-    report.compare(syscalls, "node_exporter")
-    report.compare(syscalls, "floor")
+    for measure in SCRAPE, GZIP_SCRAPE:
+        report.compare(measure, "node_exporter", 0.1)
+        for peer in RELEASE, "PCP", "floor":
+            report.compare(measure, peer)
 
 
-def bench_small_scrapes(report: Report, options: Namespace) -> None:
-    """With few counters, what every scrape costs whatever it holds weighs most."""
-    measure = "CPU a scrape of the 5 software events with gzip, µs"
-    with Contest() as contest:
-        contest.add("pmcd", daemon := Daemon(f"interval: 1h\ngroups: [{cpu_group(SOFTWARE)}]"))
-        contest.add("floor", Floor(daemon.get("/metrics").body))
-        report.costs[measure] = time_scrapes(contest, options.rounds, gzip=True)
-    report.compare(measure, "floor")
+class Minutes(NamedTuple):
+    cpu: dict[str, Rounds]
+    wake_ups: dict[str, Rounds]
+    memory: dict[str, Rounds]
 
 
-def sleep_until(moment: float) -> None:
-    time.sleep(max(moment - time.monotonic(), 0))
+def time_minutes(contest: Contest, options: Namespace, rounds: int) -> Minutes:
+    """A round is 15 intervals in real time, and then a scrape with gzip."""
+    length = SAMPLES_A_SCRAPE * options.interval_ms / 1000
+    cpu: dict[str, list[float]] = {}
+    woken: dict[str, list[float]] = {name: [] for name in contest.programs}
+    memory: dict[str, list[float]] = {name: [] for name in contest.programs}
+    contest.scrape_each(3, gzip=True)
+    time.sleep(length / 4)
+    for number in range(rounds):
+        progress(f"minutes: round {number + 1} of {rounds}")
+        switches = {name: wake_ups(program) for name, program in contest.programs.items()}
+        before = contest.cpu()
+        time.sleep(length)
+        contest.scrape_each(1, gzip=True)
+        contest.note(cpu, before, 1000 / SCRAPES_A_MINUTE)
+        for name, program in contest.programs.items():
+            woken[name].append((wake_ups(program) - switches[name]) * SCRAPES_A_MINUTE)
+            memory[name].append(proportional_mebibytes(program))
+    return Minutes({**cpu}, {**woken}, {**memory})
 
 
-def start_samplers(contest: Contest, interval_ms: int) -> Daemon:
-    """Each ticks at its own quarter of the interval, or one would wake the CPUs for the next."""
-    interval = interval_ms / 1000
-
-    def await_phase(share: float) -> None:
-        time.sleep((began + share * interval - time.monotonic()) % interval)
-
-    contest.add("pmcd", daemon := reference_daemon(f"{interval_ms}ms"))
-    began = time.monotonic()
-    contest.add("node_exporter", NodeExporter())
-    floor = Floor(daemon.get("/metrics").body, interval_ms)
-    await_phase(0.25)
-    contest.add("floor", floor)
-    await_phase(0.5)
-    contest.programs["perf stat"] = contest.enter_context(PerfStat(interval_ms))
-    contest.scrape_each(WARM_UP_SCRAPES, gzip=True)
-    await_phase(0.8)
-    return daemon
+def start_apart(contest: Contest, servers: Mapping[str, Server], interval_ms: int) -> None:
+    """Each ticks at its own share of the interval, or one would wake the CPUs for the next."""
+    interval, began = interval_ms / 1000, time.monotonic()
+    for index, (name, server) in enumerate(servers.items()):
+        time.sleep((began + index / len(servers) * interval - time.monotonic()) % interval)
+        contest.add(name, server)
 
 
 def bench_minutes(report: Report, options: Namespace) -> None:
-    """A round is 15 samples in real time, and then a scrape with gzip."""
-    interval = options.interval_ms / 1000
-    samples: dict[str, list[float]] = {}
-    minutes: dict[str, list[float]] = {}
-    resident: dict[str, list[float]] = {}
+    config = f"interval: {options.interval_ms}ms\ngroups: [{cpu_group(SOFTWARE)}]"
     with Contest() as contest:
-        daemon = start_samplers(contest, options.interval_ms)
-        began = time.monotonic()
-        for number in range(1, options.rounds + 1):
-            progress(f"samples and minutes: round {number} of {options.rounds}")
-            before = contest.cpu()
-            sleep_until(began + number * SAMPLES_A_SCRAPE * interval)
-            contest.note(samples, before, SAMPLES_A_SCRAPE)
-            contest.scrape_each(1, gzip=True)
-            contest.note(minutes, before, 1000 / SCRAPES_A_MINUTE)
-            for name, program in contest.programs.items():
-                resident.setdefault(name, []).append(resident_mebibytes(program))
-        del samples["node_exporter"]
-        progress("samples: counting system calls")
-        syscalls = {name: count_a_tick(contest.programs[name], SYSCALL, interval) for name in samples}
-        reads = count_a_tick(daemon, "syscalls:sys_enter_read", interval)
-        groups = len(daemon.scrape().select("pmcd_cpu_enabled_seconds_total"))
+        daemon = Daemon(config)
+        peers: dict[str, Server] = {RELEASE: Released(config), "node_exporter": NodeExporter(()), "PCP": Pcp(SOFTWARE)}
+        start_apart(contest, {"pmcd": daemon, **peers}, options.interval_ms)
+        contest.add("floor", Floor(daemon.get("/metrics").body))
+        contest.programs["perf stat"] = contest.enter_context(PerfStat(options.interval_ms))
+        minutes = time_minutes(contest, options, options.rounds)
+    report.costs.update(zip((MINUTE, WAKE_UPS, MEMORY), minutes))
+    report.compare(MINUTE, "node_exporter", 0.6)
+    report.compare(MEMORY, "node_exporter", 1 / 3)
+    for peer in RELEASE, "PCP", "perf stat", "floor":
+        report.compare(MINUTE, peer)
 
-    report.costs.update({SAMPLE: {**samples}, MINUTE: {**minutes}, RSS: {**resident}})
-    report.costs["Syscalls a sample, calls"] = syscalls
-    report.compare(SAMPLE, "floor", 1.2)
-    report.compare(SAMPLE, "perf stat")
-    report.add("Reads a part a CPU in a sample", [count / groups for count in reads], 1)
-    report.compare(MINUTE, "floor")
-    report.compare(MINUTE, "node_exporter")
-    report.compare(MINUTE, "perf stat")
-    report.compare(RSS, "node_exporter", 0.4)
-    report.compare(RSS, "perf stat")
-    report.compare(RSS, "floor")
+
+def bench_default_minutes(report: Report, options: Namespace) -> None:
+    """Without a PMU, a formula of two software events stands in for IPC, so that ticks read."""
+    groups = [
+        "{preset: ipc}",
+        "{name: kernel, events: [context-switches, cpu-migrations, page-faults]}",
+    ]
+    if not has_pmu():
+        groups[0] = "{name: ipc, events: [cpu-clock, minor-faults], metrics: {x: minor_faults / cpu_clock}}"
+    config = f"interval: {options.interval_ms}ms\ngroups: [{', '.join(groups)}]"
+    with Contest() as contest:
+        start_apart(contest, {"pmcd": Daemon(config), RELEASE: Released(config)}, options.interval_ms)
+        minutes = time_minutes(contest, options, min(options.rounds, 5))
+    cpu, woken = (measure.replace(",", " with IPC,") for measure in (MINUTE, WAKE_UPS))
+    report.costs.update({cpu: minutes.cpu, woken: minutes.wake_ups})
+    report.compare(cpu, RELEASE, 1)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures pmcd beside its peers and the floor, and holds each figure against its target.
 
-Needs root, perf, prometheus-node-exporter and a quiet machine. Exits with 1 if a target is missed.
+Needs root, perf, prometheus-node-exporter, pcp and a quiet machine. Exits with 1 on a miss.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
 import chart
+import crowds
 import delays
 import growth
 import keys
@@ -25,27 +26,31 @@ from figures import Report, progress
 from harness import BUILDDIR
 
 BENCHES = {
-    "scrape": reference.bench_scrapes,
-    "small": reference.bench_small_scrapes,
     "minute": reference.bench_minutes,
+    "default": reference.bench_default_minutes,
+    "scrape": reference.bench_scrapes,
+    "crowds": crowds.bench_crowds,
     "series": growth.bench_series,
     "growth": growth.bench_growth,
     "reload": delays.bench_reloads,
     "switch": switches.bench_cpu_switches,
-    "cgroups": switches.bench_cgroups,
+    "watched": switches.bench_watched_switches,
     "remote": switches.bench_remote_reads,
     "keys": keys.bench_keys,
 }
-ALIASES = {"sample": "minute", "rss": "minute"}
 SIMULATED = {"series", "growth", "keys"}
-CHARTED = (reference.SCRAPE, reference.GZIP_SCRAPE, reference.MINUTE, reference.RSS)
-TOOLS = {"perf": "linux-perf", "prometheus-node-exporter": "prometheus-node-exporter"}
+CHARTED = (reference.MINUTE, reference.MEMORY, reference.SCRAPE, reference.GZIP_SCRAPE)
+TOOLS = {
+    "perf": "linux-perf",
+    "prometheus-node-exporter": "prometheus-node-exporter",
+    "pminfo": "pcp",
+}
 MOUNTS = {"tracefs": "/sys/kernel/tracing", "debugfs": "/sys/kernel/debug"}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=[*BENCHES, *ALIASES])
+    parser.add_argument("--only", action="append", choices=BENCHES)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--interval-ms", type=int, default=1000, help="less hurries the minute")
     parser.add_argument("--chart", type=Path, default=BUILDDIR / "performance.svg")
@@ -71,7 +76,7 @@ def prepare_host(unshared: bool) -> None:
 
 def main() -> int:
     options = parse_options()
-    chosen = {ALIASES.get(name, name) for name in options.only or BENCHES}
+    chosen = set(options.only or BENCHES)
     if chosen - SIMULATED:
         prepare_host(options.unshared)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding stops the programs.
