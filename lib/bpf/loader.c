@@ -142,7 +142,7 @@ static int attach_all(struct loaded_program *program, const struct meter_setting
 	 */
 	return r
 		?: attach_if_there(program, "pmcd_move", "cgroup_attach_task")
-		?: attach_if_there(program, "pmcd_catch_up", "sched_exit_tp")
+		?: attach_if_there(program, "pmcd_arrive", "sched_exit_tp")
 		?: attach(program, "pmcd_switch", NULL);
 }
 

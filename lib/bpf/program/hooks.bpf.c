@@ -100,14 +100,22 @@ SEC("tp_btf/sched_switch") int pmcd_switch(void *const *arguments)
 	return 0;
 }
 
-/* For a task that is moved while it runs, and for a switch that the hook above did not see. */
+/* For a switch that the hook above did not see. It runs at every switch, so it asks the least. */
+SEC("raw_tp") int pmcd_arrive(void)
+{
+	struct cpu_state *state = this_cpu();
+
+	if (!state || state->task.tid == (__u32)bpf_get_current_pid_tgid())
+		return 0;
+	return try_looking_again(state, MIDWAY);
+}
+
+/* For a task that is moved while it runs. */
 SEC("raw_tp") int pmcd_catch_up(void)
 {
 	struct cpu_state *state = this_cpu();
 
-	if (!state ||
-	    (state->task.tid == (__u32)bpf_get_current_pid_tgid() &&
-	     (settings.version == 0 || state->css_set == peek_u64(&current_task()->cgroups))))
+	if (!state || state->css_set == peek_u64(&current_task()->cgroups))
 		return 0;
 	return try_looking_again(state, MIDWAY);
 }
