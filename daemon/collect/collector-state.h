@@ -25,6 +25,7 @@ struct collector {
 
 	uint64_t epoch; /* ticks are due at whole intervals from it, so groups wake together */
 	uint64_t last_tick;
+	bool hears_of_hotplug;
 	uint64_t reading_began;
 	bool reading_valid;
 	size_t turn;

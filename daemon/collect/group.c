@@ -21,6 +21,8 @@ int group_new(struct collector *collector, struct plan *plan, size_t index,
 		collector->kernel, plan->host, planned, inventory_online(collector->inventory),
 		planned->config->backend == BACKEND_BPF && meter ? shared_meter_hold(meter) : NULL};
 	group->rescan.state = SCAN_UNAPPLIED;
+	/* It hears of no hotplug until it is in force. */
+	group->pass.wakeful_ticks = TICKS_AFTER_HOTPLUG;
 	TAILQ_INIT(&group->sources);
 	TAILQ_INIT(&group->live);
 	TAILQ_INIT(&group->lingering);

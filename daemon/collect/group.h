@@ -2,13 +2,19 @@
 
 #include "daemon/collect/discovery.h"
 
+enum {
+	/* One reading ends a dead counter's counts, the next finds it dead, and a third follows. */
+	TICKS_AFTER_HOTPLUG = 3,
+};
+
 /* A pass reads every source of a group, in slices. */
 struct pass {
 	uint64_t next_tick;
 	uint64_t next_drain; /* a ring or a map may fill before the next tick */
 	uint64_t drain_period;
-	uint64_t usual_length; /* of a tick's pass */
-	bool scrape_waits;     /* for the next pass */
+	uint64_t usual_length;  /* of a tick's pass */
+	bool scrape_waits;      /* for the next pass */
+	unsigned wakeful_ticks; /* that it takes in any case */
 
 	bool under_way;
 	bool is_tick;

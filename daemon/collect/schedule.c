@@ -9,6 +9,8 @@
 #define SLICE NSEC_PER_MSEC
 #define SHORTEST_DRAIN_PERIOD (10 * NSEC_PER_MSEC)
 #define SHARED_READING (10 * NSEC_PER_MSEC)
+/* A suspend takes CPUs offline with no report. */
+#define LONGEST_SLEEP (60 * NSEC_PER_SEC)
 
 static uint64_t clock_now(const struct collector *collector)
 {
@@ -51,9 +53,37 @@ static void schedule_drain(struct group *group, uint64_t now)
 	group->state.fullest_ring = 0;
 }
 
+/*
+ * A total is the same however seldom it is read, unless it has to be scaled or comes from a file
+ * that may go. Any hardware event can be multiplexed by another program at any time.
+ */
+static bool ticks_need_reading(const struct group *group)
+{
+	const struct plan_group *planned = group->state.planned;
+
+	for (size_t i = 0; i < planned->n_parts; i++)
+		if (planned->parts[i].class != EVENT_SOFTWARE || planned->parts[i].from_file)
+			return true;
+	for (size_t i = 0; i < planned->n_metrics; i++)
+		if (planned->metrics[i].reason == REASON_NONE)
+			return true;
+	return planned->n_pieces > 0 || needs_draining(group) || group->pass.wakeful_ticks > 0 ||
+	       !group->state.collector->hears_of_hotplug;
+}
+
+/* Its ticks would do nothing, so one that is due waits for the next scrape. */
+static bool may_sleep(const struct group *group)
+{
+	return !ticks_need_reading(group) &&
+	       (!group->discovery.ops || group->state.planned->config->scope->place == PLACE_CPU) &&
+	       !group->state.needs_scan && !group->state.status_changed &&
+	       group->state.n_refused == 0 && group->outcome.n_dropped == 0 &&
+	       group->outcome.failure == 0 && group->rescan.state != SCAN_UNAPPLIED;
+}
+
 static uint64_t next_pass(const struct group *group)
 {
-	uint64_t next = group->pass.next_tick;
+	uint64_t next = group->pass.next_tick + (may_sleep(group) ? LONGEST_SLEEP : 0);
 
 	if (needs_draining(group))
 		next = MIN(next, group->pass.next_drain);
@@ -112,6 +142,9 @@ static bool begin_pass(struct group *group, uint64_t now)
 
 	if (now < next_pass(group) && !group->pass.scrape_waits)
 		return false;
+
+	const bool reads =
+		group->pass.scrape_waits || ticks_need_reading(group) || may_sleep(group);
 	if (now >= next_pass(group))
 		as_of = MAX(as_of, next_pass(group));
 	if (group->pass.scrape_waits)
@@ -119,14 +152,16 @@ static bool begin_pass(struct group *group, uint64_t now)
 	if (due) {
 		tick(group->state.collector, group->pass.next_tick);
 		schedule_group(group, now);
+		group->pass.wakeful_ticks -= group->pass.wakeful_ticks > 0;
 	}
 	group->pass.under_way = true;
 	group->pass.began = now;
 	group->pass.is_tick = due;
 	group->pass.serves_scrape = group->pass.scrape_waits;
 	group->pass.scrape_waits = false;
-	group->pass.cursor = TAILQ_FIRST(&group->sources);
-	group_read_provider(group, as_of);
+	group->pass.cursor = reads ? TAILQ_FIRST(&group->sources) : NULL;
+	if (reads)
+		group_read_provider(group, as_of);
 	return true;
 }
 
@@ -218,6 +253,17 @@ bool collector_work(struct collector *collector)
 			return true;
 	}
 	return false;
+}
+
+void collector_rely_on_hotplug_reports(struct collector *collector)
+{
+	collector->hears_of_hotplug = true;
+}
+
+void collector_note_hotplug(struct collector *collector)
+{
+	for (size_t i = 0; i < collector->n_groups; i++)
+		collector->groups[i]->pass.wakeful_ticks = TICKS_AFTER_HOTPLUG;
 }
 
 void collector_measure_whole_run(struct collector *collector)

@@ -1,6 +1,6 @@
 #pragma once
 
-/* When counters are read: at each tick of a group's interval, and for scrapes. */
+/* When counters are read: for scrapes, and at the ticks of a group's interval that need it. */
 
 #include "daemon/collect/collector.h"
 
@@ -23,6 +23,10 @@ bool collector_work(struct collector *collector);
  * or a part that gets no time on the PMU might run in pieces. Asking clears it.
  */
 bool collector_needs_new_plan(struct collector *collector);
+
+/* From now on the caller reports each hotplug, so groups of CPUs can sleep between scrapes. */
+void collector_rely_on_hotplug_reports(struct collector *collector);
+void collector_note_hotplug(struct collector *collector);
 
 /* From now on a formula's value is that over the whole run, and it stays when its target ends. */
 void collector_measure_whole_run(struct collector *collector);

@@ -19,6 +19,8 @@ libdaemon_a_SOURCES += \
 	daemon/service/front/questions.h \
 	daemon/service/health.c \
 	daemon/service/health.h \
+	daemon/service/hotplug.c \
+	daemon/service/hotplug.h \
 	daemon/service/kept-totals.c \
 	daemon/service/kept-totals.h \
 	daemon/service/listeners.c \

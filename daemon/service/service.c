@@ -11,6 +11,7 @@
 #include "daemon/log/log.h"
 #include "daemon/metrics/status.h"
 #include "daemon/service/capabilities.h"
+#include "daemon/service/hotplug.h"
 #include "daemon/service/notify.h"
 #include "daemon/service/pause.h"
 #include "daemon/service/process.h"
@@ -30,6 +31,7 @@ struct service {
 	struct reloader reloader;
 	struct watch watch;
 	struct pause *pause;
+	sd_event_source *hotplug;
 	struct process_metrics *process;
 	struct snapshot snapshot;
 	bool collecting;   /* collector_work() has more to do */
@@ -158,6 +160,7 @@ static int make_parts(struct service *service)
 	if (!service->process || !deployment->collector)
 		return -ENOMEM;
 
+	service->hotplug = hotplug_listen(service->loop, deployment->collector);
 	deployment->supervisor = (struct supervisor){
 		.listeners = &deployment->listeners,
 		.packed_web_config = &deployment->packed_web_config,
@@ -260,6 +263,7 @@ static void release(struct service *service)
 
 	reloader_cancel(&service->reloader);
 	watch_stop(&service->watch);
+	sd_event_source_disable_unref(service->hotplug);
 	supervisor_stop(&deployment->supervisor);
 	listeners_release(&deployment->listeners, NULL);
 	if (service->executor)

@@ -87,6 +87,20 @@ class Counting(unittest.TestCase):
         )
         self.assertEqual(spikes, 0)
 
+    @unittest.skipUnless(os.stat("/proc/self/ns/user").st_ino == 0xEFFFFFFD, "needs the host's users")
+    def test_only_a_formula_makes_it_take_samples_between_scrapes(self):
+        def samples_in_a_pause(more):
+            with Daemon(f"interval: 10ms\ngroups: [{{name: a, events: [cpu-clock]{more}}}]") as daemon:
+                before = daemon.scrape_until(lambda now: now["pmcd_samples_total"] > 3)
+                time.sleep(1)
+                after = daemon.scrape()
+            self.assertGreater(after.total(clock) - before.total(clock), 0.99)
+            return after["pmcd_samples_total"] - before["pmcd_samples_total"]
+
+        clock = "pmcd_cpu_cpu_clock_seconds_total"
+        self.assertEqual(samples_in_a_pause(""), 1)
+        self.assertGreater(samples_in_a_pause(", metrics: {busy: cpu_clock / seconds}"), 2)
+
     @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
     def test_the_daemon_never_moves_to_a_cpu_that_it_counts(self):
         home, counted = sorted(os.sched_getaffinity(0))[:2]
@@ -124,19 +138,6 @@ class Counting(unittest.TestCase):
                 after = [daemon.scrape().total(name) for daemon in (first, second)]
         self.assertEqual(after[0] - before[0], after[1] - before[1])
         self.assertAlmostEqual(after[0] - before[0], 3000, delta=10)
-
-    def test_samples_are_taken_without_any_scrape(self):
-        with Daemon(f"interval: 10ms\n{FAULTS}") as daemon:
-            io = Path(f"/proc/{daemon.pid}/io")
-            if not io.exists():
-                self.skipTest("the kernel has no I/O accounting")
-
-            def reads():
-                return int(re.search(r"syscr: (\d+)", io.read_text())[1])
-
-            before = reads()
-            daemon.wait(lambda: reads() > before + 20 * os.cpu_count(), "periodic reads")
-            self.assertGreater(daemon.scrape().total("pmcd_samples_total"), 3)
 
 
 class Serving(unittest.TestCase):

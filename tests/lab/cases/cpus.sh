@@ -117,3 +117,20 @@ test_cpu_that_was_offline_at_the_start_is_counted_when_it_comes() {
 	set_online 1 1
 	assert_loop_is_counted 1
 }
+
+# Nothing scrapes meanwhile, and a group with no formula takes no readings of its own.
+test_linux_wakes_a_sleeping_group_for_a_cpu_that_comes_back() {
+	local clock=pmcd_cpu_cpu_clock_seconds_total
+	start_pmcd <<-END
+		interval: 100ms
+		groups: [{name: each, events: [cpu-clock]}]
+	END
+	sleep 1
+	scrape before
+	set_online "$last" 0
+	set_online "$last" 1
+	sleep 5
+	scrape after
+	assert "$(increase $clock "cpu=$last") > 3" 'the time that was counted on it'
+	assert "$(increase pmcd_samples_total) < 20" 'the samples'
+}

@@ -74,3 +74,30 @@ test_wait_and_throttled_time_are_the_kernels() {
 		"($(cut -d ' ' -f 2 "/proc/$workload_pid/schedstat") - $began) / 1e9" 2 wait
 	assert "$(increase pmcd_cgroup_runqueue_wait_seconds_total) > 0.5" 'the wait holds the throttled time'
 }
+
+# guest: nehalem
+
+calls_to_cpu_1() {
+	awk '$1 == "CAL:" { print $3 }' /proc/interrupts
+}
+
+test_a_reading_of_all_bpf_groups_interrupts_another_cpu_once() {
+	local before
+	start_job
+	taskset -p 1 $$ >/dev/null
+	start_pmcd <<-END
+		interval: 1h
+		groups:
+		- {name: a, $(selector bpf), events: [cycles, instructions, page-faults]}
+		- {name: b, $(selector bpf), events: [l1i.hits, cpu-clock]}
+		- {name: c, $(selector process-bpf), events: [cycles, l1i.misses, context-switches]}
+	END
+	step cpu 1
+	echo spin 100000 >&3
+	scrape
+	before=$(calls_to_cpu_1)
+	for _ in $(seq 20); do
+		scrape
+	done
+	assert_near "$(calls_to_cpu_1) - $before" 20 10 'interrupts in 20 readings'
+}
