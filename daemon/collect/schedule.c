@@ -130,9 +130,8 @@ static void tick(struct collector *collector, uint64_t due)
 		return;
 	collector->last_tick = due;
 	health_count_tick(collector->health);
-	/* A plan has parts only for the kinds of core that were online. */
 	if (inventory_follow_hotplug(collector->inventory, collector->plan->host))
-		collector->needs_new_plan |= collector->plan->host->hybrid;
+		collector->needs_new_plan |= collector->plan->depends_on_online_cpus;
 }
 
 static bool begin_pass(struct group *group, uint64_t now)

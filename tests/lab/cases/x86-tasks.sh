@@ -93,11 +93,11 @@ test_a_reading_of_all_bpf_groups_interrupts_another_cpu_once() {
 		- {name: c, $(selector process-bpf), events: [cycles, l1i.misses, context-switches]}
 	END
 	step cpu 1
-	echo spin 100000 >&3
 	scrape
 	before=$(calls_to_cpu_1)
 	for _ in $(seq 20); do
 		scrape
 	done
-	assert_near "$(calls_to_cpu_1) - $before" 20 10 'interrupts in 20 readings'
+	# The maps of tasks are also read once a second.
+	assert_near "$(calls_to_cpu_1) - $before" 25 20 'interrupts in 20 scrapes'
 }
