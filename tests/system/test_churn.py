@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 import uuid
 from pathlib import Path
@@ -62,7 +63,10 @@ class Case(unittest.TestCase):
 
     def start(self, *groups, top="interval: 100ms", prefix=()):
         daemon = Daemon(self.config(*groups, top=top), prefix=[*WITH_TRACEFS, *prefix])
-        return self.stack.enter_context(daemon)
+        self.stack.enter_context(daemon)
+        # Procfs cannot tell whether a child of the same clock tick has inherited the counters.
+        time.sleep(0.02)
+        return daemon
 
     def workload(self, name=None, prefix=()):
         return self.stack.enter_context(Workload(name or self.name, prefix))
@@ -113,6 +117,13 @@ class OnEitherBackend:
         for round_number, lifetime in enumerate((50, 500), 1):
             work.step(f"brood 100 3000 live {lifetime}")
             self.assert_calls(daemon, "process", round_number * 100 * CALLS_A_LIFE)
+
+    def test_a_child_that_ends_while_a_scan_judges_it_is_counted_and_so_are_later_ones(self):
+        work = self.workload(prefix=["bash", "-c", f'exec -a {self.name} "$0"'])
+        daemon = self.start(self.group("process", f"match: {{cmdline: {self.name}}}"), top="interval: 10ms")
+        self.skip_without_inheritance(daemon)
+        work.step("brood 1000 500 all calls 1; faults 100")
+        self.assert_calls(daemon, "process", 1000)
 
     def test_a_child_that_runs_another_program_is_counted_up_to_there(self):
         work = self.workload()

@@ -147,6 +147,7 @@ void heirs_check_stray(struct task_scope *scope, const struct process *process,
 		return;
 
 	const struct member *root = find_root(scope, process, &is_doubtful);
-	if (root && (!member || strcmp(member_label(member), member_label(root)) != 0))
+	if (root && (!member || strcmp(member_label(member), member_label(root)) != 0) &&
+	    !task_scope_is_ending(scope, process))
 		restart_kin(scope, process->layout, true);
 }

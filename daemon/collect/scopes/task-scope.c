@@ -10,14 +10,24 @@ enum {
 	INIT_PID = 1,
 };
 
+bool task_scope_is_ending(const struct task_scope *scope, const struct process *process)
+{
+	struct task_stat stat;
+
+	return process->ended || process->live_tid == 0 ||
+	       task_read_stat(scope->kernel, process->pid, process->live_tid, &stat) < 0 ||
+	       stat.exiting;
+}
+
 static void reject(struct task_scope *scope, pid_t pid, const struct process *process)
 {
-	const struct rejection rejection = {pid, !process || process->ended,
+	if (!scope->lives || scope->n_scans == 1)
+		return;
+
+	const struct rejection rejection = {pid, !process || task_scope_is_ending(scope, process),
 					    process ? process->read_at
 						    : scope->matcher.table->round_time};
-
-	if (scope->lives && scope->n_scans > 1)
-		buffer_append(&scope->rejections, &rejection, sizeof(rejection));
+	buffer_append(&scope->rejections, &rejection, sizeof(rejection));
 }
 
 static void remove_member(struct task_scope *scope, struct member *member, struct scan *scan)

@@ -81,6 +81,10 @@ const char *task_scope_note(const void *state);
 /* Has the method follow a member, unless it has in this scan. Returns 0 or -errno. */
 int task_scope_follow(struct task_scope *scope, struct member *member, struct scan *scan);
 
+/* Asks procfs again. A process that ends while it is judged has no command line or cgroup to match.
+ */
+bool task_scope_is_ending(const struct task_scope *scope, const struct process *process);
+
 static inline struct member *task_scope_find(const struct task_scope *scope, pid_t pid)
 {
 	return map_get(&scope->by_pid, &pid, sizeof(pid));

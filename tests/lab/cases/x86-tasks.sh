@@ -77,12 +77,7 @@ test_wait_and_throttled_time_are_the_kernels() {
 
 # guest: nehalem
 
-calls_to_cpu_1() {
-	awk '$1 == "CAL:" { print $3 }' /proc/interrupts
-}
-
 test_a_reading_of_all_bpf_groups_interrupts_another_cpu_once() {
-	local before
 	start_job
 	taskset -p 1 $$ >/dev/null
 	start_pmcd <<-END
@@ -94,10 +89,8 @@ test_a_reading_of_all_bpf_groups_interrupts_another_cpu_once() {
 	END
 	step cpu 1
 	scrape
-	before=$(calls_to_cpu_1)
-	for _ in $(seq 20); do
-		scrape
-	done
+	perf stat -x , -o calls -p "${pmcd_pid:?}" -e csd:csd_queue_cpu -- sh -c \
+		"for _ in $(seq -s ' ' 20); do sleep 0.011; wget -q -O metrics ${url:?}/metrics; done"
 	# The maps of tasks are also read once a second.
-	assert_near "$(calls_to_cpu_1) - $before" 25 20 'interrupts in 20 scrapes'
+	assert_near "$(sed -n 's/,.*csd.*//p' calls)" 25 20 'interrupts in 20 scrapes'
 }
