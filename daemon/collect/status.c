@@ -56,6 +56,15 @@ static struct availability part_status(const struct group *group, size_t part)
 				     descriptors_needed(collector));
 		return (struct availability){reason, detail.text};
 	}
+	/* A part that is read from a file needs no counter, so it was the file that was missing. */
+	if (health->n_starved > 0 &&
+	    plan_file_part(group->state.planned) == &group->state.planned->parts[part])
+		return (struct availability){REASON_UNSUPPORTED,
+					     group->state.planned->config->scope->place ==
+							     PLACE_CGROUP
+						     ? "the cgroup has no cpu.stat; on cgroup v1, "
+						       "the cpu hierarchy must have the same path"
+						     : "the thread's schedstat could not be read"};
 	if (health->n_starved > 0)
 		return (struct availability){
 			REASON_STARVED,

@@ -26,7 +26,7 @@ const struct figure figures[N_FIGURES] = {
 		{
 			.name = "runqueue_wait_ratio",
 			.title = "wait",
-			.help = "of the time that it was ready to run",
+			.help = "of its time ready to run",
 			.counts = {"runqueue_wait_seconds"},
 			.per = {"runqueue_wait_seconds", "cpu_clock_seconds"},
 			.gauges = {"runqueue_wait_ratio"},
@@ -36,8 +36,8 @@ const struct figure figures[N_FIGURES] = {
 			.threshold = 0.2,
 			.cause = CAUSE_RUN_QUEUE,
 			.verdict = "waiting for a CPU",
-			.meaning =
-				"It is ready to run, but other work has the CPUs that it may use.",
+			.meaning = "It is ready to run, but other work or a quota keeps it off the "
+				   "CPUs.",
 		},
 	[FIGURE_IPC] =
 		{
@@ -83,7 +83,7 @@ const struct figure figures[N_FIGURES] = {
 		{
 			.name = "throttled_ratio",
 			.title = "throttled",
-			.help = "of the time that it ran or was throttled",
+			.help = "of time running or throttled",
 			.counts = {"throttled_seconds"},
 			.per = {"throttled_seconds", "cpu_clock_seconds"},
 			.factor = 1,

@@ -24,7 +24,7 @@ static const char config_text[] =
 	"  cgroups: ['/system.slice/**/*.service', '/system.slice/*.scope', "
 	"'/user.slice/*.slice',\n"
 	"    '/machine.slice/*.scope', '/docker/*', '/kube*/**/*-pod*.slice', '/kube*/**/pod*']\n"
-	"  events: [cpu-clock, context-switches]\n"
+	"  events: [cpu-clock, runqueue-wait, throttled]\n"
 	"- {<<: *services, name: service-ipc, events: [cycles, instructions]}\n"
 	"- {<<: *services, name: service-topdown, preset: topdown, events: null}\n"
 	"- &tasks\n"
@@ -32,7 +32,7 @@ static const char config_text[] =
 	"  scope: process\n"
 	"  match: [{comm: '*'}]\n"
 	"  max_targets: 20000\n"
-	"  events: [cpu-clock, cycles, instructions]\n"
+	"  events: [cpu-clock, runqueue-wait, cycles, instructions]\n"
 	"- {<<: *tasks, name: pools, scope: pool}\n"
 	"- {<<: *tasks, name: threads, scope: thread}\n";
 

@@ -7,6 +7,7 @@ script_tests += \
 	tests/system/test_churn.py \
 	tests/system/test_completion.py \
 	tests/system/test_counting.py \
+	tests/system/test_diagnosis.py \
 	tests/system/test_daemon.py \
 	tests/system/test_docs.py \
 	tests/system/test_emulated_cpus.py \

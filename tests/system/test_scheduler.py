@@ -17,6 +17,7 @@ from harness import (
     Cgroup,
     Daemon,
     Prometheus,
+    Quota,
     Workload,
     needs_bpf,
     needs_bpf_for_tasks,
@@ -36,40 +37,6 @@ def wait_metric(scope):
 
 def wait_of(pid, tid=None):
     return int(Path(f"/proc/{pid}/task/{tid or pid}/schedstat").read_text("ascii").split()[1]) / 1e9
-
-
-def cpu_hierarchy_v1():
-    mounts = [line.split() for line in Path("/proc/mounts").read_text("utf-8").splitlines()]
-    return next((Path(m[1]) for m in mounts if m[2] == "cgroup" and "cpu" in m[3].split(",")), None)
-
-
-class Quota:
-    """Holds a process to a tenth of a CPU, in a top-level cgroup of either version."""
-
-    def __init__(self, cgroup, pid):
-        self.v1, self.pid = cpu_hierarchy_v1(), pid
-        self.directory = self.v1 / cgroup.path.lstrip("/") if self.v1 else cgroup.directory
-
-    def __enter__(self):
-        if self.v1:
-            self.directory.mkdir(exist_ok=True)
-            (self.directory / "cpu.cfs_quota_us").write_text("10000", "ascii")
-            (self.directory / "cgroup.procs").write_text(str(self.pid), "ascii")
-        elif (self.directory / "cpu.max").exists():
-            (self.directory / "cpu.max").write_text("10000 100000", "ascii")
-        else:
-            raise unittest.SkipTest("the cpu controller is not enabled for top-level cgroups")
-        return self
-
-    def __exit__(self, *_):
-        if self.v1:
-            with contextlib.suppress(ProcessLookupError):
-                (self.v1 / "cgroup.procs").write_text(str(self.pid), "ascii")
-            self.directory.rmdir()
-
-    def throttled(self):
-        stat = dict(line.split() for line in (self.directory / "cpu.stat").read_text("ascii").splitlines())
-        return int(stat["throttled_time"]) / 1e9 if self.v1 else int(stat["throttled_usec"]) / 1e6
 
 
 class Case(unittest.TestCase):

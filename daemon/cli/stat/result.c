@@ -27,7 +27,7 @@ struct reader {
 struct place {
 	const char *labels; /* the target's own, as a part's times have them too */
 	const char *target;
-	const char *suffix; /* of the name, from the labels that split one count */
+	const char *by; /* the label that tells the counts of one family apart, or "" */
 };
 
 const char *stat_line_measure(const struct stat_line *line)
@@ -128,7 +128,7 @@ static struct place place_of(struct reader *reader, const struct series *series,
 		const char *value = strsep(&rest, LABEL_END);
 
 		if (strcmp(name, "by") == 0) {
-			place.suffix = checked(reader, arena_printf(arena, " by %s", value));
+			place.by = value;
 			continue;
 		}
 		if (!for_one_pmu || strcmp(name, "pmu") != 0)
@@ -207,7 +207,7 @@ static struct stat_line line_of(struct reader *reader, const struct series *seri
 	struct arena *arena = &reader->result->arena;
 
 	return (struct stat_line){
-		.name = checked(reader, arena_printf(arena, "%s%s", name, place->suffix)),
+		.name = name,
 		.metric = checked(reader, arena_printf(arena, "%s%s", spec->name,
 						       is_counter ? "_total" : "")),
 		.target = place->target,
@@ -231,6 +231,7 @@ static bool owns_series(const struct plan *plan, const struct plan_count *count)
 		     other < group->counts + group->n_counts; other++)
 			if (other->reason == REASON_NONE && other->family.name &&
 			    strcmp(other->family.name, count->family.name) == 0 &&
+			    strcmp(other->by ?: "", count->by ?: "") == 0 &&
 			    (!owner || other->gives_ipc > owner->gives_ipc))
 				owner = other;
 	return owner == count;
@@ -246,6 +247,8 @@ static void read_count(struct reader *reader, const struct plan_group *group,
 		const struct place place = place_of(reader, series, false);
 		struct stat_line line = line_of(reader, series, count->label, &place);
 
+		if (strcmp(place.by, count->by ?: "") != 0)
+			continue;
 		line.stem = count->stem;
 		for (size_t i = 0; i < count->n_uses; i++)
 			line.coverage =

@@ -121,15 +121,18 @@ static int start_named(struct counting *counting, struct error *error)
 	return 0;
 }
 
+#define KERNEL_EVENTS "context-switches", "cpu-migrations", "page-faults"
+
 /* What this machine cannot count of the presets is left out later. */
 static int start_defaults(struct counting *counting, struct error *error)
 {
 	const struct options *options = counting->options;
-	/* The host's clock also runs while a CPU is idle, so it says nothing. */
+	/* The host's clock also runs while a CPU is idle, and a command's wait cannot be read. */
 	const struct string_list events =
-		counts_host(options)
-			? LIST("context-switches", "cpu-migrations", "page-faults")
-			: LIST("cpu-clock", "context-switches", "cpu-migrations", "page-faults");
+		options->cgroup ? LIST("cpu-clock", "runqueue-wait", "throttled", KERNEL_EVENTS)
+		: options->pid  ? LIST("cpu-clock", "runqueue-wait", KERNEL_EVENTS)
+		: counts_host(options) ? LIST(KERNEL_EVENTS)
+				       : LIST("cpu-clock", KERNEL_EVENTS);
 	const int r = start_collector(counting, events, LIST("ipc", "branch", "topdown"), error);
 
 	if (r < 0 || counts_host(options) || options->cgroup ||
@@ -140,7 +143,7 @@ static int start_defaults(struct counting *counting, struct error *error)
 	return start_collector(counting,
 			       LIST("cpu-clock", "page-faults:u", "cycles:u", "instructions:u",
 				    "branches:u", "branch-misses:u"),
-			       (struct string_list){0}, error);
+			       options->pid ? LIST("scheduler") : (struct string_list){0}, error);
 }
 
 static bool subject_is_gone(const struct counting *counting)

@@ -128,7 +128,7 @@ static void append_figure(struct buffer *out, const struct section *section, siz
 static size_t append_figures(struct buffer *out, const struct section *section,
 			     const struct stat_line *count)
 {
-	static const enum figure_id of_clocks[] = {FIGURE_CPU, FIGURE_THROTTLED};
+	static const enum figure_id of_clocks[] = {FIGURE_CPU, FIGURE_WAIT, FIGURE_THROTTLED};
 	size_t n = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(of_clocks); i++) {
@@ -141,7 +141,8 @@ static size_t append_figures(struct buffer *out, const struct section *section,
 					      figure->help, count->coverage);
 	}
 	FOR_EACH_LINE (line, section)
-		if (line->is_formula && !line->is_top_down && count_of(section, line) == count)
+		if (line->is_formula && !line->is_top_down && count_of(section, line) == count &&
+		    line->figure != &figures[FIGURE_WAIT])
 			append_figure(out, section, &n, value_text(line).text,
 				      line->figure ? line->figure->help : line->name,
 				      fmin(line->coverage, count->coverage));

@@ -158,7 +158,9 @@ export class Table {
       if (name === "enabled_seconds") parts.push(rest);
       if (/^(enabled|running)_seconds$/.test(name) || this.#isShownAsFigure(series)) continue;
       const isTime = isCounter && this.view.isWork && name.endsWith("_seconds");
-      const { name: title = isTime ? name.replace(/_seconds$/, "") : name, unit = "", help } = described.get(`pmcd_${this.view.scope}_${name}`) ?? {};
+      const { name: spelling, unit = "", help } = described.get(`pmcd_${this.view.scope}_${name}`) ?? {};
+      // Where a label splits a family, each of its series may be another event.
+      const title = (!rest && spelling) || (isTime ? name.replace(/_seconds$/, "") : name);
       const rateUnit = isTime ? "time" : RATE_UNITS[unit] ?? `${unit}/s`;
       this.#add({
         id: name + rest,

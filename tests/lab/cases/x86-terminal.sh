@@ -37,6 +37,18 @@ test_stat_counts_a_command_in_intervals_and_shows_their_coverage() {
 	assert_contains "$(cat table)" 'In brackets: '
 }
 
+# guest: (sapphire)
+
+test_stat_follows_the_second_level_in_a_cgroup_and_in_a_process() {
+	start_job
+	echo spin 600000 >&3
+	run_stat -G job --for 300ms
+	assert_near "$(shown 'instructions per cycle' 4)" 0.332 2 IPC
+	assert_near "$(shown '^  retiring' 2)" '100 * 102 / 255' 2 retiring
+	run_stat -p "${workload_pid:?}" --preset topdown2 --for 300ms
+	grep -q '^    memory  *[0-9.]*%  #' table || fail 'no second level'
+}
+
 # guest: (zen4 alder pentium4 sapphire)
 
 test_stat_picks_events_that_this_cpu_has() {
@@ -54,8 +66,8 @@ test_a_daemon_has_what_top_and_the_page_show() {
 		  - {preset: ipc}
 		  - {preset: ipc, name: job-ipc, $(selector bpf)}
 		  - {preset: topdown, name: job-topdown, $(selector bpf)}
-		  - {name: job-clock, $(selector bpf), events: [cpu-clock]}
-		  - {name: threads, $(selector thread), events: [cpu-clock, cycles, instructions]}
+		  - {preset: scheduler, $(selector bpf)}
+		  - {name: threads, $(selector thread), events: [cpu-clock, runqueue-wait, cycles, instructions]}
 	END
 	step spin 100
 	scrape before

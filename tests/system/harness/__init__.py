@@ -1,6 +1,6 @@
 """What the system tests share. A test file ends by calling main(), which reports in TAP."""
 
-from .cgroups import Cgroup, needs_cgroups
+from .cgroups import Cgroup, Quota, needs_cgroups
 from .event_files import EVENT_FILES, needs_event_files, without_event_files
 from .exposition import Metrics, parse
 from .paths import BUILDDIR, PMCD, SRCDIR, WORKLOAD, write
@@ -32,6 +32,7 @@ __all__ = [
     "Daemon",
     "Metrics",
     "Prometheus",
+    "Quota",
     "Response",
     "Workload",
     "free_port",

@@ -1,5 +1,6 @@
 """Cgroups of a test's own, in the hierarchy that perf events use."""
 
+import contextlib
 import errno
 import os
 import unittest
@@ -67,3 +68,34 @@ class Cgroup:
                 raise
             return False
         return True
+
+
+class Quota:
+    """Holds a process to that percentage of a CPU, in a top-level cgroup of either version."""
+
+    def __init__(self, cgroup: Cgroup, pid: int, percent: int = 10) -> None:
+        mounts = [line.split() for line in Path("/proc/mounts").read_text("utf-8").splitlines()]
+        self.v1 = next((Path(m[1]) for m in mounts if m[2] == "cgroup" and "cpu" in m[3].split(",")), None)
+        self.directory = self.v1 / cgroup.path.lstrip("/") if self.v1 else cgroup.directory
+        self.pid, self.microseconds = pid, 1000 * percent
+
+    def __enter__(self) -> "Quota":
+        if self.v1:
+            self.directory.mkdir(exist_ok=True)
+            (self.directory / "cpu.cfs_quota_us").write_text(str(self.microseconds), "ascii")
+            (self.directory / "cgroup.procs").write_text(str(self.pid), "ascii")
+        elif (self.directory / "cpu.max").exists():
+            (self.directory / "cpu.max").write_text(f"{self.microseconds} 100000", "ascii")
+        else:
+            raise unittest.SkipTest("the cpu controller is not enabled for top-level cgroups")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.v1:
+            with contextlib.suppress(ProcessLookupError):
+                (self.v1 / "cgroup.procs").write_text(str(self.pid), "ascii")
+            self.directory.rmdir()
+
+    def throttled(self) -> float:
+        stat = dict(line.split() for line in (self.directory / "cpu.stat").read_text("ascii").splitlines())
+        return int(stat["throttled_time"]) / 1e9 if self.v1 else int(stat["throttled_usec"]) / 1e6
