@@ -1,4 +1,4 @@
-# Alerts for pmcd: see docs/fleet.md. PmcdServiceIpcLow needs pmcd-rules.yml.
+# Alerts for pmcd: see docs/fleet.md. Those on services and pods need pmcd-rules.yml.
 groups:
   - name: pmcd-health
     interval: 1m
@@ -58,6 +58,65 @@ groups:
         annotations:
           summary: "Group {{ $labels.group }} on {{ $labels.instance }} leaves out {{ $value }} targets"
           description: Raise max_targets or max_series, or select less.
+
+      - alert: PmcdEventUnknown
+        expr: pmcd_event_available{reason="unknown"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "pmcd on {{ $labels.instance }} knows no event {{ $labels.event }}"
+          description: >-
+            Group {{ $labels.group }} counts the rest. Run `pmcd check` on the host for the nearest name.
+            If the event is meant for another CPU, give the group a `when`.
+
+      # A group that can count nothing here, such as memory on a VM, has no targets either.
+      - alert: PmcdGroupMatchesNothing
+        expr: |
+          pmcd_targets + pmcd_targets_dropped == 0
+            and on (job, instance, group) (pmcd_event_available == 1 or pmcd_metric_available == 1)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Group {{ $labels.group }} on {{ $labels.instance }} matches nothing"
+          description: What it selects is not running, or its `cgroups` or `match` is wrong.
+
+  # The shares are those of docs/diagnosis.md. What loses under 5% of a CPU's time is left out.
+  - name: pmcd-scheduler
+    interval: 1m
+    rules:
+      - alert: PmcdThrottled
+        expr: |
+          (service:pmcd_throttled:ratio_rate5m or pod:pmcd_throttled:ratio_rate5m or container:pmcd_throttled:ratio_rate5m) > 0.1
+            and on (job, instance, cgroup) rate(pmcd_cgroup_throttled_seconds_total[5m]) > 0.05
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.unit $labels.pod $labels.cgroup }}{{ with $labels.container }}/{{ . }}{{ end }}
+            on {{ $labels.instance }} is throttled {{ $value | humanizePercentage }} of the time
+          description: It uses up its CPU quota. Raise the quota, or find out why it needs more.
+
+      # Time under a quota is also a wait, also for the pod of a throttled container.
+      - alert: PmcdWaitingForCpu
+        expr: |
+          (
+            service:pmcd_wait:ratio_rate5m > 0.2 and service:pmcd_wait_seconds:rate5m > 0.05
+            or
+            pod:pmcd_wait:ratio_rate5m > 0.2 and pod:pmcd_wait_seconds:rate5m > 0.05
+              unless on (job, instance, namespace, pod) container:pmcd_throttled:ratio_rate5m{pod!=""} > 0.1
+          )
+          unless on (job, instance, cgroup) cgroup:pmcd_throttled:ratio_rate5m > 0.1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.unit $labels.pod $labels.cgroup }} on {{ $labels.instance }}
+            waits for a CPU {{ $value | humanizePercentage }} of the time
+          description: Run `pmcd top` on the host to see what has the CPUs.
 
   - name: pmcd-ipc
     interval: 1m

@@ -32,7 +32,7 @@ def _scraped() -> dict[str, set[str]]:
             {
                 "name": scope,
                 **_scope_keys(scope, cgroup.path, work.pid),
-                "events": ["cpu-clock", "context-switches", "cpu-migrations", "page-faults"],
+                "events": ["cpu-clock", "task-clock", "context-switches", "cpu-migrations", "page-faults"],
                 "metrics": {"formula": "page_faults / seconds"},
                 "histograms": {"formula": [1]},
             }

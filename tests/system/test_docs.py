@@ -48,7 +48,7 @@ def documented():
     presets = [row for row in rows("presets.md") if len(row) == 3 and row[0]]
     stems = [stem for row in presets for stem in row[1]]
     stems += [stem + row[1][-1] for row in presets for stem in row[1] if row[1][-1].startswith("_")]
-    stems += ["cpu_clock_seconds", "context_switches", "cpu_migrations", "page_faults"]
+    stems += ["cpu_clock_seconds", "task_clock_seconds", "context_switches", "cpu_migrations", "page_faults"]
     formulas = ["formula", *[name for row in presets for name in row[2]]]
     found = {}
     for row in table:

@@ -13,6 +13,7 @@ import uuid
 from fleet import RULE_FILES, examples, exportable
 from harness import SRCDIR, Background, Cgroup, Daemon, Prometheus, Workload
 from harness import free_port, has_pmu, main, needs_cgroups, needs_perf, needs_tool, write
+from stand_in import clocks
 
 DASHBOARD = json.loads((SRCDIR / "conf/grafana/pmcd.json").read_text("utf-8"))
 PANELS = {
@@ -48,7 +49,7 @@ def shipped_prometheus(*targets):
 @needs_tool("prometheus")
 @needs_cgroups
 class RealDaemons(unittest.TestCase):
-    """One counts a service and a pod, one has refused a config, and one drops a target."""
+    """One counts a service and a pod. The others have refused a config, drop a target, and have typos."""
 
     @classmethod
     def setUpClass(cls):
@@ -63,11 +64,16 @@ class RealDaemons(unittest.TestCase):
         cls.refusing = stack.enter_context(Daemon((SRCDIR / "conf/pmcd.yaml").read_text("utf-8")))
         cls.dropping = stack.enter_context(Daemon(f"groups: [{{{group}, max_targets: 1}}]"))
         cls.refusing.reload("groups: [")
-        daemons = cls.counting, cls.refusing, cls.dropping
+        cls.mistaken = stack.enter_context(Daemon("groups: [{name: a, events: [cs]}]"))
+        cls.mistaken.reload(
+            "groups: [{name: a, events: [cs, cycels]}, {preset: memory}, {preset: power},"
+            " {name: typo, scope: cgroup, cgroups: [/no-such], events: [cs]}]"
+        )
+        daemons = cls.counting, cls.refusing, cls.dropping, cls.mistaken
         cls.prometheus = stack.enter_context(
             shipped_prometheus(*[daemon.target for daemon in daemons])
         )
-        cls.prometheus.wait_for("count(pmcd_build_info) == 3")
+        cls.prometheus.wait_for("count(pmcd_build_info) == 4")
 
     def test_prometheus_stores_the_count_of_a_service(self):
         name = "pmcd_cgroup_page_faults_total"
@@ -102,13 +108,15 @@ class RealDaemons(unittest.TestCase):
             )
 
     def test_only_the_daemons_with_a_fault_raise_alerts(self):
-        self.prometheus.wait_for("count(ALERTS) >= 2")
+        self.prometheus.wait_for("count(ALERTS) >= 4")
         alerts = self.prometheus.api("alerts")["alerts"]
         self.assertCountEqual(
             [alert["annotations"]["summary"] for alert in alerts],
             [
                 f"pmcd on {self.refusing.target} refused its new config",
                 f"Group all on {self.dropping.target} leaves out 4 targets",
+                f"Group typo on {self.mistaken.target} matches nothing",
+                f"pmcd on {self.mistaken.target} knows no event cycels",
             ],
         )
 
@@ -188,17 +196,17 @@ def made_up_fleet():
         for stem, rate in rates.items():
             yield f"pmcd_{scope}_{stem}_total", labels, rate
 
-    def cgroup(host, path, kind, unit="", pod_uid="", **rates):
+    def cgroup(host, path, kind, unit="", pod_uid="", container_id="", **rates):
         own = {**host, "cgroup": path}
         yield "pmcd_cgroup_info", {
             **own,
             "kind": kind,
             "unit": unit,
             "pod_uid": pod_uid,
-            "container_id": "",
+            "container_id": container_id,
         }, 1
-        yield "pmcd_cgroup_ipc_average", own, 99
-        yield "pmcd_cgroup_llc_mpki_average", own, 99
+        for formula in "ipc", "llc_mpki", "runqueue_wait_ratio", *[f"topdown_{name}_ratio" for name in slots]:
+            yield f"pmcd_cgroup_{formula}_average", own, 99
         yield from counted("cgroup", own, **rates)
 
     a, b, vm = ({"job": "pmcd", "instance": name} for name in ("a", "b", "vm"))
@@ -261,19 +269,34 @@ def made_up_fleet():
         cycles=(G, 2 * G),
         instructions=2 * G,
         llc_misses=(2e6, 10e6),
+        **clocks(0.75, 0.25),
+        **topdown,
     )
     yield from cgroup(
         a, batch, "service", "batch.service", cycles=G, instructions=G / 2, llc_misses=(1e6, 40e6)
     )
     yield from cgroup(b, web, "service", "web.service", cycles=G, instructions=2.5 * G)
-    yield from cgroup(b, f"/kubepods/pod{UID}", "pod", pod_uid=UID, cycles=G, instructions=0.75 * G)
+    yield from cgroup(vm, web, "service", "web.service", **clocks(0.5, 0.5, 0.125))
+    pod = f"/kubepods/pod{UID}"
+    yield from cgroup(a, pod, "pod", pod_uid=UID, cycles=G, instructions=0.75 * G, **clocks(0.4, 0.1), **topdown)
+    yield from cgroup(vm, f"/kubepods/pod{'c' * 32}", "pod", pod_uid="c" * 32, **clocks(0.2, 0))
+    for digit, rates in ("a", clocks(0.3, 0.1, 0.1)), ("b", clocks(0.1, 0)):
+        yield from cgroup(a, f"{pod}/{digit * 64}", "container", "", UID, digit * 64, **rates)
     yield from counted(
         "cgroup",
         {**a, "cgroup": web, "group": "s", "part": "0"},
         enabled_seconds=1,
         running_seconds=0.25,
     )
-    yield "kube_pod_info", {"uid": UID, "namespace": "shop", "pod": "cart-0"}, 1
+    cart = {"namespace": "shop", "pod": "cart-0"}
+    yield "kube_pod_info", {**cart, "uid": UID, "created_by_kind": "ReplicaSet", "created_by_name": "cart-7d"}, 1
+    yield "kube_pod_container_info", {**cart, "container": "app", "container_id": f"containerd://{'a' * 64}"}, 1
+    yield "kube_replicaset_owner", {"namespace": "shop", "replicaset": "cart-7d", "owner_kind": "Deployment", "owner_name": "cart"}, 1
+    yield from counted("cpu", {**vm, "cpu": "0"}, context_switches=1)
+    for host in a, vm:
+        own = {**host, "process": "db", "pool": "io"}
+        yield from counted("pool", own, cpu_clock_seconds=0.125, runqueue_wait_seconds=0.375)
+        yield "pmcd_pool_runqueue_wait_ratio_average", own, 99
 
     for pool, cycles, instructions, switches in ("gc", G, G / 4, 10), (
         "worker",
@@ -282,6 +305,7 @@ def made_up_fleet():
         4000,
     ):
         own = {**a, "process": "db", "pool": pool}
+        yield "pmcd_pool_ipc_average", own, 99
         yield from counted(
             "pool",
             own,
@@ -311,6 +335,7 @@ def history(now):
     return "\n".join([*lines, "# EOF\n"])
 
 
+SHARES = {"retiring": 0.4, "bad_speculation": 0.1, "frontend_bound": 0.2, "backend_bound": 0.3}
 # By panel, each series as its legend shows it; in a table, by the values of its labels.
 PANEL_ANSWERS = {
     "Hosts": {"scraped": 3, "with IPC": 2},
@@ -322,7 +347,25 @@ PANEL_ANSWERS = {
     "Memory bandwidth": {"read, socket 0": 20 * G, "write, socket 0": 5 * G},
     "IPC by CPU": {"000": 1, "012": 3},
     "Cycles by CPU": {"000": 3 * G, "012": G, "100": 0},
-    "Busiest services": {"web.service": 3 * G, "batch.service": G},
+    "Busiest services": {"web.service": 1.25},
+    "Services that wait most": {"web.service on a": 0.25, "web.service on vm": 0.5},
+    "Services that are throttled most": {"web.service on a": 0, "web.service on vm": 0.2},
+    "Busiest pods": {"shop/cart-0": 0.4, "c" * 32: 0.2},
+    "Pods that wait most": {"shop/cart-0": 0.2},
+    "Busiest containers": {"shop/cart-0/app": 0.3, "b" * 12: 0.1},
+    "Containers that are throttled most": {"shop/cart-0/app": 0.25, "b" * 12: 0},
+    "Service CPU time on $instance": {"web.service": 0.75},
+    "Service wait on $instance": {"web.service": 0.25},
+    "Pool CPU time on $instance": {"gc in db": 0.5, "worker in db": 0.5, "io in db": 0.125},
+    "Pool wait on $instance": {"io in db": 0.75},
+    "Pool IPC on $instance": {"gc in db": 0.25, "worker in db": 1.5},
+    "CPU time by revision": {"shop/cart-7d": 0.4},
+    "Wait by revision": {"shop/cart-7d": 0.2},
+    "Instructions by revision": {"shop/cart-7d": 0.75 * G},
+    "IPC by revision": {"shop/cart-7d": 0.75},
+    "Top-down of the busiest services": {f"{name} web.service": share for name, share in SHARES.items()},
+    "Top-down of the busiest pods": {f"{name} shop/cart-0": share for name, share in SHARES.items()},
+    "Busiest services, by cycles": {"web.service": 3 * G, "batch.service": G},
     "IPC of the busiest services": {"web.service": 1.5, "batch.service": 0.5},
     "Services furthest below their usual IPC": {"web.service on a": 0.5},
     "Service IPC on $instance": {"web.service": 1, "batch.service": 0.5},
@@ -365,6 +408,7 @@ def fill(expression, instance="a"):
     return (
         expression.replace("$job", "pmcd")
         .replace("$instance", instance)
+        .replace("$workload", "cart")
         .replace("$__rate_interval", "5m")
     )
 
@@ -389,7 +433,8 @@ class Queries(unittest.TestCase):
         for last in (
             "instance:pmcd_coverage:ratio_rate5m",
             "service:pmcd_busy_ipc:ratio_rate5m",
-            "pod:pmcd_instructions:rate5m",
+            "workload:pmcd_wait:ratio_rate5m",
+            "pool:pmcd_ipc:ratio_rate5m",
         ):
             prometheus.wait_for(last)
         prometheus.wait_for("service:pmcd_ipc:ratio_rate1d")
@@ -426,6 +471,11 @@ class Queries(unittest.TestCase):
         for title in "IPC", "IPC by CPU", "Where the slots go":
             self.assertEqual(self.panel(title, "vm"), [], title)
 
+    def test_the_rows_on_cpu_time_and_wait_are_full_without_a_pmu(self):
+        titles = [panel["title"] for panel in DASHBOARD["panels"]]
+        rows = titles[titles.index("CPU time and wait on $instance") + 1 : titles.index("Before and after a deploy of $workload")]
+        self.assertEqual([bool(self.panel(title, "vm")) for title in rows], [True] * 6)
+
     def test_the_variables_offer_the_job_and_its_hosts(self):
         offered = {}
         for variable in DASHBOARD["templating"]["list"][1:]:
@@ -435,7 +485,7 @@ class Queries(unittest.TestCase):
             offered[variable["name"]] = self.prometheus.api(
                 f"label/{label}/values", **{"match[]": selector}
             )
-        self.assertEqual(offered, {"job": ["pmcd"], "instance": ["a", "b", "vm"]})
+        self.assertEqual(offered, {"job": ["pmcd"], "instance": ["a", "b", "vm"], "workload": ["cart"]})
 
     def test_each_recipe_gives_the_right_data(self):
         self.assertCountEqual(RECIPES, RECIPE_ANSWERS)
@@ -448,7 +498,7 @@ class Queries(unittest.TestCase):
 class Names(unittest.TestCase):
     def test_the_made_up_fleet_has_the_names_and_labels_of_a_real_one(self):
         for name, labels, _ in made_up_fleet():
-            if name != "kube_pod_info":
+            if not name.startswith("kube_"):
                 self.assertEqual(set(labels) - {"job", "instance"}, exportable().get(name), name)
 
     def test_queries_use_only_metrics_and_labels_that_exist(self):
@@ -472,9 +522,8 @@ class Names(unittest.TestCase):
             )
         lists = re.findall(r"\b(?:by|without|on|ignoring|group_left) \(([\w, ]*)\)", text)
         labels = set(re.findall(r"\w+", " ".join(lists)) + re.findall(r"\$labels\.(\w+)", text))
-        self.assertEqual(
-            labels - set().union(*exportable().values()), {"job", "instance", "namespace", "pod"}
-        )
+        added = "job instance namespace pod container created_by_kind workload revision category name"
+        self.assertEqual(labels - set().union(*exportable().values()), set(added.split()))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import unittest
 
 from fleet import RULE_FILES
 from harness import SRCDIR, main, needs_tool
+from stand_in import DIAGNOSES
 
 UID = "0b1c2d3e-0000-4000-8000-123456789abc"
 POD = f"/kubepods/pod{UID}"
@@ -87,6 +88,23 @@ def service(instance, *phases, cycles=1e9, model="m"):
         + gauge("pmcd_cgroup_info", kind="service", unit="web.service", **own)
         + gauge("pmcd_host_info", instance=instance, model=model)
     )
+
+
+def scheduled(path, kind, running, wait, throttled=0, instance="a", **info):
+    """Takes seconds a second."""
+    own = {"instance": instance, "cgroup": path}
+    clocks = {"cpu_clock_seconds": running, "runqueue_wait_seconds": wait, "throttled_seconds": throttled}
+    return (
+        counters("cgroup", clocks, **own)
+        + gauge("pmcd_cgroup_runqueue_wait_ratio_average", **own)
+        + gauge("pmcd_cgroup_info", kind=kind, **own, **info)
+    )
+
+
+def kubernetes(name, **labels):
+    """The same from two copies of kube-state-metrics."""
+    own = {"job": "kube-state-metrics", "namespace": "shop", **labels}
+    return gauge(name, instance="x", **own) + gauge(name, instance="y", **own)
 
 
 def event(before, reason, pmu="cpu", name="cycles"):
@@ -233,8 +251,98 @@ class Recording(Case):
             )
         self.expect(series, *every_ratio("pod", cgroup=path, pod_uid=UID, **names))
 
+    def test_cpu_time_wait_and_throttling_need_no_pmu(self):
+        named, unnamed = "a" * 64, "b" * 64
+        series = kubernetes("kube_pod_container_info", pod="cart-0", container="app", container_id=f"containerd://{named}")
+        series += kubernetes("kube_pod_container_info", pod="cart-0", container="not-started")
+        series += scheduled("/", "other", 64, 1)
+        own = {
+            "service": [{"cgroup": WEB, "unit": "web.service"}],
+            "pod": [{"cgroup": POD, "pod_uid": UID}],
+            "container": [{"cgroup": f"{POD}/{each}", "container_id": each} for each in (named, unnamed)],
+        }
+        for level, cgroups in own.items():
+            series += [s for labels in cgroups for s in scheduled(labels["cgroup"], level, 3, 1, 2, **{k: v for k, v in labels.items() if k != "cgroup"})]
+        own["container"][0].update(namespace="shop", pod="cart-0", container="app")
+        self.expect(
+            series,
+            gives('count({__name__=~"cgroup:.+", cgroup="/"})'),
+            *[
+                gives(f"{level}:pmcd_{rule}", *[(braces(**labels), value) for labels in cgroups])
+                for level, cgroups in own.items()
+                for rule, value in {"cpu_seconds:rate5m": 3, "wait:ratio_rate5m": 0.25, "throttled:ratio_rate5m": 0.4}.items()
+            ],
+        )
+
+    def test_a_workload_adds_up_the_terms_of_its_pods_for_each_revision(self):
+        series = kubernetes("kube_replicaset_owner", replicaset="bare-1", owner_kind="<none>", owner_name="<none>")
+        for revision in "cart-old", "cart-new":
+            series += kubernetes("kube_replicaset_owner", replicaset=revision, owner_kind="Deployment", owner_name="cart")
+        for n, (kind, maker, running, wait, ipc) in enumerate(
+            [
+                ("ReplicaSet", "cart-old", 1, 0, 2),
+                ("ReplicaSet", "cart-new", 3, 1, 1),
+                ("ReplicaSet", "cart-new", 1, 3, 0.2),
+                ("ReplicaSet", "bare-1", 1, 0, 3),
+                ("StatefulSet", "db", 1, 0, 4),
+                ("<none>", "<none>", 1, 0, 5),
+            ]
+        ):
+            uid = f"{n}{UID[1:]}"
+            own = {"instance": n, "cgroup": f"/kubepods/pod{uid}"}
+            series += kubernetes("kube_pod_info", uid=uid, pod=f"pod-{n}", created_by_kind=kind, created_by_name=maker)
+            series += scheduled(own["cgroup"], "pod", running, wait, instance=n, pod_uid=uid)
+            series += counters("cgroup", {"cycles": 1000 * running, "instructions": 1000 * running * ipc}, **own)
+            series += gauge("pmcd_cgroup_ipc_average", **own)
+        names = [
+            f'{{job="pmcd",namespace="shop",workload="{workload}",revision="{revision}"}}'
+            for workload, revision in (("cart", "cart-old"), ("cart", "cart-new"), ("bare-1", "bare-1"), ("db", "db"))
+        ]
+        self.expect(
+            series,
+            gives("workload:pmcd_cpu_seconds:rate5m", *zip(names, (1, 4, 1, 1))),
+            gives("workload:pmcd_wait:ratio_rate5m", *zip(names, (0, 0.5, 0, 0))),
+            gives("workload:pmcd_ipc:ratio_rate5m", *zip(names, (2, 0.8, 3, 4))),
+        )
+
 
 class Alerts(Case):
+    def test_a_misspelt_event_fires(self):
+        series = event(0, "unknown", name="cycels") + event(0, "unsupported")
+        self.expect(series, firing("4m"), firing("6m", braces(alertname="PmcdEventUnknown")))
+
+    def test_a_group_that_could_count_but_matches_nothing_fires(self):
+        series = []
+        for instance, targets, dropped, available in (
+            ("a", "0x20", "0x20", "1x20"),
+            ("restarted", "1 0x9 1x9", "0x20", "1x20"),
+            ("all-dropped", "0x20", "0 0 0 1x20", "1x20"),
+            ("no-such-pmu", "0x20", "0x20", "0x20"),
+        ):
+            series += gauge("pmcd_targets", targets, instance=instance, group="g")
+            series += gauge("pmcd_targets_dropped", dropped, instance=instance, group="g")
+            series += gauge("pmcd_event_available", available, instance=instance, group="g", event="e")
+        self.expect(series, firing("16m", braces(alertname="PmcdGroupMatchesNothing")))
+
+    def test_wait_and_throttling_fire_as_the_diagnosis_has_it(self):
+        alerts = {"throttled": "PmcdThrottled", "waiting for a CPU": "PmcdWaitingForCpu"}
+        series, expected = [], []
+        for name, (rates, verdict) in DIAGNOSES.items():
+            if "throttled_seconds" not in rates:
+                continue
+            clocks = [rates[f"{stem}_seconds"] for stem in ("cpu_clock", "runqueue_wait", "throttled")]
+            for path, kind in (WEB, "service"), (POD, "pod"):
+                series += scheduled(path, kind, *clocks, instance=kind + name)
+                expected += [braces(kind + name, alertname=alerts[verdict])] if verdict in alerts else []
+        self.assertEqual(len(expected), 6)
+        self.expect(series, firing("15m"), firing("17m", *expected))
+
+    def test_the_pod_of_a_throttled_container_is_not_said_to_wait(self):
+        series = scheduled(POD, "pod", 1, 1, pod_uid=UID) + kubernetes("kube_pod_info", uid=UID, pod="cart-0")
+        series += scheduled(f"{POD}/{'a' * 64}", "container", 1, 1, 1, container_id="a" * 64)
+        series += kubernetes("kube_pod_container_info", pod="cart-0", container="app", container_id=f"cri-o://{'a' * 64}")
+        self.expect(series, firing("17m", braces(alertname="PmcdThrottled")))
+
     def test_a_vm_that_never_had_a_pmu_is_silent(self):
         series = event(0, "no_pmu") + gauge("pmcd_event_available", group="k", event="page-faults")
         series += gauge("pmcd_event_info", group="k", event="page-faults", pmu="software")
