@@ -5,12 +5,14 @@ EXTRA_DIST += \
 	docs/configuration.md \
 	docs/counters.md \
 	docs/cpu-tables.md \
+	docs/diagnosis.md \
 	docs/event-files.md \
 	docs/events.md \
 	docs/fleet.md \
 	docs/formulas.md \
 	docs/lab.md \
 	docs/metrics.md \
+	docs/page.md \
 	docs/performance.md \
 	docs/pmcd.8.in \
 	docs/pmcd.yaml.5.in \
@@ -20,9 +22,11 @@ EXTRA_DIST += \
 	docs/scheduler.md \
 	docs/security.md \
 	docs/series.md \
+	docs/stat.md \
 	docs/tested.md \
 	docs/testing.md \
 	docs/threads.md \
+	docs/top.md \
 	docs/uncore-and-sampling.md \
 	docs/vendor-metrics.md \
 	docs/images/page.png \
