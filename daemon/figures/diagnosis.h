@@ -7,7 +7,7 @@
 /* What to say of a daemon that counts only whole CPUs. */
 #define HINT_NO_WORK                                                         \
 	"To see CPU use and wait by service, add this group to the config: " \
-	"{preset: scheduler, scope: cgroup, cgroups: '/system.slice/**/*.service'}"
+	"{preset: scheduler, scope: cgroup, kinds: [service, pod]}"
 
 /* For telling which causes were looked at. The first is NULL. */
 extern const char *const cause_names[N_CAUSES];

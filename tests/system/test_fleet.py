@@ -204,6 +204,7 @@ def made_up_fleet():
             "unit": unit,
             "pod_uid": pod_uid,
             "container_id": container_id,
+            "vm": "",
         }, 1
         for formula in "ipc", "llc_mpki", "runqueue_wait_ratio", *[f"topdown_{name}_ratio" for name in slots]:
             yield f"pmcd_cgroup_{formula}_average", own, 99

@@ -1,7 +1,6 @@
 /* pmcd stat: counts a command, a process, a cgroup or the host, and prints a table. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "daemon/cli/cli.h"
 #include "daemon/cli/run.h"
@@ -21,13 +20,6 @@
 #define LIST(...)                                                 \
 	((struct string_list){(const char *const[]){__VA_ARGS__}, \
 			      ARRAY_SIZE(((const char *const[]){__VA_ARGS__}))})
-
-/* As a shell gives them. */
-enum {
-	EXIT_NOT_EXECUTABLE = 126,
-	EXIT_NOT_FOUND = 127,
-	EXIT_BY_SIGNAL = 128,
-};
 
 struct counting {
 	const struct options *options;
@@ -348,11 +340,7 @@ enum exit_status command_stat(const struct options *options, struct kernel *kern
 
 	const int r = run_prepare(&counting.run, kernel, &options->arguments, STDOUT_FILENO, &error)
 		?: describe_subject(&counting, &error) ?: open_output(&counting, &error) ?: start(&counting, &error) ?: count(&counting, &error);
-	const int status = r < 0                        ? (int)cli_fail(r, &error)
-			   : WIFSIGNALED(child->status) ? EXIT_BY_SIGNAL + WTERMSIG(child->status)
-							: WEXITSTATUS(child->status);
+	const enum exit_status failure = r < 0 ? cli_fail(r, &error) : EXIT_FINE;
 
-	return (enum exit_status)(!counting.not_run ? status
-				  : r == -ENOENT    ? EXIT_NOT_FOUND
-						    : EXIT_NOT_EXECUTABLE);
+	return r < 0 && !counting.not_run ? failure : (enum exit_status)child_exit_status(child, r);
 }
