@@ -71,19 +71,23 @@ static json_t *describe_group(const struct plan_group *group, const struct plan_
 	json_t *events = json_array();
 	json_t *metrics = json_array();
 	json_t *parts = json_array();
+	json_t *export = json_array();
 
+	for (enum export_kind kind = 0; kind < N_EXPORT_KINDS; kind++)
+		if (group_exports(group->config, kind))
+			export = json_with(export, json_string(export_names[kind]));
 	for (size_t i = 0; i < group->n_counts; i++)
 		events = append_count(events, &group->counts[i]);
 	for (size_t i = 0; i < group->n_metrics; i++)
 		metrics = json_with(metrics, describe_metric(group, &group->metrics[i]));
 	for (size_t i = 0; i < group->n_parts; i++)
 		parts = json_with(parts, describe_part(&group->parts[i], i));
-	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o, s:I, s:I, s:b}", "name",
+	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o, s:I, s:I, s:b, s:o}", "name",
 			 json_text(group->config->name), "scope", group->config->scope->name,
 			 "interval_seconds", (double)group->config->interval / NSEC_PER_SEC,
 			 "events", events, "metrics", metrics, "parts", parts, "descriptors",
 			 (json_int_t)needs->descriptors, "series", (json_int_t)needs->series,
-			 "per_target", needs->each != NULL);
+			 "per_target", needs->each != NULL, "export", export);
 }
 
 int check_print_json(const struct plan *plan)

@@ -55,15 +55,18 @@ static void print_use(const struct plan_count *count, const struct plan_use *use
 	     code->filter ?: "");
 }
 
-static void print_count(const struct plan_count *count)
+static void print_count(const struct config_group *group, const struct plan_count *count)
 {
 	if (count->reason != REASON_NONE) {
 		line("  %s: unavailable (%s)", count->label, reason_name(count->reason));
 		line("      %s", count->detail);
 		return;
 	}
-	line("  %s: %s%s", count->label, count->family.name,
-	     count->family.type == FAMILY_COUNTER ? "_total" : "");
+	if (group_exports(group, EXPORT_COUNTS))
+		line("  %s: %s%s", count->label, count->family.name,
+		     count->family.type == FAMILY_COUNTER ? "_total" : "");
+	else
+		line("  %s: not exported", count->label);
 	for (size_t i = 0; i < count->n_uses; i++)
 		print_use(count, &count->uses[i]);
 	if (count->detail)
@@ -82,6 +85,29 @@ static void print_turns(const struct plan_group *group, const struct plan_metric
 	line("      part%s %s", plural(metric->n_parts), parts.text);
 }
 
+/* The first in full, and the others by their endings. */
+static void print_families(const struct config_group *group, const struct plan_metric *metric,
+			   const char *name)
+{
+	const char *endings[3];
+	struct error text;
+	size_t n = 0;
+
+	if (group_exports(group, EXPORT_FORMULAS))
+		endings[n++] = "";
+	if (group_exports(group, EXPORT_AVERAGES))
+		endings[n++] = "_average";
+	if (metric->distribution.name)
+		endings[n++] = "_distribution";
+	error_format(&text, "%s", n > 0 ? metric->last.name : "not exported");
+	for (size_t i = 0; i < n; i++) {
+		const char *joint = i + 1 < n ? ", " : " and ";
+
+		error_format(&text, "%s%s%s", text.text, i > 0 ? joint : "", endings[i]);
+	}
+	line("  %s: %s", name, text.text);
+}
+
 /* A vendor's formula is too long for a line; `pmcd list metrics --json` has it. */
 static void print_metric(const struct plan_group *group, const struct plan_metric *metric)
 {
@@ -98,8 +124,7 @@ static void print_metric(const struct plan_group *group, const struct plan_metri
 			line("      %s", metric->detail);
 		return;
 	}
-	line("  %s: %s%s", name.text, metric->last.name,
-	     metric->distribution.name ? ", _average and _distribution" : " and _average");
+	print_families(group->config, metric, name.text);
 	if (metric->n_parts > 0)
 		print_turns(group, metric);
 }
@@ -139,7 +164,7 @@ static void print_group(const struct plan_group *group, const struct plan_needs 
 	     group->config->scope->name, (double)group->config->interval / NSEC_PER_SEC,
 	     group->n_parts, plural(group->n_parts));
 	for (size_t i = 0; i < group->n_counts; i++)
-		print_count(&group->counts[i]);
+		print_count(group->config, &group->counts[i]);
 	for (size_t i = 0; i < group->n_metrics; i++)
 		print_metric(group, &group->metrics[i]);
 	for (size_t i = 0; i < group->n_parts; i++)

@@ -49,6 +49,13 @@ static bool hold(const struct target *target, const struct family_spec *family, 
 	return *ret != NULL;
 }
 
+static bool hold_as(const struct target *target, enum export_kind kind,
+		    const struct family_spec *family, const char *labels, struct series **ret)
+{
+	return !group_exports(target->group->planned->config, kind) ||
+	       hold(target, family, labels, ret);
+}
+
 static const char *value_labels(const struct target *target)
 {
 	return target->labels_with_group ?: target->labels;
@@ -75,7 +82,7 @@ static bool hold_count(const struct target *target, const struct plan_count *cou
 		labels_add(&with_by, "by", count->by);
 		labels = buffer_text(&with_by);
 	}
-	return hold(target, &count->family, labels, &claim->series);
+	return hold_as(target, EXPORT_COUNTS, &count->family, labels, &claim->series);
 }
 
 static bool hold_metric(const struct target *target, const struct plan_metric *metric,
@@ -89,10 +96,13 @@ static bool hold_metric(const struct target *target, const struct plan_metric *m
 		labels_add(&with_pmu, "pmu", metric->pmu);
 		labels = buffer_text(&with_pmu);
 	}
-	return hold(target, &metric->last, labels, &claims[CLAIM_LAST].series) &&
-	       hold(target, &metric->average, labels, &claims[CLAIM_AVERAGE].series) &&
+	return hold_as(target, EXPORT_FORMULAS, &metric->last, labels,
+		       &claims[CLAIM_LAST].series) &&
+	       hold_as(target, EXPORT_AVERAGES, &metric->average, labels,
+		       &claims[CLAIM_AVERAGE].series) &&
 	       hold(target, &metric->distribution, labels, &claims[CLAIM_DISTRIBUTION].series) &&
-	       hold(target, &metric->coverage, labels, &claims[CLAIM_COVERAGE].series);
+	       hold_as(target, EXPORT_COVERAGE, &metric->coverage, labels,
+		       &claims[CLAIM_COVERAGE].series);
 }
 
 static bool hold_values(struct target *target)
@@ -123,10 +133,10 @@ static bool hold_times(struct target *target)
 		buffer_puts(&labels, target->labels);
 		labels_add(&labels, "group", group->config->name);
 		labels_add_number(&labels, "part", (long)i);
-		held = hold(target, &group->enabled, buffer_text(&labels),
-			    &target->times[i].enabled) &&
-		       hold(target, &group->running, buffer_text(&labels),
-			    &target->times[i].running);
+		held = hold_as(target, EXPORT_COVERAGE, &group->enabled, buffer_text(&labels),
+			       &target->times[i].enabled) &&
+		       hold_as(target, EXPORT_COVERAGE, &group->running, buffer_text(&labels),
+			       &target->times[i].running);
 	}
 	return held;
 }

@@ -131,6 +131,17 @@ struct config_sample {
 	struct origin origin;
 };
 
+/* The words of a group's `export`. */
+enum export_kind {
+	EXPORT_COUNTS,
+	EXPORT_FORMULAS,
+	EXPORT_AVERAGES,
+	EXPORT_COVERAGE,
+	N_EXPORT_KINDS,
+};
+
+extern const char *const export_names[N_EXPORT_KINDS];
+
 struct config_group {
 	const char *name;
 	const struct scope *scope;
@@ -139,6 +150,7 @@ struct config_group {
 	struct string_list when;
 	bool required;
 	bool pinned;
+	unsigned unexported; /* a bit for each kind that `export` leaves out */
 	size_t max_targets;
 
 	const struct config_count *counts; /* `events`, then `counters` */
@@ -169,6 +181,11 @@ struct config_group {
 
 /* False if the groups' `kinds` leave them no cgroup in common. */
 bool config_kinds_meet(const struct config_group *a, const struct config_group *b);
+
+static inline bool group_exports(const struct config_group *group, enum export_kind kind)
+{
+	return !(group->unexported & (1U << kind));
+}
 
 /* A checked config. Nothing changes it once it is loaded. */
 struct config {

@@ -128,6 +128,7 @@ uint64_t digest_group(const struct config_group *group)
 	add_list(&digest, &group->when);
 	add_number(&digest, group->required);
 	add_number(&digest, group->pinned);
+	add_number(&digest, group->unexported);
 	add_number(&digest, group->max_targets);
 	add_counts(&digest, group);
 	add_metrics(&digest, group);

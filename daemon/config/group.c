@@ -17,6 +17,7 @@ enum group_key {
 	KEY_WHEN,
 	KEY_REQUIRED,
 	KEY_PINNED,
+	KEY_EXPORT,
 	KEY_EVENTS,
 	KEY_COUNTERS,
 	KEY_METRICS,
@@ -42,6 +43,7 @@ static const char *const keys[N_KEYS] = {
 	[KEY_WHEN] = "when",
 	[KEY_REQUIRED] = "required",
 	[KEY_PINNED] = "pinned",
+	[KEY_EXPORT] = "export",
 	[KEY_EVENTS] = "events",
 	[KEY_COUNTERS] = "counters",
 	[KEY_METRICS] = "metrics",
@@ -62,6 +64,13 @@ static const char *const backends[] = {
 	[BACKEND_AUTO] = "auto",
 	[BACKEND_BPF] = "bpf",
 	[BACKEND_KERNEL] = "kernel",
+};
+
+const char *const export_names[N_EXPORT_KINDS] = {
+	[EXPORT_COUNTS] = "counts",
+	[EXPORT_FORMULAS] = "formulas",
+	[EXPORT_AVERAGES] = "averages",
+	[EXPORT_COVERAGE] = "coverage",
 };
 
 static const struct scope_rule {
@@ -238,6 +247,31 @@ static int read_measures(struct loader *loader, const struct group_fields *field
 	return 0;
 }
 
+static int read_export(struct loader *loader, const struct yaml_field *field,
+		       struct config_group *group)
+{
+	struct yaml_list list = {0};
+	int r = yaml_list(field, &loader->scratch, &list, loader->error);
+
+	if (r < 0 || !field->value)
+		return r;
+	group->unexported = (1U << N_EXPORT_KINDS) - 1;
+	for (size_t i = 0; i < list.count && r == 0; i++) {
+		int kind = 0;
+
+		r = yaml_keyword(&list.items[i], YAML_WORDS("kind of series", export_names), &kind,
+				 loader->error);
+		group->unexported &= ~(1U << kind);
+	}
+	if (r == 0 && group->sample.kind != SAMPLE_NONE && !group_exports(group, EXPORT_COUNTS))
+		return config_fail(loader->error, &field->key->origin,
+				   "a group that samples has only counts to show: add counts");
+	if (r == 0 && list.count == 0 && group->n_histograms == 0)
+		return config_fail(loader->error, &field->key->origin,
+				   "export is empty: name counts, formulas, averages or coverage");
+	return r;
+}
+
 static int read_group(struct loader *loader, const struct yaml_node *node)
 {
 	struct config_group group = {.scope = loader->scopes->items[0],
@@ -254,6 +288,7 @@ static int read_group(struct loader *loader, const struct yaml_node *node)
 		?: read_settings(loader, fields.at, &group)
 		?: read_targets(loader, fields.at, &group)
 		?: read_measures(loader, &fields, &group)
+		?: read_export(loader, &fields.at[KEY_EXPORT], &group)
 		?: loader_add_group(loader, &group);
 }
 

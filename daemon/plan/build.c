@@ -52,23 +52,48 @@ static int find_core_types(struct draft *draft)
 	return narrow_core_types(draft);
 }
 
+static size_t count_metric_series(const struct config_group *config,
+				  const struct plan_metric *metric)
+{
+	/* A histogram adds +Inf, _sum and _count to its bounds. */
+	return group_exports(config, EXPORT_FORMULAS) + group_exports(config, EXPORT_AVERAGES) +
+	       (group_exports(config, EXPORT_COVERAGE) && metric->coverage.name) +
+	       (metric->distribution.name ? metric->distribution.n_bounds + 3 : 0);
+}
+
 static size_t count_series(const struct plan_group *group)
 {
-	size_t n = 2 * group->n_parts + (group->config->scope->info != NULL);
+	const struct config_group *config = group->config;
+	size_t n = config->scope->info != NULL;
 
+	if (group_exports(config, EXPORT_COVERAGE))
+		n += 2 * group->n_parts;
 	if (group->sample)
 		return n + group->sample->n_series;
 	for (size_t i = 0; i < group->n_counts; i++)
-		n += group->counts[i].reason == REASON_NONE;
-	for (size_t i = 0; i < group->n_metrics; i++) {
-		const struct family_spec *histogram = &group->metrics[i].distribution;
-
-		/* A histogram adds +Inf, _sum and _count to its bounds. */
+		n += group_exports(config, EXPORT_COUNTS) && group->counts[i].reason == REASON_NONE;
+	for (size_t i = 0; i < group->n_metrics; i++)
 		if (group->metrics[i].reason == REASON_NONE)
-			n += 2 + (group->metrics[i].coverage.name != NULL) +
-			     (histogram->name ? histogram->n_bounds + 3 : 0);
-	}
+			n += count_metric_series(config, &group->metrics[i]);
 	return n;
+}
+
+/* Only the plan knows, as a group may get IPC unasked. Returns 0 or -ENOMEM. */
+static int warn_if_nothing_is_exported(const struct draft *draft)
+{
+	const struct config_group *config = draft->config;
+	const bool has_formulas = draft->planned->n_metrics > 0;
+
+	if (config->n_histograms > 0 ||
+	    (draft->planned->n_counts > 0 && group_exports(config, EXPORT_COUNTS)) ||
+	    (has_formulas &&
+	     (group_exports(config, EXPORT_FORMULAS) || group_exports(config, EXPORT_AVERAGES))) ||
+	    config->unexported == 0)
+		return 0;
+	return planner_warn(
+		draft->planner, &config->origin,
+		has_formulas ? "`export` leaves out all that the group measures; add formulas"
+			     : "`export` leaves out all that the group measures; add counts");
 }
 
 static uint64_t digest_codes(uint64_t digest, const struct plan_part *part)
@@ -197,7 +222,7 @@ static int finish_groups(struct planner *planner)
 	for (size_t i = 0; i < planner->plan->n_groups && r == 0; i++) {
 		struct draft *draft = &planner->drafts[i];
 
-		r = draft_index_matches(draft) ?: draft_index_globs(draft) ?: finish_group(draft);
+		r = draft_index_matches(draft) ?: draft_index_globs(draft) ?: finish_group(draft) ?: warn_if_nothing_is_exported(draft);
 	}
 	return r;
 }

@@ -43,6 +43,7 @@ unit_tests += \
 	tests/unit/test-drivers \
 	tests/unit/test-encoders \
 	tests/unit/test-event-files \
+	tests/unit/test-export \
 	tests/unit/test-exposition \
 	tests/unit/test-faults \
 	tests/unit/test-fit \
