@@ -78,8 +78,8 @@ static void begin(struct group *group, struct target *target, uint64_t now)
 	tally_begin(target, counts_from_open ? source->opened_at : now);
 	if (source->has_backlog)
 		handover_take_backlog(source, now);
-	if (target->info)
-		series_set(target->info, 1);
+	if (target->info.series)
+		series_set(target->info.series, 1);
 }
 
 static void end(struct group *group, struct target *target, uint64_t now)

@@ -10,6 +10,7 @@ void claim_lodge(struct claim *claim, struct target *target)
 		link = &(*link)->next;
 	*link = claim;
 	claim->target = target;
+	series_note_groups(claim->series);
 }
 
 struct claim *claim_elect(struct series *series, uint64_t (*rank)(const struct claim *claim))
@@ -36,4 +37,13 @@ void claim_withdraw(struct claim *claim)
 	while (*link != claim)
 		link = &(*link)->next;
 	*link = claim->next;
+	series_note_groups(claim->series);
+}
+
+void claim_release(struct claim *claim)
+{
+	if (claim->target)
+		claim_withdraw(claim);
+	series_release(claim->series);
+	*claim = (struct claim){0};
 }

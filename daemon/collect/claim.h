@@ -29,3 +29,6 @@ struct claim *claim_elect(struct series *series, uint64_t (*rank)(const struct c
 
 /* Takes a claim that was lodged out of its series' claims. */
 void claim_withdraw(struct claim *claim);
+
+/* Withdraws it if it was lodged, and lets go of its series, for which no new owner is elected. */
+void claim_release(struct claim *claim);

@@ -14,6 +14,7 @@ struct collector *collector_new(struct kernel *kernel, struct executor *executor
 	collector->kernel = kernel;
 	collector->executor = executor;
 	collector->store = store;
+	store->name_groups = targets_name_groups;
 	collector->inventory = inventory_new(kernel, store);
 	if (collector->inventory)
 		return collector;

@@ -6,6 +6,7 @@
 
 #include "daemon/collect/status.h"
 #include "daemon/log/log.h"
+#include "daemon/metrics/selection.h"
 
 /* A part that keeps starving and recovering would otherwise fill the log. */
 #define QUIET_TIME (60 * NSEC_PER_SEC)
@@ -39,7 +40,7 @@ static const struct family_spec event_files_info = {
 	.steady = true,
 };
 static const struct family_spec targets = {
-	.name = "pmcd_targets",
+	.name = FAMILY_OF_GROUPS,
 	.help = "The targets that a group follows, also those whose counters are refused.",
 	.type = FAMILY_GAUGE,
 };

@@ -13,7 +13,7 @@ struct sample_series {
 	struct series *throttles;
 	struct branch_tally branches; /* of the drain under way */
 	size_t n_series;
-	struct series *series[];
+	struct claim claims[]; /* which say whose series they are; all of them write */
 };
 
 static struct series *hold(struct store *store, const struct family_spec *family, const char *base,
@@ -46,7 +46,7 @@ struct sample_series *sample_series_new(struct store *store, const struct plan_g
 	const bool loads = group->config->sample.kind == SAMPLE_LOAD_LATENCY;
 	const size_t n = loads ? N_LOAD_SOURCES : N_BRANCH_SERIES;
 	const char *const by_group[] = {"group", group->config->name, NULL};
-	struct sample_series *sampled = calloc(1, sizeof(*sampled) + n * sizeof(struct series *));
+	struct sample_series *sampled = calloc(1, sizeof(*sampled) + n * sizeof(struct claim));
 
 	if (!sampled)
 		return NULL;
@@ -57,8 +57,8 @@ struct sample_series *sample_series_new(struct store *store, const struct plan_g
 
 	bool held = sampled->lost && sampled->throttles;
 	for (unsigned i = 0; i < n && held; i++) {
-		sampled->series[i] = hold_records(store, group, labels, loads, i);
-		held = sampled->series[i] != NULL;
+		sampled->claims[i].series = hold_records(store, group, labels, loads, i);
+		held = sampled->claims[i].series != NULL;
 	}
 	if (held)
 		return sampled;
@@ -66,12 +66,18 @@ struct sample_series *sample_series_new(struct store *store, const struct plan_g
 	return NULL;
 }
 
+void sample_series_lodge(struct sample_series *sampled, struct target *target)
+{
+	for (size_t i = 0; i < sampled->n_series; i++)
+		claim_lodge(&sampled->claims[i], target);
+}
+
 void sample_series_free(struct sample_series *sampled)
 {
 	if (!sampled)
 		return;
 	for (size_t i = 0; i < sampled->n_series; i++)
-		series_release(sampled->series[i]);
+		claim_release(&sampled->claims[i]);
 	series_release(sampled->lost);
 	series_release(sampled->throttles);
 	free(sampled);
@@ -86,7 +92,7 @@ static void take_record(void *data, const struct perf_event_header *header, cons
 	if (header->type != PERF_RECORD_SAMPLE)
 		return;
 	if (sampled->loads && sample_decode_load(body, size, &load))
-		series_observe(sampled->series[load.source], (double)load.cycles);
+		series_observe(sampled->claims[load.source].series, (double)load.cycles);
 	else if (sampled->loads || !sample_tally_branches(body, size, &sampled->branches))
 		series_add(sampled->lost, 1);
 }
@@ -99,7 +105,8 @@ double sample_series_drain(struct sample_series *sampled, const struct ring *rin
 	series_add(sampled->throttles, (double)report.throttles);
 	for (size_t kind = 0, i = 0; !sampled->loads && kind < N_BRANCH_KINDS; kind++)
 		for (size_t outcome = 0; outcome < N_BRANCH_OUTCOMES; outcome++)
-			series_add(sampled->series[i++], sampled->branches.counts[kind][outcome]);
+			series_add(sampled->claims[i++].series,
+				   sampled->branches.counts[kind][outcome]);
 	sampled->branches = (struct branch_tally){0};
 	return (double)report.filled / (double)ring->size;
 }
@@ -109,5 +116,6 @@ void sample_series_show(struct sample_series *sampled, bool shown)
 	series_show(sampled->lost, shown);
 	series_show(sampled->throttles, shown);
 	for (size_t i = 0; i < sampled->n_series; i++)
-		series_show(sampled->series[i], shown && sampled->series[i]->value > 0);
+		series_show(sampled->claims[i].series,
+			    shown && sampled->claims[i].series->value > 0);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/metrics/series.h"
+#include "daemon/collect/claim.h"
 #include "lib/count/ring.h"
 
 /* The series that the records of a `sample` group add to, for one target. */
@@ -19,3 +19,6 @@ double sample_series_drain(struct sample_series *sampled, const struct ring *rin
 
 /* A data source or kind of branch is shown from its first sample on, as some never come. */
 void sample_series_show(struct sample_series *sampled, bool shown);
+
+/* Marks the series as those of the target's group. */
+void sample_series_lodge(struct sample_series *sampled, struct target *target);

@@ -160,7 +160,7 @@ int target_bind(struct target *target, bool has_namesake)
 	if ((has_namesake && !add_group_label(target)) || !hold_values(target) ||
 	    !hold_times(target) || !hold_samples(target) ||
 	    (info && target->info_labels &&
-	     !hold(target, info, target->info_labels, &target->info))) {
+	     !hold(target, info, target->info_labels, &target->info.series))) {
 		target_unbind(target);
 		return -ENOMEM;
 	}
@@ -222,7 +222,7 @@ void target_unbind(struct target *target)
 		series_release(STEAL(target->times[i].enabled));
 		series_release(STEAL(target->times[i].running));
 	}
-	series_release(STEAL(target->info));
+	claim_release(&target->info);
 	sample_series_free(STEAL(target->samples));
 	free(STEAL(target->labels_with_group));
 	if (target->bound && scope_sums_processes(group->config->scope))
@@ -232,8 +232,19 @@ void target_unbind(struct target *target)
 
 void target_elect(struct target *target)
 {
+	claim_lodge(&target->info, target);
+	if (target->samples)
+		sample_series_lodge(target->samples, target);
 	for (size_t i = 0; i < target_count_claims(target->group->planned); i++) {
 		claim_lodge(&target->claims[i], target);
 		elect(target->claims[i].series);
+	}
+}
+
+void targets_name_groups(const struct series *series, struct buffer *out)
+{
+	for (const struct claim *claim = series->claims; claim; claim = claim->next) {
+		metric_text_append(out, claim->target->group->planned->config->name);
+		buffer_puts(out, LABEL_END);
 	}
 }

@@ -68,7 +68,7 @@ struct target {
 	uint64_t *settled_at;   /* a piece each */
 	struct claim *claims;   /* a count each, then CLAIMS_PER_METRIC a formula */
 	struct part_times *times;
-	struct series *info;
+	struct claim info; /* it has no owner, as every claim would write the same */
 	struct sample_series *samples;
 };
 
@@ -97,3 +97,6 @@ void target_unbind(struct target *target);
  * IPC, then that of the first group.
  */
 void target_elect(struct target *target);
+
+/* For struct store. */
+void targets_name_groups(const struct series *series, struct buffer *out);

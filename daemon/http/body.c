@@ -8,12 +8,16 @@ static void body_free(struct body *body)
 	free(body);
 }
 
+static void steady_text_release(struct steady_text *steady)
+{
+	buffer_release(&steady->tail.text);
+	buffer_release(&steady->tail.packed);
+}
+
 void body_pool_release(struct body_pool *pool)
 {
-	for (size_t i = 0; i < MAX_FORMATS; i++) {
-		buffer_release(&pool->steady[i].tail.text);
-		buffer_release(&pool->steady[i].tail.packed);
-	}
+	for (size_t i = 0; i < MAX_FORMATS; i++)
+		steady_text_release(&pool->steady[i]);
 	gzip_free(pool->gzip);
 	body_free(pool->plain);
 	body_free(pool->packed);
@@ -75,11 +79,9 @@ static bool update_steady(struct steady_text *steady, const struct snapshot *sna
 	return steady->valid;
 }
 
-struct body *body_of_metrics(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
-			     bool gzip)
+static struct body *render(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
+			   bool gzip, struct steady_text *steady)
 {
-	struct steady_text *steady = &pool->steady[format];
-
 	if (!reuse(&pool->plain) || !update_steady(steady, snapshot, formats[format]))
 		return NULL;
 
@@ -93,6 +95,20 @@ struct body *body_of_metrics(struct body_pool *pool, const struct snapshot *snap
 
 	struct body *body = gzip ? pack(pool, &steady->tail) : pool->plain;
 	return body ? hand_out(pool, body) : NULL;
+}
+
+struct body *body_of_metrics(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
+			     bool gzip)
+{
+	return render(pool, snapshot, format, gzip, &pool->steady[format]);
+}
+
+struct body *body_of_excerpt(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
+			     bool gzip)
+{
+	CLEANUP(steady_text_release) struct steady_text ending = {0};
+
+	return render(pool, snapshot, format, gzip, &ending);
 }
 
 struct body *body_of_text(struct body_pool *pool, struct buffer *text)

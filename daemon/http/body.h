@@ -35,6 +35,10 @@ void body_pool_release(struct body_pool *pool);
 struct body *body_of_metrics(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
 			     bool gzip);
 
+/* The same for one that has no steady families, and that no other body is made of. */
+struct body *body_of_excerpt(struct body_pool *pool, const struct snapshot *snapshot, size_t format,
+			     bool gzip);
+
 /* Takes over the text, also on failure. NULL when out of memory, now or while it was written. */
 struct body *body_of_text(struct body_pool *pool, struct buffer *text);
 

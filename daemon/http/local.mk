@@ -8,6 +8,8 @@ libdaemon_a_SOURCES += \
 	daemon/http/body.c \
 	daemon/http/body.h \
 	daemon/http/client.c \
+	daemon/http/collect-query.c \
+	daemon/http/collect-query.h \
 	daemon/http/gzip.h \
 	daemon/http/http.c \
 	daemon/http/http.h \

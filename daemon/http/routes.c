@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "daemon/http/accept.h"
+#include "daemon/http/collect-query.h"
 #include "daemon/http/page.h"
 #include "daemon/http/server.h"
 #include "daemon/http/status-json.h"
@@ -21,16 +22,22 @@ static enum MHD_Result send_text(struct client *client, unsigned status, const c
 }
 
 /* A NULL body means that memory ran out. */
-static enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
-				 struct header header)
+static enum MHD_Result send_body_as(struct client *client, unsigned status, struct body *body,
+				    const char *type, struct header header)
 {
 	if (!body) {
 		http_warn(client->http, &client->http->failure_log, "out of memory for a reply");
 		return send_text(client, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 	}
 	client->request.body = body_hold(body);
-	return reply_send(client, &(struct reply){MHD_HTTP_OK, type, body->bytes.data,
+	return reply_send(client, &(struct reply){status, type, body->bytes.data,
 						  body->bytes.length, header});
+}
+
+static enum MHD_Result send_body(struct client *client, struct body *body, const char *type,
+				 struct header header)
+{
+	return send_body_as(client, MHD_HTTP_OK, body, type, header);
 }
 
 static enum MHD_Result wait_for(struct client *client, enum client_state state)
@@ -53,6 +60,39 @@ static bool must_wait(struct client *client, enum subject subject, const struct 
 	return true;
 }
 
+static struct header encoding_header(bool gzip)
+{
+	return (struct header){gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"};
+}
+
+/* The backend is asked what it is always asked, so nothing of the query reaches it. */
+static enum MHD_Result serve_some_groups(struct client *client, size_t format, bool gzip)
+{
+	CLEANUP(snapshot_release) struct snapshot excerpt = {0};
+	CLEANUP(buffer_release) struct buffer complaint = {0};
+	struct http *http = client->http;
+	struct body *body = NULL;
+	enum MHD_Result result;
+
+	if (must_wait(client, SUBJECT_METRICS, NULL))
+		return MHD_YES;
+
+	const struct snapshot *snapshot = http->backend.metrics(http->backend.data);
+	const int r =
+		snapshot ? collect_query_apply(client->connection, snapshot, &excerpt, &complaint)
+			 : -ENOMEM;
+	if (r == -ENOENT) {
+		body = body_of_text(&http->bodies, &complaint);
+		result = send_body_as(client, MHD_HTTP_BAD_REQUEST, body, PLAIN_TEXT, no_sniffing);
+	} else {
+		body = r == 0 ? body_of_excerpt(&http->bodies, &excerpt, format, gzip) : NULL;
+		result = send_body(client, body, formats[format]->content_type,
+				   encoding_header(gzip));
+	}
+	body_release(body);
+	return result;
+}
+
 static enum MHD_Result serve_metrics(struct client *client)
 {
 	struct http *http = client->http;
@@ -60,6 +100,8 @@ static enum MHD_Result serve_metrics(struct client *client)
 	const bool gzip = accept_gzip(client_header(client, MHD_HTTP_HEADER_ACCEPT_ENCODING));
 	struct body **shared = &http->shared[SHARED_METRICS + 2 * format + gzip];
 
+	if (collect_query_is_given(client->connection))
+		return serve_some_groups(client, format, gzip);
 	if (must_wait(client, SUBJECT_METRICS, *shared))
 		return MHD_YES;
 	if (!*shared) {
@@ -67,8 +109,7 @@ static enum MHD_Result serve_metrics(struct client *client)
 
 		*shared = snapshot ? body_of_metrics(&http->bodies, snapshot, format, gzip) : NULL;
 	}
-	return send_body(client, *shared, formats[format]->content_type,
-			 (struct header){gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"});
+	return send_body(client, *shared, formats[format]->content_type, encoding_header(gzip));
 }
 
 /* The page, or the same facts as JSON. */

@@ -3,6 +3,8 @@ libdaemon_a_SOURCES += \
 	daemon/metrics/labels.c \
 	daemon/metrics/labels.h \
 	daemon/metrics/record.h \
+	daemon/metrics/selection.c \
+	daemon/metrics/selection.h \
 	daemon/metrics/series.c \
 	daemon/metrics/series.h \
 	daemon/metrics/snapshot.c \

@@ -212,6 +212,14 @@ void series_write(struct series *series, double value, bool present)
 	series->present = present;
 }
 
+void series_note_groups(const struct series *series)
+{
+	if (!series->present)
+		return;
+	note_change(series);
+	series->family->store->layout_version++;
+}
+
 void series_observe(struct series *series, double value)
 {
 	const struct family_spec *spec = &series->family->spec;

@@ -30,7 +30,7 @@ struct series {
 	uint64_t *buckets; /* a histogram's n_bounds + 1 counts, not cumulative */
 
 	struct family *family;
-	struct claim *claims; /* for its writers to agree among themselves; not used here */
+	struct claim *claims; /* for its writers to agree among themselves */
 	uint32_t index;
 	uint32_t holders;
 };
@@ -43,6 +43,8 @@ struct store {
 	/* Changes when a series is shown or hidden, and with each value of a histogram. */
 	uint64_t layout_version;
 	uint64_t steady_version; /* changes whenever a series of a steady family does */
+	/* Appends the name of each group that has a claim on the series, and LABEL_END after it. */
+	void (*name_groups)(const struct series *series, struct buffer *out);
 };
 
 void store_init(struct store *store);
@@ -84,6 +86,9 @@ static inline void series_hide(struct series *series)
 {
 	series_show(series, false);
 }
+
+/* To be called when what name_groups() says of it has changed. */
+void series_note_groups(const struct series *series);
 
 /* Adds a value to a histogram and makes it present. */
 void series_observe(struct series *series, double value);

@@ -5,6 +5,7 @@ script_tests += \
 	tests/system/test_cgroups.py \
 	tests/system/test_check.py \
 	tests/system/test_churn.py \
+	tests/system/test_collect.py \
 	tests/system/test_completion.py \
 	tests/system/test_counting.py \
 	tests/system/test_diagnosis.py \

@@ -2,6 +2,8 @@
 #include <errno.h>
 
 #include "daemon/collect/status.h"
+#include "daemon/format/formats.h"
+#include "daemon/metrics/selection.h"
 #include "lib/count/sample.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/suite.h"
@@ -93,6 +95,32 @@ START_TEST(loads_of_all_cpus_fill_one_histogram_a_source)
 	ck_assert_double_eq(rig_value(rig, LATENCY "_sum{source=\"l3\"}"), 104);
 	ck_assert_uint_eq(rig_series(rig, LATENCY "_sum", "source=\"l3\"")->buckets[3], 2);
 	ck_assert_double_eq(rig_value(rig, LOST), 0);
+	rig_free(rig);
+}
+END_TEST
+
+START_TEST(samples_are_selected_with_their_group)
+{
+	struct rig *rig = rig_new(skylake("0"), "groups: [{name: a, sample: {kind: load_latency}},"
+						"{name: b, events: page-faults}]");
+	CLEANUP(snapshot_release) struct snapshot snapshot = {0};
+
+	write_load(sim_find(rig->sim, PERF_TYPE_RAW, 0x1cd, 0), 40, SERVED | P(LVL, L3));
+	rig_run(rig, 1);
+	ck_assert_int_eq(snapshot_take(&snapshot, &rig->store), 0);
+	for (const char *group = "ab"; *group; group++) {
+		CLEANUP(selection_release) struct selection selection = {0};
+		CLEANUP(snapshot_release) struct snapshot excerpt = {0};
+		CLEANUP(buffer_release) struct buffer text = {0};
+
+		ck_assert_int_eq(selection_init(&selection, &snapshot), 0);
+		ck_assert_int_eq(selection_add(&selection, group, 1), 0);
+		ck_assert_int_eq(selection_apply(&selection, &excerpt), 0);
+		format_append(formats[0], &excerpt, &text);
+		ck_assert_int_eq(strstr(buffer_text(&text), "_sum{cpu=\"0\",source=\"l3\"} 40\n") !=
+					 NULL,
+				 *group == 'a');
+	}
 	rig_free(rig);
 }
 END_TEST
@@ -298,6 +326,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, each_data_source_gets_its_name);
 	tcase_add_test(tests, loads_of_all_cpus_fill_one_histogram_a_source);
+	tcase_add_test(tests, samples_are_selected_with_their_group);
 	tcase_add_test(tests, nehalem_samples_its_own_load_event);
 	tcase_add_test(tests,
 		       a_hybrid_cpu_samples_each_kind_of_core_and_leads_with_the_auxiliary_event);
