@@ -331,10 +331,14 @@ START_TEST(with_smt_an_old_core_has_top_down_only_if_both_its_threads_are_counte
 	ck_assert_uint_eq(rig_count(rig, RETIRING), 0);
 	ck_assert_contains(why_no_count(rig), "only for whole cores");
 
-	sim_set_online(rig->sim, 19, false);
 	ck_assert_int_eq(rig_load(rig, GROUP("scope: core, preset: topdown")), 0);
+	sim_set_online(rig->sim, 19, false);
+	rig_run(rig, 2);
+	ck_assert_uint_eq(rig_count(rig, RETIRING), 0);
 	ck_assert_contains(why_no_count(rig), "only for whole cores");
-	ck_assert(collector_plan(rig->collector)->depends_on_online_cpus);
+	sim_set_online(rig->sim, 19, true);
+	rig_run(rig, 3);
+	ck_assert_double_eq(rig_value(rig, RETIRING "{socket=\"0\",core=\"3\"}"), 0.5);
 	rig_free(rig);
 }
 END_TEST

@@ -34,6 +34,7 @@ enum {
 	FIRST_THREAD = FIRST_CPU + N_CPUS,
 	FIRST_CGROUP = FIRST_THREAD + N_THREADS,
 	SYSTEM = FIRST_CGROUP + N_CGROUPS,
+	SOCKET,
 	PROCESS,
 	POOL,
 	N_WATCHED,
@@ -91,7 +92,7 @@ static unsigned width(unsigned index)
 		return world.watched[index].exists;
 	if (index < SYSTEM)
 		return world.watched[index].exists * cpus;
-	if (index == SYSTEM)
+	if (index == SYSTEM || index == SOCKET)
 		return cpus;
 	if (index == POOL)
 		return count_existing(FIRST_THREAD + 1, N_THREADS - 1);
@@ -150,6 +151,7 @@ static void stage_reload(void)
 	buffer_puts(&yaml, "linger: 3s\ngroups:\n");
 	add_groups(&yaml, "cpu", "");
 	add_groups(&yaml, "system", "");
+	add_groups(&yaml, "socket", "");
 	add_groups(&yaml, "thread", "match: {comm: db}");
 	add_groups(&yaml, "pool", "match: {comm: db}");
 	add_groups(&yaml, "process", "match: {comm: db}");
@@ -417,6 +419,7 @@ static void name_series(void)
 	for (unsigned i = 0; i < N_CGROUPS; i++)
 		WATCH(FIRST_CGROUP + i, "cgroup", "cgroup=\"/s/%u\"", i);
 	WATCH(SYSTEM, "system", "%s", "");
+	WATCH(SOCKET, "socket", "socket=\"%d\"", 0);
 	WATCH(PROCESS, "process", "process=\"db\"");
 	WATCH(POOL, "pool", "process=\"db\",pool=\"a\\\"\xef\xbf\xbd\"");
 }

@@ -231,6 +231,28 @@ START_TEST(a_metric_of_a_whole_core_or_socket_is_absent_in_narrower_scopes)
 }
 END_TEST
 
+START_TEST(a_metric_of_a_whole_core_or_socket_holds_in_that_scope)
+{
+	struct rig *rig = server();
+
+	sim_write(rig->sim, "1\n", "sys/devices/system/cpu/smt/active");
+	sim_write(rig->sim, "0\n", "sys/devices/system/cpu/cpu1/topology/core_id");
+	sim_write(rig->sim, "2\n", "sys/devices/system/cpu/cpu3/topology/core_id");
+
+	const struct plan_group *group =
+		run(rig, "groups: [{name: g, scope: core, vendor_metrics: [top, bandwidth]}]");
+	assert_value(rig, "pmcd_core_top_ratio{socket=\"1\",core=\"2\"}", 1.0 / 14);
+	assert_absent(&group->metrics[1], "whole socket");
+
+	run(rig, "groups: [{name: g, scope: socket, vendor_metrics: [reads_per_a, per_unit, "
+		 "tma_info_system_core_frequency]}]");
+	assert_value(rig, "pmcd_socket_reads_per_a{socket=\"1\"}", 9);
+	assert_value(rig, "pmcd_socket_per_unit{socket=\"1\"}", 9000);
+	assert_value(rig, "pmcd_socket_tma_info_system_core_frequency{socket=\"1\"}", 200000 / 1e9);
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(a_faulty_metric_says_why_and_harms_no_other)
 {
 	struct rig *rig = server();
@@ -492,6 +514,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, events_that_do_not_fit_take_turns_and_the_coverage_shows);
 	tcase_add_test(tests, core_and_uncore_terms_meet_in_scope_system);
 	tcase_add_test(tests, a_metric_of_a_whole_core_or_socket_is_absent_in_narrower_scopes);
+	tcase_add_test(tests, a_metric_of_a_whole_core_or_socket_holds_in_that_scope);
 	tcase_add_test(tests, a_faulty_metric_says_why_and_harms_no_other);
 	tcase_add_test(tests, a_name_of_another_cpu_is_unavailable_and_a_typo_is_an_error);
 	tcase_add_test(tests, the_users_directory_wins_and_a_reload_takes_its_changes);

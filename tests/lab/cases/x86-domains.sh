@@ -22,6 +22,23 @@ test_top_down_of_a_core_with_two_threads() {
 	assert_absent after pmcd_cpu_topdown_retiring_ratio
 }
 
+# guest: (haswell-smt)
+
+test_top_down_follows_a_sibling_that_goes_offline() {
+	set_watchdog 0
+	start_pmcd <<-END
+		groups: [{preset: topdown, scope: core}, {name: threads, preset: topdown, scope: cpu}]
+	END
+	wait_until exported pmcd_core_topdown_retiring_ratio
+	set_online 1 0
+	wait_until exported pmcd_cpu_topdown_retiring_ratio cpu=0
+	measure sleep 3
+	assert_near "$(value after pmcd_core_topdown_retiring_ratio)" \
+		"4 * (25 + 706 % 97) / (4 * 2000)" 6 'what one thread retires'
+	set_online 1 1
+	wait_until gone pmcd_cpu_topdown_retiring_ratio
+}
+
 # guest: (zen3 zen4 zen5)
 
 test_l3_counts_by_complex_agree_with_perf() {
