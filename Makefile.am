@@ -137,5 +137,6 @@ include docs/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/system/local.mk
+include tests/vendor/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk

@@ -5,7 +5,6 @@ EXTRA_DIST += \
 	tests/run \
 	tests/soak \
 	tests/tally \
-	tests/vendor/census.py \
 	tests/verdicts.sh \
 	tests/package/bare-debian \
 	tests/package/lifecycle.sh \

@@ -42,6 +42,19 @@ needed_libraries() {
 	objdump -p "$@" | awk '$1 == "NEEDED" { print $2 }'
 }
 
+# add_vendor_metrics ROOT: the guests' core event files, and the perf of that Linux if it was fetched.
+add_vendor_metrics() {
+	local from=$builddir/events/x86 perf=$work/perf/amd64
+	[[ -d $from ]] || return 0
+	mkdir "$1/lab/events"
+	tar -c -C "$from" --exclude='uncore*' mapfile.csv skylakex icelakex sapphirerapids amdzen4 |
+		tar -x -C "$1/lab/events"
+	[[ -d $perf ]] || return 0
+	cp "$perf/usr/bin/perf" "$1/lab"
+	# shellcheck disable=SC2046 # a word for each library
+	copy_libraries "$perf" "$1" $(needed_libraries "$1/lab/perf")
+}
+
 # make_initramfs NAME COMPILER BUILD BUSYBOX [SYSROOT]
 make_initramfs() {
 	local root=$work/x86/$1 sysroot=${5-}
@@ -59,6 +72,7 @@ make_initramfs() {
 	install "$here/x86/init" "$root"
 	add_cases "$root"
 	cp "$srcdir/tests/unit/data/encodings.tsv" "$root/lab"
+	[[ $sysroot ]] || add_vendor_metrics "$root"
 	(cd "$root" && find . | cpio -o -H newc --quiet) >"$root.cpio"
 }
 
