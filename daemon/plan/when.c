@@ -3,13 +3,19 @@
 #include "lib/cpu/cpuid.h"
 #include "lib/cpu/products.h"
 
+enum {
+	/* Each hint walks every product's names. */
+	MOST_WARNINGS = 64,
+};
+
 /* A warning and no error, so that a config may name a product that only a later pmcd knows. */
 static int check_entries(struct planner *planner, const struct string_list *when,
 			 const struct origin *origin)
 {
 	int r = 0;
 
-	for (size_t i = 0; i < when->count && r == 0; i++) {
+	for (size_t i = 0;
+	     i < when->count && planner->plan->warnings.count < MOST_WARNINGS && r == 0; i++) {
 		struct nearest nearest = {.wanted = when->items[i]};
 		struct error warning;
 

@@ -109,24 +109,37 @@ bool cpu_product_next_word(const char **list, char word[PRODUCT_WORD_SIZE])
 	return length > 0;
 }
 
-static bool spells(const char *text, const char *name)
+/* False if nothing is left of the text, or too much for any name. */
+static bool fold_name(const char *text, char word[PRODUCT_WORD_SIZE])
 {
-	for (;; text++, name++) {
-		text += strspn(text, " -_");
-		if (!*name || tolower((unsigned char)*text) != *name)
-			return !*name && !*text;
-	}
+	size_t length = 0;
+
+	for (; *text && length < PRODUCT_WORD_SIZE - 1; text++)
+		if (!strchr(" -_", *text))
+			word[length++] = (char)tolower((unsigned char)*text);
+	word[length] = '\0';
+	return length > 0 && !*text;
+}
+
+static bool lists(const char *list, const char *word)
+{
+	const size_t length = strlen(word);
+
+	for (const char *at = list; (at = strstr(at, word)); at++)
+		if ((at == list || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+			return true;
+	return false;
 }
 
 const struct cpu_product *cpu_product_find(const char *name)
 {
 	char word[PRODUCT_WORD_SIZE];
 
+	if (!fold_name(name, word))
+		return NULL;
 	for (size_t i = 0; i < n_cpu_products; i++)
-		for (const char *names = cpu_products[i].names;
-		     cpu_product_next_word(&names, word);)
-			if (spells(name, word))
-				return &cpu_products[i];
+		if (lists(cpu_products[i].names, word))
+			return &cpu_products[i];
 	return NULL;
 }
 
