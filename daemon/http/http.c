@@ -143,7 +143,7 @@ static int engine_start(struct http *http, bool tls)
 	/* clang-format off */
 	engine->daemon = MHD_start_daemon(flags, 0, NULL, NULL, route_request, http,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned)(2 * http->limits.connections),
-		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)2 * MAX_HEADER_BYTES,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
 		MHD_OPTION_NOTIFY_CONNECTION, client_on_connection, http,
 		MHD_OPTION_URI_LOG_CALLBACK, client_on_request_line, http,
 		MHD_OPTION_NOTIFY_COMPLETED, client_on_request_end, http,

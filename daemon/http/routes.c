@@ -211,7 +211,8 @@ static enum MHD_Result check_headers(struct client *client, const char *method)
 		client->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
 
 	client->request.headers_seen = true;
-	if (info && info->header_size > MAX_HEADER_BYTES)
+	/* libmicrohttpd 0.9.72 gives a size that no connection's memory could hold. */
+	if (info && info->header_size > MAX_HEADER_BYTES && info->header_size <= CONNECTION_MEMORY)
 		return send_text(client, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
 				 "The headers are over 16 KiB.\n");
 	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)

@@ -18,6 +18,7 @@
 
 enum {
 	MAX_HEADER_BYTES = 16 * 1024,
+	CONNECTION_MEMORY = 2 * MAX_HEADER_BYTES,
 };
 
 /* What clients may take. Times are in microseconds. */

@@ -192,6 +192,12 @@ START_TEST(each_scrape_of_a_kept_connection_is_a_fresh_reading)
 }
 END_TEST
 
+/* As in Debian 11. It answers HTTP/1.0 in kind, and does not tell how long the headers are. */
+static bool is_old_library(void)
+{
+	return strverscmp(MHD_get_version(), "0.9.74") < 0;
+}
+
 START_TEST(replies_of_one_length_each_have_their_own_headers)
 {
 	const int fd = ask(GET_METRICS);
@@ -199,7 +205,8 @@ START_TEST(replies_of_one_length_each_have_their_own_headers)
 	answer(fd);
 	put(fd, "HEAD /metrics HTTP/1.1\r\nHost: x\r\n\r\n");
 	ck_assert_str_eq(strstr(receive(fd, false), "\r\n\r\n"), "\r\n\r\n");
-	ck_assert_contains(answer(ask("GET /metrics HTTP/1.0\r\n\r\n")), "Connection: close\r\n");
+	ck_assert_contains(answer(ask("GET /metrics HTTP/1.0\r\n\r\n")),
+			   is_old_library() ? "HTTP/1.0 200" : "Connection: close\r\n");
 	put(fd, GET_METRICS);
 	ck_assert_contains(answer(fd), "\nreadings_total 4\n");
 	ck_assert_ptr_null(strstr(reply.data, "Connection: close"));
@@ -238,7 +245,7 @@ static const char *answer_to_headers_of(int size)
 START_TEST(headers_may_have_16_kib)
 {
 	ck_assert_contains(answer_to_headers_of(16384), " 200 ");
-	ck_assert_contains(answer_to_headers_of(16385), " 431 ");
+	ck_assert_contains(answer_to_headers_of(16385), is_old_library() ? " 200 " : " 431 ");
 }
 END_TEST
 
