@@ -186,6 +186,29 @@ test_topdown_agrees_with_intels_formulas_in_perf() {
 	done
 }
 
+# guest: (icelake sapphire)
+
+test_level_2_agrees_with_intels_formulas_in_perf() {
+	local scope name
+	perf stat -C 0 -M TopdownL2 -o perf sleep 1
+	start_job
+	for scope in cpu process bpf; do
+		start_pmcd <<-END
+			groups: [{preset: topdown2, $(selector $scope)}]
+		END
+		step spin 2100
+		scrape
+		for name in memory_bound core_bound fetch_latency fetch_bandwidth branch_mispredicts \
+			machine_clears heavy_operations light_operations; do
+			assert_near "$(grep -m 1 "^pmcd_[a-z]*_topdown_${name}_ratio{" metrics | sed 's/.* //')" \
+				"$(share $name)" 3 "$name in $scope"
+		done
+		stop_pmcd
+	done
+}
+
+# guest: icelake (sapphire icelake-6.1)
+
 # After a long run, a short one of another kind would not move the eight bits of PERF_METRICS.
 test_topdown_of_a_thread_that_mostly_sleeps_follows_at_once() {
 	local scope metric

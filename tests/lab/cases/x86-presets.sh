@@ -224,6 +224,16 @@ test_memory_on_zen() {
 	uncore_agrees memory memory_write_bytes "amd_umc_0/$write/,amd_umc_1/$write/" 64
 }
 
+# guest: (zen3)
+
+test_memory_on_milan() {
+	local event events=
+	for event in 0x007 0x047 0x087 0x0c7 0x107 0x147 0x187 0x1c7; do
+		events=$events,amd_df/event=$event,umask=0x38/
+	done
+	uncore_agrees memory memory_traffic_bytes "${events#,}" 64
+}
+
 # guest: icelake zen4 (haswell-smt skylake sapphire alder zen3 zen5 icelake-6.1 zen3-6.1)
 
 test_power() {

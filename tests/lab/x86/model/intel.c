@@ -21,13 +21,18 @@ enum share {
 	BAD_SPECULATION,
 	FRONT_END,
 	BACK_END,
+	HEAVY_OPERATIONS,
+	MISPREDICTS,
+	FETCH_LATENCY,
+	MEMORY_BOUND,
 };
 
 static unsigned share_now(enum share share)
 {
 	static const uint8_t shares[][N_TOPDOWN_SHARES] = {{102, 26, 51, 76}, {25, 26, 51, 153}};
 
-	return shares[machine.stalling][share];
+	return share <= BACK_END ? shares[machine.stalling][share]
+				 : (uint8_t)(LEVEL_2_SHARES >> 8 * share);
 }
 
 static unsigned counter_width(void)
@@ -156,6 +161,14 @@ static uint64_t topdown_rate(uint64_t code)
 		return RATE_SLOTS * share_now(FRONT_END) / WHOLE_SHARE;
 	case 0x02a4:
 		return RATE_SLOTS * share_now(BACK_END) / WHOLE_SHARE;
+	case 0x01c2:
+		return RATE_SLOTS * share_now(HEAVY_OPERATIONS) / WHOLE_SHARE;
+	case 0x08a4:
+		return RATE_SLOTS * share_now(MISPREDICTS) / WHOLE_SHARE;
+	case 0x0600019c: /* cycles with all six slots empty */
+		return RATE_SLOTS * share_now(FETCH_LATENCY) / WHOLE_SHARE / 6;
+	case 0x10a4:
+		return RATE_SLOTS * share_now(MEMORY_BOUND) / WHOLE_SHARE;
 	case 0x0104010d: /* clears, each of which stands for five slots */
 		return 40;
 	default:
