@@ -103,10 +103,25 @@ dist_completion_DATA = completion/pmcd
 check-install: all
 	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/package/test_install.py
 
-check-bare-debian:
-	$(srcdir)/tests/package/bare-debian
+check-bare-debian: check-debian-12 check-debian-13
 
-.PHONY: check-install check-bare-debian
+check-debian-11:
+	$(srcdir)/tests/package/bare-debian 11 run boot
+
+check-debian-12:
+	$(srcdir)/tests/package/bare-debian 12
+
+check-debian-13:
+	$(srcdir)/tests/package/bare-debian 13
+
+check-linux-5.10: all
+	$(srcdir)/tests/package/boot-debian 11 $(abs_builddir)/pmcd$(EXEEXT)
+
+check-container: all
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/package/test_container.py
+
+.PHONY: check-install check-bare-debian check-debian-11 check-debian-12 check-debian-13 \
+	check-linux-5.10 check-container
 
 # Each folder lists its own files and rules.
 include lib/base/local.mk

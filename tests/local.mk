@@ -7,6 +7,11 @@ EXTRA_DIST += \
 	tests/tally \
 	tests/verdicts.sh \
 	tests/package/bare-debian \
+	tests/package/boot-debian \
+	tests/package/count-in-guest \
+	tests/package/debian-mirror \
+	tests/package/debian-unpack \
+	tests/package/test_container.py \
 	tests/package/lifecycle.sh \
 	tests/package/test_api_server.py \
 	tests/package/test_install.py \

@@ -83,7 +83,7 @@ spec:
               type: RuntimeDefault
             capabilities:
               drop: [ALL]
-              # Debian and Ubuntu nodes need sys-admin-patch.yaml as well.
+              # Nodes with Debian, Ubuntu or CRI-O need sys-admin-patch.yaml as well.
               # With the last three, the process that serves HTTP leaves root.
               add: [PERFMON, BPF, SETUID, SETGID, KILL]
           volumeMounts:

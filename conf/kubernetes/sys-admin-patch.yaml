@@ -1,5 +1,6 @@
-# For nodes with kernel.perf_event_paranoid above 2, as on Debian and Ubuntu. On the other nodes of
-# the cluster, pmcd drops SYS_ADMIN as it starts.
+# For nodes with kernel.perf_event_paranoid above 2, as on Debian and Ubuntu, and for runtimes whose
+# seccomp rules allow perf_event_open only with SYS_ADMIN, as CRI-O's do. Where the kernel does not
+# ask for it, pmcd drops it as it starts.
 #
 #   kubectl -n pmcd patch daemonset pmcd --patch-file sys-admin-patch.yaml
 spec:
