@@ -157,10 +157,9 @@ class Cgroups(Case):
 
     @needs_tool("prometheus")
     def test_the_documented_query_tells_a_neighbour_from_a_quota_and_from_neither(self):
-        def run(cgroup, step):
-            """Ahead of whatever else the machine does, which would otherwise be the culprit."""
-            steps = f"cpu {CPU}", f"join {cgroup.directory}/cgroup.procs", step
-            return self.enter(Background(["nice", "-n", "-20", WORKLOAD, *steps]))
+        def run(cgroup, step, cpu=CPU, percent=100, weight=10000):
+            steps = f"cpu {cpu}", f"join {cgroup.directory}/cgroup.procs", step
+            self.enter(Quota(cgroup, self.enter(Background([WORKLOAD, *steps])).pid, percent, weight))
 
         def culprits():
             return {labels["cgroup"]: labels["culprit"] for labels, _ in prometheus.query(query)}
@@ -171,12 +170,15 @@ class Cgroups(Case):
         daemon = self.start(f"scope: cgroup, cgroups: [{', '.join(c.path for c in cgroups)}]")
         prometheus = self.enter(Prometheus(daemon.target))
         prometheus.wait_for("up == 1")
-        run(calm, "threads 10000 all spin 2; live 200")
-        self.enter(Quota(limited, run(limited, "spin 600000").pid))
-        run(victim, "spin 600000")
+        run(calm, "threads 10000 all spin 5; live 500", min(os.sched_getaffinity(0)))
+        run(limited, "spin 600000", percent=10)
+        run(victim, "spin 600000", weight=5000)
         run(noisy, "burst 3 0 spin 600000")
         wanted = {victim.path: noisy.path, noisy.path: noisy.path, limited.path: "its quota"}
-        prometheus.wait(lambda: culprits() == wanted, f"the culprits {wanted}")
+        seen = []
+        with contextlib.suppress(AssertionError):
+            prometheus.wait(lambda: seen.append(culprits()) or seen[-1] == wanted, "the culprits")
+        self.assertEqual(seen[-1], wanted)
 
 
 if __name__ == "__main__":

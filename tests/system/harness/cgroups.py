@@ -71,30 +71,40 @@ class Cgroup:
 
 
 class Quota:
-    """Holds a process to that percentage of a CPU, in a top-level cgroup of either version."""
+    """Holds a process to that percentage of a CPU, in a top-level cgroup of either version.
 
-    def __init__(self, cgroup: Cgroup, pid: int, percent: int = 10) -> None:
+    The weight is that of cgroup v2. It puts the process ahead of whatever else the machine does.
+    """
+
+    def __init__(self, cgroup: Cgroup, pid: int, percent: int = 10, weight: int = 10000) -> None:
         mounts = [line.split() for line in Path("/proc/mounts").read_text("utf-8").splitlines()]
         self.v1 = next((Path(m[1]) for m in mounts if m[2] == "cgroup" and "cpu" in m[3].split(",")), None)
         self.directory = self.v1 / cgroup.path.lstrip("/") if self.v1 else cgroup.directory
-        self.pid, self.microseconds = pid, 1000 * percent
+        self.pid = pid
+        self.settings = {"cpu.weight": weight, "cpu.max": 1000 * percent}
+        if self.v1:
+            self.settings = {"cpu.shares": 10 * weight, "cpu.cfs_quota_us": 1000 * percent, "cgroup.procs": pid}
 
     def __enter__(self) -> "Quota":
         if self.v1:
             self.directory.mkdir(exist_ok=True)
-            (self.directory / "cpu.cfs_quota_us").write_text(str(self.microseconds), "ascii")
-            (self.directory / "cgroup.procs").write_text(str(self.pid), "ascii")
-        elif (self.directory / "cpu.max").exists():
-            (self.directory / "cpu.max").write_text(f"{self.microseconds} 100000", "ascii")
-        else:
+        elif not (self.directory / "cpu.max").exists():
             raise unittest.SkipTest("the cpu controller is not enabled for top-level cgroups")
+        for name, value in self.settings.items():
+            (self.directory / name).write_text(str(value), "ascii")
         return self
 
     def __exit__(self, *_: object) -> None:
         if self.v1:
-            with contextlib.suppress(ProcessLookupError):
-                (self.v1 / "cgroup.procs").write_text(str(self.pid), "ascii")
+            wait_until(self._try_removing, f"{self.directory} to empty")
+
+    def _try_removing(self) -> bool:
+        """A thread that is ending cannot be moved, and keeps the cgroup for a moment."""
+        with contextlib.suppress(OSError):
+            (self.directory.parent / "cgroup.procs").write_text(str(self.pid), "ascii")
+        with contextlib.suppress(OSError):
             self.directory.rmdir()
+        return not self.directory.exists()
 
     def throttled(self) -> float:
         stat = dict(line.split() for line in (self.directory / "cpu.stat").read_text("ascii").splitlines())
