@@ -154,6 +154,7 @@ class Names(WithFile):
         if not config(SKYLAKE, "l2_rqsts.miss"):
             self.skipTest("this build has no libpfm4 with Intel's tables")
         for model, spelling, expected in [
+            ("jaketown", "unc_q_cto_count", "0x200038"),
             ("ivytown", "unc_h_bypass_imc.taken", "0x114"),
             ("ivytown", "unc_m_cas_count.rd_wmm", "0x1004"),
             ("haswellx", "unc_c_ring_bounces.ak", None),

@@ -90,7 +90,7 @@ static const char *const fleet[] = {
 	"/user.slice/user-1000.slice/user@1000.service/app.slice/sync.service",
 	KIND_POD,
 	"/kubepods/burstable/pod6f1c2a34-0b7d-4e59-9a10-52c8d3e7f601",
-	KIND_POD "/cri-containerd-" ID ".scope",
+	(KIND_POD "/cri-containerd-" ID ".scope"),
 	"/docker/" ID,
 	"/qemu.slice/100.scope",
 	"/machine.slice/systemd-vmspawn@a.service",

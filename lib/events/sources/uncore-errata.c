@@ -20,6 +20,7 @@ struct erratum {
 /* libpfm4 4.13 gives these the code of a sibling, or of no event. */
 static const struct erratum wrong_in_libpfm[] = {
 	{"sandy_bridge",   "unc_m_clockticks", 0},
+	{"sandy_bridge",   "unc_q_cto_count", 0x200038},
 	{"ivy_town",       "unc_h_bypass_imc.taken", 0x0114},
 	{"ivy_town",       "unc_h_bypass_imc.not_taken", 0x0214},
 	{"ivy_town",       "unc_m_cas_count.rd_wmm", 0x1004},
