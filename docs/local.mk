@@ -18,6 +18,7 @@ EXTRA_DIST += \
 	docs/pmcd.yaml.5.in \
 	docs/preset-table \
 	docs/presets.md \
+	docs/recipes.md \
 	docs/running.md \
 	docs/scheduler.md \
 	docs/security.md \

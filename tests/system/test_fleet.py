@@ -22,7 +22,7 @@ PANELS = {
 # A recipe starts with a comment, which names it here.
 RECIPES = {
     recipe.splitlines()[0].removeprefix("# "): recipe
-    for block in examples(SRCDIR / "docs/metrics.md", "promql")
+    for block in examples(SRCDIR / "docs/recipes.md", "promql")
     for recipe in block.strip().split("\n\n")
 }
 UID = "0b1c2d3e-0000-4000-8000-123456789abc"
