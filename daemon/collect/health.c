@@ -382,10 +382,10 @@ static void log_counted(struct health *health, const struct group *group)
 	size_t n = 0;
 
 	buffer_clear(names);
-	for (size_t i = 0; i < planned->n_counts; i++)
+	for (size_t i = 0; i < (planned->n_counts ?: planned->n_metrics); i++)
 		if (health->groups[group->state.position].shown[i].reason == REASON_NONE &&
 		    n++ < MOST_NAMES_LOGGED)
-			buffer_printf(names, "%s%s", n > 1 ? ", " : "", planned->counts[i].label);
+			buffer_printf(names, "%s%s", n > 1 ? ", " : "", item_name(planned, i));
 	if (n > MOST_NAMES_LOGGED)
 		buffer_printf(names, " and %zu more", n - MOST_NAMES_LOGGED);
 	if (n > 0 && buffer_text(names))

@@ -301,7 +301,7 @@ static int write_out(struct expander *expander, const struct formula_owner *owne
 {
 	struct draft *draft = expander->draft;
 	const struct formula_world world = {find_fact, find_name, expander};
-	void *terms[FORMULA_MAX_TERMS];
+	void *terms[FORMULA_MAX_TERMS] = {0};
 	struct formula_source source;
 	struct error cause;
 

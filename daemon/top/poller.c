@@ -30,7 +30,7 @@ static int read_frame(struct poller *poller, struct frame **ret, struct error *e
 
 int poller_poll(struct poller *poller)
 {
-	CLEANUP(frame_releasep) struct frame *replaced = NULL;
+	struct frame *replaced = NULL;
 	struct frame *frame = NULL;
 	struct error failure = {""};
 	const int r = read_frame(poller, &frame, &failure);
@@ -46,6 +46,7 @@ int poller_poll(struct poller *poller)
 		poller->frame = frame;
 	}
 	pthread_mutex_unlock(&lock);
+	frame_releasep(&replaced);
 	/* From this reading, so that a late one is not followed by a rate over a mere moment. */
 	poller->next_poll = (frame ? frame->time : poller->kernel->now(poller->kernel)) + period;
 	return r;

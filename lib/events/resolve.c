@@ -219,7 +219,8 @@ static int summarise(const struct lookup *lookup, const struct answer *answer,
 
 static bool names_missing_pmu(const struct spelling *spelling, const struct answer *answer)
 {
-	return spelling->pmu && !answer->parts[0].pmu && !is_wildcard(spelling->pmu);
+	return spelling->pmu && answer->parts && !answer->parts[0].pmu &&
+	       !is_wildcard(spelling->pmu);
 }
 
 /*
