@@ -301,7 +301,7 @@ static int write_out(struct expander *expander, const struct formula_owner *owne
 {
 	struct draft *draft = expander->draft;
 	const struct formula_world world = {find_fact, find_name, expander};
-	void *terms[FORMULA_MAX_TERMS] = {0};
+	void *terms[FORMULA_MAX_TERMS];
 	struct formula_source source;
 	struct error cause;
 
@@ -314,7 +314,7 @@ static int write_out(struct expander *expander, const struct formula_owner *owne
 	if (r == -ELOOP)
 		return config_fail(draft->planner->error, origin_of(owner), "%s: %s", source.name,
 				   cause.text);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	ret->terms = ARENA_NEW(&draft->planner->scratch, struct draft_count *, formula->n_terms);
 	if (!ret->terms)

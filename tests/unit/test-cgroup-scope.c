@@ -402,6 +402,35 @@ START_TEST(a_cgroup_past_max_targets_waits_for_room)
 }
 END_TEST
 
+static double half_the_time(UNUSED struct sim *sim, UNUSED const struct sim_event *leader)
+{
+	return 0.5;
+}
+
+START_TEST(an_enabled_time_that_arrives_late_is_not_scaled_twice)
+{
+	const uint64_t late = 900 * NSEC_PER_MSEC;
+	struct sim *sim = new_host("0", SIM_CGROUP_V2);
+
+	sim_add_cgroup(sim, "/a");
+	sim->share = half_the_time;
+
+	struct rig *rig = rig_new(sim, TOP_LEVEL);
+	struct sim_event *leader = NULL;
+	for (size_t fd = 0; fd < sim->n_events; fd++)
+		if (sim->events[fd] && sim->events[fd]->cgroup)
+			leader = sim->events[fd]->leader;
+	ck_assert_ptr_nonnull(leader);
+	rig_run(rig, 1.95);
+	leader->enabled -= late;
+	rig_run(rig, 0.1);
+	leader->enabled += late;
+	rig_run(rig, 0.95);
+	ck_assert_double_eq_tol(cycles(rig, "/a"), 3e9, 1e3);
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(auto_says_why_it_took_the_kernel_back_end)
 {
 	struct rig *rig = rig_new(new_host("0", SIM_CGROUP_V2), TOP_LEVEL);
@@ -458,6 +487,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, both_kinds_of_core_add_up);
 	tcase_add_test(tests, a_steady_host_needs_no_opens);
 	tcase_add_test(tests, a_cgroup_past_max_targets_waits_for_room);
+	tcase_add_test(tests, an_enabled_time_that_arrives_late_is_not_scaled_twice);
 	tcase_add_test(tests, auto_says_why_it_took_the_kernel_back_end);
 	tcase_add_test(tests, a_group_that_insists_on_bpf_is_unavailable_without_it);
 	tcase_add_test(tests, a_host_without_cgroups_says_so);

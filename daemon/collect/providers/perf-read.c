@@ -8,6 +8,7 @@
 /* A CPU's enabled time follows the clock, which ticks at 100 Hz or faster. */
 #define LONGEST_STALL (10 * NSEC_PER_MSEC)
 #define LONGEST_SILENCE NSEC_PER_SEC
+#define LONGEST_CATCHING_UP (10 * NSEC_PER_SEC)
 #define CLOCK_NOISE (100 * NSEC_PER_USEC)
 #define TIME_OF_DOUBT (60 * NSEC_PER_SEC)
 
@@ -179,6 +180,21 @@ static uint64_t running_time(const struct perf_source *perf, const struct counte
 	return doubted && !part->codes[0].pinned ? clock : running;
 }
 
+/*
+ * Linux may give a stale enabled time for a cgroup's part that is off the PMU just then, and add
+ * the rest later. Where the part's clock has run for longer, that rest would be scaled twice.
+ */
+static bool enabled_time_is_behind(const struct plan_part *part, const struct counter *counter,
+				   const struct reading *reading, uint64_t now)
+{
+	const size_t last = part->n_members - 1;
+	const uint64_t enabled = count_delta(counter->baseline->enabled, reading->enabled);
+
+	return part->has_clock && count_delta(counter->baseline_at, now) < LONGEST_CATCHING_UP &&
+	       count_delta(counter->baseline->values[last], reading->values[last]) >
+		       enabled + enabled / CLOCK_TOLERANCE + CLOCK_NOISE;
+}
+
 static void settle(struct perf_source *perf, struct counter *counter, const struct reading *reading,
 		   uint64_t now, bool final)
 {
@@ -189,6 +205,8 @@ static void settle(struct perf_source *perf, struct counter *counter, const stru
 		scale_judge(enabled, running, count_delta(counter->baseline_at, now), final);
 	double deltas[PART_MAX_MEMBERS];
 
+	if (!final && enabled_time_is_behind(part, counter, reading, now))
+		verdict = VERDICT_WAIT;
 	if (!scale_deltas(part, counter->baseline, reading, running, scale_factor(enabled, running),
 			  deltas)) {
 		verdict = VERDICT_STARVED;

@@ -57,7 +57,9 @@ test_bpf_leaves_out_a_starved_cgroup() {
 	kill -KILL $rival
 	wait $rival || :
 	step "spin 50"
-	counts_loop 100000000
+	# Starving has made pmcd plan again, and the loop would count some of that work.
+	sleep 2
+	counts_loop 300000000
 }
 
 test_bpf_follows_a_task_that_is_moved_while_it_runs() {

@@ -36,7 +36,7 @@ test_cgroup_that_switches_all_the_time_is_counted_exactly() {
 # guest: p6
 
 test_probe_says_that_bpf_does_not_load() {
-	pmcd probe | grep '^warn.*bpf.*slower kernel back end'
+	pmcd probe | grep '^warn.*bpf.*kernel back end counts'
 }
 
 # guest: p6 pentium4
@@ -49,6 +49,7 @@ test_check_names_the_watchdog_where_it_leaves_no_room_for_ipc() {
 
 # From Linux 6.2 to 6.12.114, perf is up to 160% too high here.
 test_multiplexed_cgroup_is_right_whatever_the_kernel_says_of_its_running_time() {
+	local expected group name rate seconds
 	uname -r
 	start_job
 	start_pmcd <<-END
@@ -57,11 +58,19 @@ test_multiplexed_cgroup_is_right_whatever_the_kernel_says_of_its_running_time() 
 		- {preset: cache, $(selector kernel)}
 		- {preset: tlb, $(selector kernel)}
 	END
-	for _ in 1 2 3; do
-		measure step spin 1000
-		assert_near "$(increase pmcd_cgroup_cycles_total)" 2e9 6 cycles
-		assert_near "$(increase pmcd_cgroup_l1d_misses_total)" 284e6 6 'L1 misses'
-		assert_near "$(increase pmcd_cgroup_itlb_misses_total)" 352e6 6 'ITLB misses'
+	scrape before
+	for _ in 1 2 3 4; do
+		step spin 1000
+		scrape after
+	done
+	# Linux may report the last of the time late, and the counts then wait for it.
+	for expected in ipc:cycles:2e9 cache:l1d_misses:284e6 tlb:itlb_misses:352e6; do
+		IFS=: read -r group name rate <<-END
+			$expected
+		END
+		seconds=$(increase pmcd_cgroup_enabled_seconds_total "group=$group" part=0)
+		assert "$seconds > 1 && $seconds < 4.1" "the time of $group"
+		assert_near "$(increase "pmcd_cgroup_${name}_total")" "$rate * $seconds" 1 "$name"
 	done
 }
 
