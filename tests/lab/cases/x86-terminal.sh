@@ -52,6 +52,7 @@ test_stat_follows_the_second_level_in_a_cgroup_and_in_a_process() {
 # guest: (zen4 alder pentium4 sapphire)
 
 test_stat_picks_events_that_this_cpu_has() {
+	[ "${lab:?}" != pentium4 ] || set_watchdog 0 # it leaves no room for IPC
 	run_stat workload 'cpu 0' 'spin 300'
 	assert_near "$(shown 'instructions per cycle' 4)" 0.332 6 IPC
 	! grep 'Not counted' table || fail 'it asked for too much'
