@@ -105,7 +105,8 @@ def drop_tracepoints() -> Delay:
 def open_events() -> Delay:
     kept = cpu_group(SOFTWARE)
     events = ", ".join(THREAD_EVENTS)
-    added = f"{{name: t, scope: thread, match: [{{pid: {os.getpid()}}}], events: [{events}]}}"
+    threads = f"scope: thread, backend: kernel, match: [{{pid: {os.getpid()}}}]"
+    added = f"{{name: t, {threads}, events: [{events}]}}"
     many = THREADS * len(THREAD_EVENTS)
     with sleeping_threads(THREADS - 1):
         return worst_delay(kept, f"{kept}, {added}", lambda count: count >= many)

@@ -215,7 +215,7 @@ tagger_of() {
 	x87_fp_retired) echo '0x04 << 25 | 0x8000 << 9 | 0x30 | 0xc' ;;
 	scalar_sp_retired) echo '0x0a << 25 | 0x8000 << 9 | 0x30 | 0xc' ;;
 	scalar_dp_retired) echo '0x0e << 25 | 0x8000 << 9 | 0x30 | 0xc' ;;
-	replay_event.nbogus | replay_event.bogus) echo second ;; # Linux leaves any earlier tags set
+	replay_event.nbogus | replay_event.bogus | replay_event.all) echo second ;; # Linux leaves any earlier tags set
 	*.l1_ld_miss) echo '0x1000001 << 8 | 1' ;;
 	*.l2_ld_miss) echo '0x1000002 << 8 | 1' ;;
 	*.dtlb_ld_miss) echo '0x1000004 << 8 | 1' ;;
