@@ -90,7 +90,10 @@ def main() -> int:
     finally:
         report.print()
     if all(measure in report.costs for measure in CHARTED):
-        options.chart.write_text(chart.draw({m: report.costs[m] for m in CHARTED}), "utf-8")
+        charted = {measure: {**report.costs[measure]} for measure in CHARTED}
+        for measure in reference.SCRAPE, reference.GZIP_SCRAPE:
+            del charted[measure]["PCP"]  # Its bar would leave the others no length.
+        options.chart.write_text(chart.draw(charted), "utf-8")
         progress(f"wrote {options.chart}")
     missed = sum(row.missed for row in report.rows)
     progress(f"{missed} of {sum(row.at_most is not None for row in report.rows)} targets missed")
