@@ -6,7 +6,8 @@
 #include "daemon/metrics/series.h"
 #include "daemon/plan/plan.h"
 
-/* What the running groups share. It is the loop's, but a reload may read `groups`. */
+/* What the running groups share. It is the loop's, but a reload may read `groups` and `gatherer`.
+ */
 struct collector {
 	struct kernel *kernel;
 	struct executor *executor;
@@ -29,6 +30,8 @@ struct collector {
 	uint64_t reading_began;
 	bool reading_valid;
 	size_t turn;
+	bool may_gather;
+	struct gatherer *gatherer; /* NULL if each part is read by itself */
 
 	struct health *health;
 	struct inventory *inventory;

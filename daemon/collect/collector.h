@@ -15,5 +15,8 @@ struct collector *collector_new(struct kernel *kernel, struct executor *executor
 void collector_free(struct collector *collector);
 DEFINE_CLEANUP(struct collector *, collector_free)
 
+/* For a long run: later plans load a BPF program if that saves interrupts. */
+void collector_allow_gathering(struct collector *collector);
+
 /* The plan in force, or NULL before the first commit. */
 const struct plan *collector_plan(const struct collector *collector);

@@ -20,6 +20,8 @@ struct group_state {
 	uint32_t position;         /* in the config */
 	bool retired;
 	bool has_levels;
+	bool rests;       /* its plan has no use for a reading at each tick */
+	uint64_t as_of;   /* while a pass reads, a reading taken since then will do; else 0 */
 	uint64_t read_in; /* the change in which the provider last read all for a handover */
 
 	struct part_health *parts;

@@ -4,6 +4,21 @@
 #include "daemon/collect/inventory.h"
 #include "daemon/collect/providers/bpf-meter.h"
 
+/*
+ * A total is the same however seldom it is read, unless it has to be scaled or comes from a file
+ * that may go. Any hardware event can be multiplexed by another program at any time.
+ */
+static bool can_rest(const struct plan_group *planned)
+{
+	for (size_t i = 0; i < planned->n_parts; i++)
+		if (planned->parts[i].class != EVENT_SOFTWARE || planned->parts[i].from_file)
+			return false;
+	for (size_t i = 0; i < planned->n_metrics; i++)
+		if (planned->metrics[i].reason == REASON_NONE)
+			return false;
+	return planned->n_pieces == 0 && !planned->sample;
+}
+
 int group_new(struct collector *collector, struct plan *plan, size_t index,
 	      struct shared_meter *meter, size_t series_limit, struct group **ret,
 	      struct error *error)
@@ -14,8 +29,10 @@ int group_new(struct collector *collector, struct plan *plan, size_t index,
 
 	if (!group)
 		return error_no_memory(error);
-	group->state = (struct group_state){
-		.collector = collector, .planned = planned, .parts = group->parts};
+	group->state = (struct group_state){.collector = collector,
+					    .planned = planned,
+					    .rests = can_rest(planned),
+					    .parts = group->parts};
 	group->plan = plan_hold(plan);
 	group->discovery.context = (struct group_context){
 		collector->kernel, plan->host, planned, inventory_online(collector->inventory),

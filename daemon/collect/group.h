@@ -20,6 +20,7 @@ struct pass {
 	bool is_tick;
 	bool serves_scrape;
 	uint64_t began;
+	uint64_t as_of;
 	struct source *cursor;
 };
 

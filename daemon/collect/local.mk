@@ -11,6 +11,8 @@ libdaemon_a_SOURCES += \
 	daemon/collect/discovery.h \
 	daemon/collect/executor.c \
 	daemon/collect/executor.h \
+	daemon/collect/gathering.c \
+	daemon/collect/gathering.h \
 	daemon/collect/group-state.h \
 	daemon/collect/group.c \
 	daemon/collect/group.h \
@@ -55,6 +57,7 @@ libdaemon_a_SOURCES += \
 	daemon/collect/providers/bpf-tasks.h \
 	daemon/collect/providers/bpf.c \
 	daemon/collect/providers/bpf.h \
+	daemon/collect/providers/perf-gather.c \
 	daemon/collect/providers/perf-hybrid.c \
 	daemon/collect/providers/perf-read.c \
 	daemon/collect/providers/perf-source.h \

@@ -5,6 +5,7 @@
 #include "daemon/collect/linger.h"
 #include "daemon/collect/rescan.h"
 #include "daemon/collect/tally.h"
+#include "lib/bpf/gatherer.h"
 
 #define SLICE NSEC_PER_MSEC
 #define SHORTEST_DRAIN_PERIOD (10 * NSEC_PER_MSEC)
@@ -53,21 +54,9 @@ static void schedule_drain(struct group *group, uint64_t now)
 	group->state.fullest_ring = 0;
 }
 
-/*
- * A total is the same however seldom it is read, unless it has to be scaled or comes from a file
- * that may go. Any hardware event can be multiplexed by another program at any time.
- */
 static bool ticks_need_reading(const struct group *group)
 {
-	const struct plan_group *planned = group->state.planned;
-
-	for (size_t i = 0; i < planned->n_parts; i++)
-		if (planned->parts[i].class != EVENT_SOFTWARE || planned->parts[i].from_file)
-			return true;
-	for (size_t i = 0; i < planned->n_metrics; i++)
-		if (planned->metrics[i].reason == REASON_NONE)
-			return true;
-	return planned->n_pieces > 0 || needs_draining(group) || group->pass.wakeful_ticks > 0 ||
+	return !group->state.rests || needs_draining(group) || group->pass.wakeful_ticks > 0 ||
 	       !group->state.collector->hears_of_hotplug;
 }
 
@@ -134,16 +123,22 @@ static void tick(struct collector *collector, uint64_t due)
 		collector->needs_new_plan |= collector->plan->depends_on_online_cpus;
 }
 
-static bool begin_pass(struct group *group, uint64_t now)
+static bool pass_is_due(const struct group *group, uint64_t now)
 {
+	return group->pass.scrape_waits || now >= next_pass(group);
+}
+
+static bool pass_reads(const struct group *group)
+{
+	return group->pass.scrape_waits || ticks_need_reading(group) || may_sleep(group);
+}
+
+static void begin_pass(struct group *group, uint64_t now)
+{
+	const bool reads = pass_reads(group);
 	const bool due = now >= group->pass.next_tick;
 	uint64_t as_of = MAX(count_delta(SHARED_READING, now), 1U);
 
-	if (now < next_pass(group) && !group->pass.scrape_waits)
-		return false;
-
-	const bool reads =
-		group->pass.scrape_waits || ticks_need_reading(group) || may_sleep(group);
 	if (now >= next_pass(group))
 		as_of = MAX(as_of, next_pass(group));
 	if (group->pass.scrape_waits)
@@ -155,13 +150,13 @@ static bool begin_pass(struct group *group, uint64_t now)
 	}
 	group->pass.under_way = true;
 	group->pass.began = now;
+	group->pass.as_of = as_of;
 	group->pass.is_tick = due;
 	group->pass.serves_scrape = group->pass.scrape_waits;
 	group->pass.scrape_waits = false;
 	group->pass.cursor = reads ? TAILQ_FIRST(&group->sources) : NULL;
 	if (reads)
 		group_read_provider(group, as_of);
-	return true;
 }
 
 static void settle_targets(struct group *group, uint64_t now)
@@ -216,13 +211,16 @@ static void end_pass(struct group *group, uint64_t now)
 /* Goes on with the group's pass until `deadline`. Returns the time. */
 static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 {
-	if (!group->pass.under_way && !begin_pass(group, now))
+	if (!group->pass.under_way && !pass_is_due(group, now))
 		return now;
+	if (!group->pass.under_way)
+		begin_pass(group, now);
 	if (group->state.provider && !group->state.provider->ops->read) {
 		if (!plan_file_part(group->state.planned))
 			group->pass.cursor = NULL;
 		now = clock_now(group->state.collector);
 	}
+	group->state.as_of = group->pass.as_of;
 	while (group->pass.cursor && now < deadline) {
 		struct source *source = group->pass.cursor;
 
@@ -230,13 +228,38 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 		source_read(source, now, false);
 		now = clock_now(group->state.collector);
 	}
+	group->state.as_of = 0;
 	if (!group->pass.cursor)
 		end_pass(group, now);
 	return now;
 }
 
+/* One interrupt serves all the passes that are due. The meter's is needed in any case. */
+static void share_interrupts(struct collector *collector, uint64_t now)
+{
+	struct group *metered = NULL;
+	bool with_resting = false;
+
+	for (size_t i = 0; i < collector->n_groups; i++) {
+		struct group *group = collector->groups[i];
+		const bool begins =
+			!group->pass.under_way && pass_is_due(group, now) && pass_reads(group);
+
+		if (begins && group->discovery.context.meter)
+			metered = group;
+		else if (begins || group->pass.under_way)
+			with_resting |= group->state.rests;
+	}
+	gatherer_include_resting(collector->gatherer, with_resting);
+	if (metered)
+		begin_pass(metered, now);
+}
+
 bool collector_work(struct collector *collector)
 {
+	if (collector->gatherer)
+		share_interrupts(collector, clock_now(collector));
+
 	uint64_t now = clock_now(collector);
 	const uint64_t deadline = now + SLICE;
 
@@ -248,7 +271,7 @@ bool collector_work(struct collector *collector)
 	for (size_t i = 0; i < collector->n_groups; i++) {
 		const struct group *group = collector->groups[i];
 
-		if (group->pass.under_way || group->pass.scrape_waits || now >= next_pass(group))
+		if (group->pass.under_way || pass_is_due(group, now))
 			return true;
 	}
 	return false;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/collect/apply.h"
+#include "daemon/collect/gathering.h"
 #include "daemon/collect/handover.h"
 #include "daemon/collect/health.h"
 #include "daemon/collect/inventory.h"
@@ -21,6 +22,7 @@ struct stage {
 	size_t n_trial_fds;
 	struct group **groups; /* a group that goes on stands here and in the collector */
 	size_t n_groups;
+	struct gatherer *gatherer; /* if the collector has none yet */
 };
 
 /* Group names are unique and part of the digest. One whose scope did not start gets a new try. */
@@ -137,6 +139,8 @@ int collector_stage(struct collector *collector, struct plan *plan, struct stage
 		if (r < 0)
 			return r;
 	}
+	if (collector->may_gather && !collector->gatherer && gathering_pays(plan))
+		stage->gatherer = gathering_start(plan);
 	return 0;
 }
 
@@ -151,6 +155,7 @@ static void free_stage(struct job *job)
 {
 	struct stage *stage = CONTAINER_OF(job, struct stage, closing);
 
+	gatherer_release(stage->gatherer);
 	plan_release(stage->plan);
 	free(stage->trial_fds);
 	free(stage->groups);
@@ -257,6 +262,22 @@ static void switch_groups(struct collector *collector, struct stage *stage, uint
 	renew_help(collector->store, collector->plan);
 }
 
+static void switch_gatherer(struct collector *collector, struct stage *stage)
+{
+	struct meter *meter = NULL;
+
+	if (stage->gatherer)
+		collector->gatherer = STEAL(stage->gatherer);
+	if (collector->gatherer && !gathering_pays(collector->plan)) {
+		gatherer_pair(collector->gatherer, NULL);
+		gatherer_release(STEAL(collector->gatherer));
+	}
+	for (size_t i = 0; i < collector->n_groups; i++)
+		if (collector->groups[i]->discovery.context.meter)
+			meter = collector->groups[i]->discovery.context.meter->meter;
+	gatherer_pair(collector->gatherer, meter);
+}
+
 static bool has_warning(const struct plan *plan, const char *text)
 {
 	for (size_t i = 0; i < plan->warnings.count; i++)
@@ -291,6 +312,7 @@ int collector_commit(struct collector *collector, struct stage *stage, struct er
 	const uint64_t now = collector->kernel->now(collector->kernel);
 	log_warnings(collector->plan, stage->plan);
 	switch_groups(collector, stage, now);
+	switch_gatherer(collector, stage);
 	health_start(health, collector, now);
 	health_free(collector->health);
 	collector->health = health;

@@ -160,6 +160,7 @@ static int make_parts(struct service *service)
 	if (!service->process || !deployment->collector)
 		return -ENOMEM;
 
+	collector_allow_gathering(deployment->collector);
 	service->hotplug = hotplug_listen(service->loop, deployment->collector);
 	deployment->supervisor = (struct supervisor){
 		.listeners = &deployment->listeners,

@@ -10,7 +10,7 @@ enum {
 
 static const unsigned char object_file[] __attribute__((aligned(8))) = {
 #ifdef HAVE_BPF
-#include "lib/bpf/program.inc"
+#include "lib/bpf/hooks.inc"
 #else
 	0
 #endif
@@ -95,7 +95,7 @@ static int load_object(struct loaded_program *program, const struct meter_settin
 	close(block);
 	if (r < 0)
 		return r;
-	program->flush = bpf->find_program(program->object, "pmcd_flush");
+	program->turn = program->flush = bpf->find_program(program->object, "pmcd_flush");
 	return find_maps(program);
 }
 
@@ -197,15 +197,20 @@ static int explain(int code, const char *log, struct error *error)
 			 strerror(-code));
 }
 
-int program_load(struct kernel *kernel, const struct meter_settings *settings,
-		 const struct program_sizes *sizes, struct buffer *log, struct loaded_program *ret,
-		 struct error *error)
+int program_prepare(const struct kernel *kernel, struct error *error)
 {
 	if (!kernel->bpf)
 		return error_set(error, -ENOSYS,
 				 "this pmcd was built without BPF; build it with clang and libbpf");
+	return kernel->bpf->prepare(error);
+}
 
-	int r = kernel->bpf->prepare(error);
+int program_load(struct kernel *kernel, const struct meter_settings *settings,
+		 const struct program_sizes *sizes, struct buffer *log, struct loaded_program *ret,
+		 struct error *error)
+{
+	int r = program_prepare(kernel, error);
+
 	if (r < 0)
 		return r;
 	*ret = (struct loaded_program){.kernel = kernel, .sizes = *sizes};
@@ -237,11 +242,13 @@ void program_unload(struct loaded_program *program)
 
 int program_flush(const struct loaded_program *program, int cpu, enum meter_order order)
 {
+	const int entry = order <= METER_TURN_TO_1 ? program->turn : program->flush;
+
 	for (int attempt = 0; attempt < FLUSH_ATTEMPTS; attempt++) {
-		const int r = program->kernel->bpf->run(program->flush, cpu, order);
+		const int r = program->kernel->bpf->run(entry, cpu, order);
 
 		if (r != METER_BUSY)
-			return r == METER_NARROW ? -EOPNOTSUPP : r;
+			return r > 0 ? -EOPNOTSUPP : r;
 	}
 	return -EBUSY;
 }

@@ -31,14 +31,15 @@ struct loaded_program {
 
 	struct bpf_object *object;
 	int flush;
+	int turn; /* the flush, or a program that ends in it */
 	int hooks[7];
 	size_t n_hooks;
 };
 
-/*
- * Gives -ENOSYS if this build or this host has no libbpf. On failure there is nothing to unload,
- * and `log` has what libbpf and the verifier said.
- */
+/* Comes before any use of kernel->bpf. Gives -ENOSYS if this build or this host has no libbpf. */
+int program_prepare(const struct kernel *kernel, struct error *error);
+
+/* On failure there is nothing to unload, and `log` has what libbpf and the verifier said. */
 int program_load(struct kernel *kernel, const struct meter_settings *settings,
 		 const struct program_sizes *sizes, struct buffer *log, struct loaded_program *ret,
 		 struct error *error);

@@ -327,10 +327,16 @@ void meter_unwatch(struct meter *meter, uint64_t inode)
 	delete_entry(meter, meter->program.watched, (uint32_t)inode);
 }
 
+void meter_turn_through(struct meter *meter, int program)
+{
+	meter->program.turn = program;
+}
+
 int meter_turn(struct meter *meter, int cpu, int half, bool always)
 {
 	volatile struct meter_cpu *shown = &meter->program.cpus[cpu];
 
+	shown->counters_move = 0;
 	if (!always && !shown->runs_followed) {
 		/* A thread that arrives now either sees the new half, or is seen here. */
 		shown->half = (uint32_t)half;

@@ -76,6 +76,9 @@ void meter_unwatch(struct meter *meter, uint64_t inode);
  */
 int meter_turn(struct meter *meter, int cpu, int half, bool always);
 
+/* Later turns run this program, which is the flush or ends in it. */
+void meter_turn_through(struct meter *meter, int program);
+
 /* The row's words for CPU 0 and half 0. Those of others are meter_offset() words further on. */
 uint64_t *meter_row(const struct meter *meter, int row);
 size_t meter_offset(const struct meter *meter, int cpu, int half);

@@ -17,7 +17,7 @@ struct bpf_image_map {
 struct bpf_image {
 	const void *bytes;
 	size_t size;
-	const void *constants; /* the whole of its .rodata */
+	const void *constants; /* the whole of its .rodata, if it has one */
 	size_t constants_size;
 	const struct bpf_image_map *maps;
 	size_t n_maps;

@@ -103,6 +103,8 @@ static int configure(const struct bpf_object *object, const struct bpf_image *im
 		if (spec->inner_map >= 0)
 			libbpf.bpf_map__set_inner_map_fd(map, spec->inner_map);
 	}
+	if (!image->constants)
+		return 0;
 	return libbpf.bpf_map__set_initial_value(
 		libbpf.bpf_object__find_map_by_name(object, "pmcd.rodata"), image->constants,
 		image->constants_size);

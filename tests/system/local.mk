@@ -15,6 +15,7 @@ script_tests += \
 	tests/system/test_encode.py \
 	tests/system/test_fleet.py \
 	tests/system/test_front.py \
+	tests/system/test_gathering.py \
 	tests/system/test_harness.py \
 	tests/system/test_http.py \
 	tests/system/test_kubernetes.py \

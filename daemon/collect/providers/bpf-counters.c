@@ -12,6 +12,7 @@ struct cpu_counters_set {
 	bool in_use;  /* some part is wanted on it */
 	bool started; /* the meter has them */
 	bool for_cgroups;
+	bool opened_apart; /* so one part may have outlived another */
 	int checked_fd;
 	size_t checked_members;
 	struct hotplug_check check;
@@ -77,15 +78,25 @@ void shared_counters_release(struct shared_counters *counters)
 	free(counters->refusals);
 }
 
-/* The check interrupts the CPU, so one on which nothing was counted is left in peace. */
+/*
+ * The check interrupts the CPU. So it spares one on which nothing was counted, and one whose
+ * counters the last reading saw moving.
+ */
 static bool has_been_offline(struct shared_counters *counters, int cpu)
 {
 	struct cpu_counters_set *set = &counters->by_cpu[cpu];
-	const uint64_t stretches = meter_program(counters->meter)->cpus[cpu].stretches;
+	volatile struct meter_cpu *shown = &meter_program(counters->meter)->cpus[cpu];
+	const uint64_t stretches = shown->stretches;
 
 	if (set->checked_fd < 0 || (!set->for_cgroups && stretches == set->checked_stretches))
 		return false;
 	set->checked_stretches = stretches;
+	if (shown->counters_move && !set->opened_apart) {
+		/* That serves once, since not every tick has a reading. */
+		shown->counters_move = 0;
+		set->check = (struct hotplug_check){0};
+		return false;
+	}
 	return hotplug_check_failed(&set->check, kernel_of(counters), set->checked_fd,
 				    set->checked_members);
 }
@@ -103,6 +114,7 @@ static struct refusal open_part(struct shared_counters *counters, const struct p
 		memset(fds, -1, part->n_members * sizeof(int));
 		return (struct refusal){r, (uint32_t)refused, cpu};
 	}
+	set->opened_apart |= set->started;
 	set->started = false;
 	if (set->checked_fd < 0) {
 		set->checked_fd = fds[0];

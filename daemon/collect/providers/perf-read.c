@@ -72,7 +72,7 @@ static enum fetched fetch(struct perf_source *perf, struct counter *counter, uin
 	if (counter->part->state == PART_REFUSED || counter->part->state == PART_DEAD)
 		return FETCHED_NOTHING;
 
-	const int r = counter_read(perf->kernel, counter->fds[0], n, ret);
+	const int r = perf_read_counter(perf, counter, ret);
 	if (r == -ESTALE) {
 		if (counter_read_dissolved(perf->kernel, counter->fds, n, ret) < 0)
 			memcpy(ret, counter->baseline, reading_size(n));

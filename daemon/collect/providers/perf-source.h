@@ -1,7 +1,14 @@
 #pragma once
 
 #include "daemon/collect/source.h"
+#include "lib/bpf/gatherer.h"
 #include "lib/count/core-timer.h"
+
+/* What a kernel group of a CPU keeps, so that it can be read along with others. */
+struct shared_read {
+	struct gathered gathered;
+	uint64_t taken_at; /* its last reading, by either way */
+};
 
 /* One part's kernel group. */
 struct counter {
@@ -22,7 +29,8 @@ struct counter {
 struct perf_source {
 	struct source source;
 	struct kernel *kernel;
-	struct counter *counters;  /* one for each of source.parts */
+	struct counter *counters;         /* one for each of source.parts */
+	struct shared_read *shared_reads; /* the same, but NULL unless the place is a CPU */
 	struct core_timer *timers; /* one for each of the group's core_type_events that opened */
 	size_t n_timers;
 	int clock_fd;          /* with the group's has_task_clock, a dummy event; else -1 */
@@ -31,6 +39,9 @@ struct perf_source {
 
 /* As provider_ops.read. */
 void perf_source_read(struct source *source, uint64_t now, bool final);
+
+/* As counter_read(). In a pass, the counters of a CPU share one interrupt where they can. */
+int perf_read_counter(struct perf_source *perf, const struct counter *counter, struct reading *ret);
 
 /* Gives the reading of each core type the part of their one enabled time that was spent there. */
 void perf_divide_time(const struct perf_source *perf, struct counter *counters,

@@ -72,9 +72,13 @@ static size_t lay_out(const struct perf_provider *provider, const struct source_
 	struct source_part *parts = carve(perf, &used, n * sizeof(*parts));
 	struct counter *counters = carve(perf, &used, n * sizeof(*counters));
 	struct core_timer *timers = carve(perf, &used, group->n_core_type_events * sizeof(*timers));
+	struct shared_read *shared_reads = spec->place.kind == PLACE_CPU
+						   ? carve(perf, &used, n * sizeof(*shared_reads))
+						   : NULL;
 	if (perf)
 		*perf = (struct perf_source){.source.parts = parts,
 					     .counters = counters,
+					     .shared_reads = shared_reads,
 					     .timers = timers,
 					     .clock_fd = -1};
 	for (size_t i = 0; i < group->n_parts; i++) {
@@ -230,9 +234,17 @@ void perf_close(struct source *source)
 	counter_close(perf->kernel, &perf->clock_fd, perf->clock_fd >= 0);
 	for (size_t i = 0; i < perf->n_timers; i++)
 		core_timer_close(perf->kernel, &perf->timers[i]);
-	for (size_t i = 0; i < source->n_parts; i++)
-		counter_close(perf->kernel, perf->counters[i].fds,
-			      (size_t)perf->counters[i].baseline->n_values);
+	for (size_t i = 0; i < source->n_parts; i++) {
+		const struct counter *counter = &perf->counters[i];
+
+		/* It outlives its descriptors for a moment, and must not keep the PMU so long. */
+		if (perf->shared_reads && perf->shared_reads[i].gathered.gatherer) {
+			perf->kernel->event_ioctl(perf->kernel, counter->fds[0],
+						  PERF_EVENT_IOC_DISABLE, 0);
+			gathered_leave(&perf->shared_reads[i].gathered);
+		}
+		counter_close(perf->kernel, counter->fds, (size_t)counter->baseline->n_values);
+	}
 }
 
 static int open_source(struct provider *provider, const struct source_spec *spec,

@@ -5,9 +5,6 @@
 #include "lib/bpf/program/scheduler.h"
 #include "lib/bpf/program/tasks.h"
 
-/* The kernel lends its counter helpers only to programs under a GPL-compatible licence. */
-char licence[] SEC("license") = "Dual MIT/GPL";
-
 enum occasion {
 	AT_SWITCH,
 	BEFORE_RENAME,
@@ -156,6 +153,18 @@ SEC("raw_tp") int pmcd_move(void *const *arguments)
 	return try_looking_again(this_cpu(), MIDWAY);
 }
 
+/* A counter that moves between two reads has not been stopped by hotplug. */
+static __attribute__((noinline)) __u32 counters_move(const struct cpu_state *state)
+{
+	const __u32 first = bpf_get_smp_processor_id() * settings.n_events;
+
+	for (__u32 i = 0; i < settings.n_events; i++)
+		if ((long long)bpf_perf_event_read(&pmcd_counters, first + i) >
+		    (long long)state->baseline[settings.events[i].word])
+			return 1;
+	return 0;
+}
+
 /* The daemon runs this on each CPU. */
 SEC("raw_tp") int pmcd_flush(const __u64 *arguments)
 {
@@ -175,6 +184,7 @@ SEC("raw_tp") int pmcd_flush(const __u64 *arguments)
 	}
 	state->flushes++;
 	look_again(state, shown, MIDWAY);
+	shown->counters_move = counters_move(state);
 	if (order <= METER_TURN_TO_1)
 		shown->half = (__u32)order;
 	else if (order != METER_REFRESH)

@@ -4,6 +4,7 @@
 
 #include "lib/bpf/layout.h"
 #include "lib/bpf/program/kernel-types.h"
+#include "lib/bpf/program/prelude.h"
 
 enum {
 	MEMO_BITS = 8,
@@ -36,16 +37,6 @@ struct cpu_state {
 	__u64 baseline[METER_MAX_WORDS];
 	struct memo memos[1 << MEMO_BITS];
 };
-
-/* The loader sets the sizes that depend on the config. */
-#define MAP(name, map_type, size_of_key, size_of_value, flags) \
-	struct {                                               \
-		__uint(type, map_type);                        \
-		__uint(max_entries, 1);                        \
-		__uint(key_size, size_of_key);                 \
-		__uint(value_size, size_of_value);             \
-		__uint(map_flags, flags);                      \
-	} name SEC(".maps")
 
 MAP(pmcd_states, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(__u32), sizeof(struct cpu_state), 0);
 MAP(pmcd_cpus, BPF_MAP_TYPE_ARRAY, sizeof(__u32), sizeof(struct meter_cpu), BPF_F_MMAPABLE);
