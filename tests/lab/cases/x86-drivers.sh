@@ -169,7 +169,7 @@ test_topdown_without_slots_names_the_hypervisor() {
 	! grep 'event files' report
 }
 
-# guest: icelake (sapphire icelake-6.1)
+# guest: icelake (sapphire icelake-early icelake-6.1)
 
 # share NAME: from the file "perf", as a fraction.
 share() {

@@ -156,7 +156,7 @@ test_probe_finds_the_pmu_sound() {
 	grep '^ok  *self-test' report
 }
 
-# guest: icelake zen4 (p6 pentium4 core2 atom nehalem haswell-smt skylake sapphire alder zen3 zen5 icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
+# guest: icelake zen4 (p6 pentium4 core2 atom nehalem haswell-smt skylake sapphire alder zen3 zen5 icelake-early icelake-6.1 zen3-6.1 skylake-vm icelake-vm zen4-vm)
 
 test_all_presets_together_in_every_scope() {
 	local scope

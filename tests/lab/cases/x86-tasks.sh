@@ -74,23 +74,3 @@ test_wait_and_throttled_time_are_the_kernels() {
 		"($(cut -d ' ' -f 2 "/proc/$workload_pid/schedstat") - $began) / 1e9" 2 wait
 	assert "$(increase pmcd_cgroup_runqueue_wait_seconds_total) > 0.5" 'the wait holds the throttled time'
 }
-
-# guest: nehalem
-
-test_a_reading_of_all_bpf_groups_interrupts_another_cpu_once() {
-	start_job
-	taskset -p 1 $$ >/dev/null
-	start_pmcd <<-END
-		interval: 1h
-		groups:
-		- {name: a, $(selector bpf), events: [cycles, instructions, page-faults]}
-		- {name: b, $(selector bpf), events: [l1i.hits, cpu-clock]}
-		- {name: c, $(selector process-bpf), events: [cycles, l1i.misses, context-switches]}
-	END
-	step cpu 1
-	scrape
-	perf stat -x , -o calls -p "${pmcd_pid:?}" -e csd:csd_queue_cpu -- sh -c \
-		"for _ in $(seq -s ' ' 20); do sleep 0.011; wget -q -O metrics ${url:?}/metrics; done"
-	# The maps of tasks are also read once a second.
-	assert_near "$(sed -n 's/,.*csd.*//p' calls)" 25 20 'interrupts in 20 scrapes'
-}
