@@ -4,15 +4,21 @@
 #include "lib/host/privilege.h"
 #include "lib/host/topology.h"
 
+size_t gathering_count_groups(const struct plan_group *group)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < group->n_parts && group->config->scope->place == PLACE_CPU; i++)
+		count += MAX(group->parts[i].n_units, 1U);
+	return count;
+}
+
 bool gathering_pays(const struct plan *plan)
 {
 	size_t n_reads = plan->meter.n_parts > 0;
 
-	for (const struct plan_group *group = plan->groups; group < plan->groups + plan->n_groups;
-	     group++)
-		for (size_t i = 0; i < group->n_parts && group->config->scope->place == PLACE_CPU;
-		     i++)
-			n_reads += MAX(group->parts[i].n_units, 1U);
+	for (size_t i = 0; i < plan->n_groups; i++)
+		n_reads += gathering_count_groups(&plan->groups[i]);
 	return n_reads > 1;
 }
 

@@ -3,6 +3,9 @@
 #include "daemon/plan/plan.h"
 #include "lib/bpf/gatherer.h"
 
+/* How many kernel groups it may have on one CPU, of those that a gatherer can read. */
+size_t gathering_count_groups(const struct plan_group *group);
+
 /* Whether a reading of the plan would interrupt some CPU more than once. */
 bool gathering_pays(const struct plan *plan);
 

@@ -1,11 +1,11 @@
 #include "daemon/collect/schedule.h"
 
+#include "daemon/collect/gathering.h"
 #include "daemon/collect/health.h"
 #include "daemon/collect/inventory.h"
 #include "daemon/collect/linger.h"
 #include "daemon/collect/rescan.h"
 #include "daemon/collect/tally.h"
-#include "lib/bpf/gatherer.h"
 
 #define SLICE NSEC_PER_MSEC
 #define SHORTEST_DRAIN_PERIOD (10 * NSEC_PER_MSEC)
@@ -238,6 +238,7 @@ static uint64_t advance(struct group *group, uint64_t now, uint64_t deadline)
 static void share_interrupts(struct collector *collector, uint64_t now)
 {
 	struct group *metered = NULL;
+	size_t n_groups = 0;
 	bool with_resting = false;
 
 	for (size_t i = 0; i < collector->n_groups; i++) {
@@ -247,10 +248,14 @@ static void share_interrupts(struct collector *collector, uint64_t now)
 
 		if (begins && group->discovery.context.meter)
 			metered = group;
-		else if (begins || group->pass.under_way)
-			with_resting |= group->state.rests;
+		if (!begins && !group->pass.under_way)
+			continue;
+
+		const size_t n_own = gathering_count_groups(group->state.planned);
+		n_groups += n_own;
+		with_resting |= n_own > 0 && group->state.rests;
 	}
-	gatherer_include_resting(collector->gatherer, with_resting);
+	gatherer_expect(collector->gatherer, n_groups, with_resting);
 	if (metered)
 		begin_pass(metered, now);
 }

@@ -27,6 +27,7 @@ struct gatherer {
 	int counters; /* the maps */
 	int meter;
 	unsigned n_cpus;
+	bool pays; /* for a single group, read() costs less */
 	struct sheet *sheets;
 	pthread_mutex_t lock; /* over the sheets' roles */
 };
@@ -122,9 +123,10 @@ void gatherer_pair(struct gatherer *gatherer, struct meter *meter)
 		meter_turn_through(meter, paired ? gatherer->program : meter_program(meter)->flush);
 }
 
-void gatherer_include_resting(struct gatherer *gatherer, bool included)
+void gatherer_expect(struct gatherer *gatherer, size_t n_groups, bool with_resting)
 {
-	gatherer->sheets[0].with_resting = included;
+	gatherer->pays = n_groups > 1;
+	gatherer->sheets[0].with_resting = with_resting;
 }
 
 /* Returns the first of n words that were free, or -1. */
@@ -209,7 +211,7 @@ uint64_t gathered_read(const struct gathered *gathered, uint64_t as_of, struct r
 	const struct sheet *sheet = &gatherer->sheets[gathered->cpu];
 	const __u64 *read_at = gathered->rests ? &sheet->resting_read_at : &sheet->read_at;
 	const __u64 *words = sheet->words + gathered->first_word;
-	if (*read_at < as_of)
+	if (*read_at < as_of && gatherer->pays)
 		gatherer->kernel->bpf->run(gatherer->program, gathered->cpu, GATHER_ONLY);
 	if (*read_at < as_of)
 		return 0;

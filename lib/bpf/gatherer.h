@@ -28,8 +28,8 @@ void gatherer_release(struct gatherer *gatherer);
 /* From now on each turn of the meter gathers too. Either may be NULL, which frees the other. */
 void gatherer_pair(struct gatherer *gatherer, struct meter *meter);
 
-/* Whether the interrupts from now on also read the groups that rest. */
-void gatherer_include_resting(struct gatherer *gatherer, bool included);
+/* Says how many groups of a CPU are about to be read, and whether one of them rests. */
+void gatherer_expect(struct gatherer *gatherer, size_t n_groups, bool with_resting);
 
 /* `fds` is an open kernel group on the CPU. One that `rests` is not wanted at every reading. */
 void gathered_join(struct gathered *ret, struct gatherer *gatherer, int cpu, const int *fds,

@@ -189,6 +189,6 @@ def bench_default_minutes(report: Report, options: Namespace) -> None:
     with Contest() as contest:
         start_apart(contest, {"pmcd": Daemon(config), RELEASE: Released(config)}, options.interval_ms)
         minutes = time_minutes(contest, options, min(options.rounds, 5))
-    cpu, woken = (measure.replace(",", " with IPC,") for measure in (MINUTE, WAKE_UPS))
-    report.costs.update({cpu: minutes.cpu, woken: minutes.wake_ups})
-    report.compare(cpu, RELEASE, 1)
+    measures = [measure.replace(",", " with IPC,") for measure in (MINUTE, WAKE_UPS, MEMORY)]
+    report.costs.update(zip(measures, minutes))
+    report.compare(measures[0], RELEASE, 1)
