@@ -191,9 +191,10 @@ const struct cpuset *inventory_online(const struct inventory *inventory)
 	return &inventory->watch.cpus;
 }
 
-bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host)
+bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host, bool suspected)
 {
-	const bool changed = online_watch_changed(&inventory->watch, inventory->kernel);
+	const bool changed =
+		suspected && online_watch_changed(&inventory->watch, inventory->kernel);
 
 	if (changed || inventory->incomplete)
 		inventory_describe(inventory, host);

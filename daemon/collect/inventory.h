@@ -16,5 +16,5 @@ void inventory_describe(struct inventory *inventory, const struct host *host);
 /* The online CPUs as of the last inventory_follow_hotplug(). */
 const struct cpuset *inventory_online(const struct inventory *inventory);
 
-/* Returns whether they have changed. While they have not, it costs a system call or two. */
-bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host);
+/* Returns whether they have changed. It asks the kernel only if that is `suspected`. */
+bool inventory_follow_hotplug(struct inventory *inventory, const struct host *host, bool suspected);

@@ -54,10 +54,14 @@ static void schedule_drain(struct group *group, uint64_t now)
 	group->state.fullest_ring = 0;
 }
 
+static bool suspects_hotplug(const struct group *group)
+{
+	return group->pass.wakeful_ticks > 0 || !group->state.collector->hears_of_hotplug;
+}
+
 static bool ticks_need_reading(const struct group *group)
 {
-	return !group->state.rests || needs_draining(group) || group->pass.wakeful_ticks > 0 ||
-	       !group->state.collector->hears_of_hotplug;
+	return !group->state.rests || needs_draining(group) || suspects_hotplug(group);
 }
 
 /* Its ticks would do nothing, so one that is due waits for the next scrape. */
@@ -113,13 +117,16 @@ void collector_request_reading(struct collector *collector)
 }
 
 /* Groups that are due together share one tick. */
-static void tick(struct collector *collector, uint64_t due)
+static void tick(const struct group *group)
 {
-	if (due == collector->last_tick)
+	struct collector *collector = group->state.collector;
+
+	if (group->pass.next_tick == collector->last_tick)
 		return;
-	collector->last_tick = due;
+	collector->last_tick = group->pass.next_tick;
 	health_count_tick(collector->health);
-	if (inventory_follow_hotplug(collector->inventory, collector->plan->host))
+	if (inventory_follow_hotplug(collector->inventory, collector->plan->host,
+				     suspects_hotplug(group)))
 		collector->needs_new_plan |= collector->plan->depends_on_online_cpus;
 }
 
@@ -144,7 +151,7 @@ static void begin_pass(struct group *group, uint64_t now)
 	if (group->pass.scrape_waits)
 		as_of = MAX(as_of, group->state.collector->reading_began);
 	if (due) {
-		tick(group->state.collector, group->pass.next_tick);
+		tick(group);
 		schedule_group(group, now);
 		group->pass.wakeful_ticks -= group->pass.wakeful_ticks > 0;
 	}

@@ -35,5 +35,7 @@ tests_bench_scale_SOURCES = \
 	tests/unit/support/allocations.c
 
 .PHONY: bench
-bench: all tests/bench/cgroups-load$(EXEEXT) $(bench_programs)
+# `all` runs a make of its own, which must be done with the libraries before another begins.
+bench: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/cgroups-load$(EXEEXT) $(bench_programs)
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/run.py $(BENCH_FLAGS)
