@@ -5,7 +5,7 @@
 # shellcheck source=tests/lab/guest/x86-helpers.sh
 . /lab/x86-helpers.sh
 
-# guest: nehalem
+# guest: nehalem (nehalem-early)
 
 # least_share [PREFIX...]: the least percentage of the time that one of four events of perf's counts.
 least_share() {
