@@ -30,6 +30,7 @@ BENCHES = {
     "default": reference.bench_default_minutes,
     "scrape": reference.bench_scrapes,
     "crowds": crowds.bench_crowds,
+    "discovery": crowds.bench_discovery,
     "series": growth.bench_series,
     "growth": growth.bench_growth,
     "reload": delays.bench_reloads,
