@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The manual against the program: its configs load, its links lead somewhere, no metric is missing."""
 
 import re

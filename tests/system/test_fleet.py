@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Real scrapers against real daemons, and the dashboard and the recipes against a made-up fleet."""
 
 import contextlib

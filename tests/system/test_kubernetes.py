@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The DaemonSet's config, arguments, mounts and capabilities, without a cluster."""
 
 import os

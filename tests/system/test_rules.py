@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The recording rules and alerts, under `promtool test rules`."""
 
 import json
