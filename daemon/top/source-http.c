@@ -50,6 +50,7 @@ static int explain(const struct http_source *http, CURLcode code, struct error *
 	case CURLE_COULDNT_CONNECT:
 		return error_set(error, -ECONNREFUSED, "nothing answers there");
 	case CURLE_PEER_FAILED_VERIFICATION:
+	case CURLE_SSL_CACERT_BADFILE:
 		return error_set(error, -EIO, "%s; --cacert names the authority to trust", cause);
 	case CURLE_GOT_NOTHING:
 	case CURLE_RECV_ERROR:

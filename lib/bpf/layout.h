@@ -77,8 +77,8 @@ struct meter_cpu {
 	__u64 stretches;     /* how often it has credited one */
 	__u64 lost_time;     /* of stretches that found the map full */
 	__u64 lost_tasks;    /* threads and processes that a full map made it lose sight of */
-	__u64 counters_move; /* as the last flush saw; 0 says nothing */
-	__u64 padding[3];    /* to a cache line */
+	__u32 counters_move; /* as the last flush saw; 0 says nothing */
+	__u32 padding[7];    /* to a cache line */
 };
 
 /* A watched cgroup's place among the others, by its row. */

@@ -336,7 +336,7 @@ int meter_turn(struct meter *meter, int cpu, int half, bool always)
 {
 	volatile struct meter_cpu *shown = &meter->program.cpus[cpu];
 
-	shown->counters_move = 0;
+	__atomic_store_n(&shown->counters_move, 0, __ATOMIC_RELAXED);
 	if (!always && !shown->runs_followed) {
 		/* A thread that arrives now either sees the new half, or is seen here. */
 		shown->half = (uint32_t)half;

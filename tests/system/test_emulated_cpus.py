@@ -95,8 +95,8 @@ def cross_build(root, build):
     environment["PKG_CONFIG_LIBDIR"] = f"{root}/usr/lib/i386-linux-gnu/pkgconfig"
     build.mkdir(exist_ok=True)
     if not (build / "Makefile").exists():
-        compiler = f"CC=i686-linux-gnu-gcc --sysroot={root}"
-        options = ["--host=i686-linux-gnu", "--without-bpf", compiler, "CFLAGS=-O0"]
+        compiler = output_of([SRCDIR / "tests/lab/cross-compiler", "i686-linux-gnu", root]).strip()
+        options = ["--host=i686-linux-gnu", "--without-bpf", f"CC={compiler}", "CFLAGS=-O0"]
         options += shlex.split(os.environ.get("PMCD_CONFIGURE_FLAGS", ""))
         output_of([SRCDIR / "configure", "-q", *options], cwd=build, env=environment)
     for targets in (["all"], [CROSS_CHECK]):

@@ -4,6 +4,7 @@
 import contextlib
 import json
 import re
+import socket
 import subprocess
 import time
 import unittest
@@ -156,7 +157,8 @@ class VictoriaMetrics(unittest.TestCase):
             scrape = hurried(SRCDIR / "conf/prometheus/prometheus.yml").replace(
                 "127.0.0.1:19185", daemon.target
             )
-            address = f"127.0.0.1:{free_port()}"
+            port = free_port()
+            address = f"127.0.0.1:{port}"
             server = Background()
             server.command = [
                 "victoria-metrics",
@@ -166,6 +168,10 @@ class VictoriaMetrics(unittest.TestCase):
             ]
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+            def listens():
+                with socket.socket() as client:
+                    return client.connect_ex(("127.0.0.1", port)) == 0
+
             def stored():
                 query = urllib.parse.urlencode({"match[]": '{__name__=~"(pmcd|process)_.+"}'})
                 opener.open(f"http://{address}/internal/force_flush").close()
@@ -174,7 +180,7 @@ class VictoriaMetrics(unittest.TestCase):
                 return len(found) >= len(sent) and found
 
             with server:
-                server.wait_log("starting http server")
+                server.wait(listens, "its port")
                 server.wait_log("added targets: 1")
                 found = server.wait(stored, "every series to be stored")
         self.assertEqual({series["metric"]["__name__"] for series in found}, set(sent.samples))

@@ -91,9 +91,8 @@ static bool has_been_offline(struct shared_counters *counters, int cpu)
 	if (set->checked_fd < 0 || (!set->for_cgroups && stretches == set->checked_stretches))
 		return false;
 	set->checked_stretches = stretches;
-	if (shown->counters_move && !set->opened_apart) {
-		/* That serves once, since not every tick has a reading. */
-		shown->counters_move = 0;
+	/* That serves once, since not every tick has a reading. */
+	if (__atomic_exchange_n(&shown->counters_move, 0, __ATOMIC_RELAXED) && !set->opened_apart) {
 		set->check = (struct hotplug_check){0};
 		return false;
 	}
