@@ -101,5 +101,5 @@ test_groups_of_cpus_are_read_one_by_one_where_they_cannot_be_gathered() {
 	echo "$(interrupts_in_20_scrapes) interrupts in 20 scrapes"
 	measure sleep 4
 	assert_rate pmcd_cpu_instructions_total c 664e6 1
-	assert_equal "$(grep -c warning.*BPF pmcd.log)" 0 warnings
+	assert_equal "$(grep -c 'warning.*BPF' pmcd.log)" 0 warnings
 }
