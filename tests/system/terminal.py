@@ -74,7 +74,9 @@ class Pty(Background):
         self._master, self._slave = os.openpty()
         fcntl.ioctl(self._slave, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self._slave)
-        super().__init__(["setsid", "--ctty", *command], env={**ENVIRONMENT, **environment}, **streams)
+        # Tests that run in a shell's background inherit an ignored SIGINT, and Ctrl-C would do nothing.
+        in_terminal: list[Argument] = ["setsid", "--ctty", "env", "--default-signal", *command]
+        super().__init__(in_terminal, env={**ENVIRONMENT, **environment}, **streams)
         self.first_modes = self.modes()
         self.output = b""
 
