@@ -19,17 +19,17 @@ struct collector {
 	uint64_t change;                     /* counts the scans and reloads that were applied */
 	size_t n_closing;                    /* retired groups that still hold their descriptors */
 	LIST_HEAD(, target) process_targets; /* for namesakes.c */
-	bool whole_run;
 	uint64_t doubts_cgroup_times_until;
+	bool whole_run;
 	bool needs_new_plan;
 	uint64_t next_split; /* not before then does a part that starves bring a new plan */
 
 	uint64_t epoch; /* ticks are due at whole intervals from it, so groups wake together */
 	uint64_t last_tick;
-	bool hears_of_hotplug;
 	uint64_t reading_began;
-	bool reading_valid;
 	size_t turn;
+	bool reading_valid;
+	bool hears_of_hotplug;
 	bool may_gather;
 	struct gatherer *gatherer; /* NULL if each part is read by itself */
 
