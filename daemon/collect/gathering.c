@@ -29,11 +29,9 @@ struct gatherer *gathering_start(const struct plan *plan)
 	struct privilege privilege;
 	struct cpuset online;
 	struct error error;
-	unsigned n_cpus = 0;
+	const unsigned n_cpus =
+		topology_online(plan->host->kernel, &online) == 0 ? cpuset_span(&online) : 0;
 
-	if (topology_online(plan->host->kernel, &online) == 0)
-		CPUSET_FOREACH (cpu, &online)
-			n_cpus = (unsigned)cpu + 1;
 	privilege_read(plan->host->kernel, &privilege);
 	if (n_cpus < 2 || !(privilege.bpf || privilege.sys_admin))
 		return NULL;

@@ -128,6 +128,15 @@ void cpuset_subtract(struct cpuset *set, const struct cpuset *other)
 		set->words[i] &= ~other->words[i];
 }
 
+unsigned cpuset_span(const struct cpuset *set)
+{
+	unsigned span = 0;
+
+	CPUSET_FOREACH (cpu, set)
+		span = (unsigned)cpu + 1;
+	return span;
+}
+
 int cpuset_next(const struct cpuset *set, int after)
 {
 	for (int cpu = after + 1; cpu < CPUSET_MAX; cpu = (cpu | 63) + 1) {

@@ -26,6 +26,9 @@ bool cpuset_overlaps(const struct cpuset *a, const struct cpuset *b);
 void cpuset_intersect(struct cpuset *set, const struct cpuset *other);
 void cpuset_subtract(struct cpuset *set, const struct cpuset *other);
 
+/* The highest CPU plus one, which is the length of an array by CPU; 0 for the empty set. */
+unsigned cpuset_span(const struct cpuset *set);
+
 /* The lowest CPU above `after`, or -1. */
 int cpuset_next(const struct cpuset *set, int after);
 #define CPUSET_FOREACH(cpu, set) \

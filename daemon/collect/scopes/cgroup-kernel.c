@@ -78,11 +78,9 @@ static void tend_sentinel(struct kernel *kernel, struct sentinel *sentinel, int 
 
 static int make_room_for_cpus(struct kernel_backend *backend)
 {
-	size_t needed = backend->n_cpus;
+	const size_t needed = cpuset_span(&backend->view->cpus);
 
-	CPUSET_FOREACH (cpu, &backend->view->cpus)
-		needed = MAX(needed, (size_t)cpu + 1);
-	if (needed == backend->n_cpus)
+	if (needed <= backend->n_cpus)
 		return 0;
 
 	struct sentinel *sentinels = realloc(backend->sentinels, needed * sizeof(*sentinels));
