@@ -97,9 +97,13 @@ class Gathering(unittest.TestCase):
         workload.faults(1)
         cgroup.add(workload.pid)
         daemon = self.start(GROUPS)
+        with_one_program = None
         for events in "page-faults", "page-faults, cpu-clock":
             keys = f"scope: cgroup, backend: bpf, cpus: {THERE}, cgroups: ['{cgroup.path}']"
             self.assertTrue(daemon.reload(config([*GROUPS, f"{{name: d, {keys}, events: [{events}]}}"])))
+            # Linux interrupts every CPU for each hook of the old program that it detaches.
+            with_one_program = with_one_program or count_descriptors(daemon, "bpf-prog")
+            daemon.wait(lambda: count_descriptors(daemon, "bpf-prog") == with_one_program, "the old program to go")
             self.assertEqual(self.interrupts_a_scrape(daemon), 1)
             before = daemon.scrape().value("pmcd_cgroup_page_faults_total")
             workload.faults(5000)
